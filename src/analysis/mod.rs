@@ -1,0 +1,1 @@
+//! One module per command. Each returns data and formats nothing.

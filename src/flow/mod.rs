@@ -1,0 +1,1 @@
+//! Control-flow graphs, loops and distances.

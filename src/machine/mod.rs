@@ -1,0 +1,1 @@
+//! Registers, memory, peripherals and exceptions.

@@ -1,0 +1,1 @@
+//! The question to be asked: a snapshot, what is free, waits and stubs.

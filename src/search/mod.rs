@@ -1,0 +1,1 @@
+//! One iteration: bounding, symbolic exploration and climbing.

@@ -1,0 +1,1 @@
+//! Terms to Bitwuzla, with slicing, caching and time limits.
