@@ -128,9 +128,3 @@ impl Logic {
         }
     }
 }
-
-impl Float {
-    pub fn apply(self, _operands: [u32; 3], _rounding: Rounding) -> u32 {
-        todo!()
-    }
-}
