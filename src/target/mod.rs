@@ -1,1 +1,3 @@
 //! Chip descriptions and SVD files.
+
+pub mod yaml;
