@@ -1,7 +1,25 @@
 //! Bytes and IT state to a typed instruction, and each instruction's meaning.
 
+mod condition;
+mod decode;
+mod execute;
+mod extension;
+mod instruction;
+mod operation;
 mod processor;
+mod register_set;
 mod registers;
+mod usage;
+pub mod xpsr;
 
+pub use condition::{Condition, ItState};
+pub use decode::{DecodeError, Decoder, Features, Needs};
+pub use execute::execute;
+pub use extension::{Arithmetic, Dsp, Fixed, FloatingPoint, Lanes, Overflow, Product, Single};
+pub use instruction::{Flow, Instruction};
+pub use operation::{
+    Addressing, Barrier, Base, Data, Operand, Operation, Pair, Reversal, Shift, Special,
+};
 pub use processor::{Fault, Jump, Processor, Request, Size, Variable};
+pub use register_set::{RegisterSet, SingleSet};
 pub use registers::{Flags, Register, Registers};

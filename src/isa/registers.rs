@@ -43,6 +43,7 @@ pub struct Registers<W, B> {
     pub primask: W,
     pub faultmask: W,
     pub basepri: W,
+    /// SPSEL (bit 1) says which stack pointer is in use, so it is clear in a handler.
     pub control: W,
     /// The exception being handled, or zero in thread mode.
     pub exception: u16,
@@ -50,4 +51,52 @@ pub struct Registers<W, B> {
     pub exclusive: B,
     pub single: [W; 32],
     pub fpscr: W,
+}
+
+impl<B: Copy> Flags<B> {
+    /// N, Z, C, V and Q: the order of APSR's bits from 31 down.
+    pub fn to_array(self) -> [B; 5] {
+        [self.negative, self.zero, self.carry, self.overflow, self.saturated]
+    }
+
+    pub fn from_array([negative, zero, carry, overflow, saturated]: [B; 5]) -> Self {
+        Self { negative, zero, carry, overflow, saturated }
+    }
+}
+
+impl<W: Copy, B: Copy> Registers<W, B> {
+    /// Converts to another domain. `context` is lent to both conversions.
+    pub fn map<C, V, A: Copy>(
+        &self,
+        context: &mut C,
+        mut word: impl FnMut(&mut C, W) -> V,
+        mut bit: impl FnMut(&mut C, B) -> A,
+    ) -> Registers<V, A> {
+        self.zip(self, context, |c, a, _| word(c, a), |c, a, _| bit(c, a))
+    }
+
+    /// Combines two register files field by field. `exception` is taken from `self`.
+    pub fn zip<C, X: Copy, Y: Copy, V, A: Copy>(
+        &self,
+        other: &Registers<X, Y>,
+        context: &mut C,
+        mut word: impl FnMut(&mut C, W, X) -> V,
+        mut bit: impl FnMut(&mut C, B, Y) -> A,
+    ) -> Registers<V, A> {
+        let (ours, theirs) = (self.flags.to_array(), other.flags.to_array());
+        Registers {
+            general: std::array::from_fn(|i| word(context, self.general[i], other.general[i])),
+            flags: Flags::from_array(std::array::from_fn(|i| bit(context, ours[i], theirs[i]))),
+            greater_equal: word(context, self.greater_equal, other.greater_equal),
+            other_stack: word(context, self.other_stack, other.other_stack),
+            primask: word(context, self.primask, other.primask),
+            faultmask: word(context, self.faultmask, other.faultmask),
+            basepri: word(context, self.basepri, other.basepri),
+            control: word(context, self.control, other.control),
+            exception: self.exception,
+            exclusive: bit(context, self.exclusive, other.exclusive),
+            single: std::array::from_fn(|i| word(context, self.single[i], other.single[i])),
+            fpscr: word(context, self.fpscr, other.fpscr),
+        }
+    }
 }
