@@ -1,3 +1,11 @@
 //! Chip descriptions and SVD files.
 
 pub mod yaml;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Core {
+    M0,
+    M0Plus,
+    M3,
+    M4,
+}
