@@ -1,0 +1,296 @@
+//! The `timing:` key of a target file: the parameters of the general mechanisms in `timing`.
+//!
+//! Everything has a default, and the defaults describe a bare core whose memory never waits.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How long things take on a chip.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TimingSpec {
+    /// How far these figures were checked.
+    pub validation: Validation,
+    /// What was checked and what is assumed, in a sentence.
+    pub note: String,
+    /// Cortex-M0 and M0+: the chip has the small multiplier, which takes 32 cycles.
+    pub slow_multiplier: bool,
+    /// Cortex-M3 and M4: a fetch that waits for the bus cannot be withdrawn (AHB_CONST_CTRL).
+    pub constant_fetch: bool,
+    /// The interface in front of every region of kind `flash`.
+    pub flash: FlashSpec,
+    /// Address ranges with a cost of their own, by name. Anything else answers at once.
+    pub buses: BTreeMap<String, BusSpec>,
+}
+
+/// How far a target's timing was checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Validation {
+    /// Compared with counts recorded on the chip.
+    Silicon,
+    /// Taken from the manuals.
+    Manual,
+    /// Partly assumed.
+    #[default]
+    Assumed,
+}
+
+impl fmt::Display for Validation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Silicon => "validated against silicon",
+            Self::Manual => "from the manual",
+            Self::Assumed => "partly assumed",
+        })
+    }
+}
+
+/// A number that is fixed, or that the firmware sets. For a switch, zero is off.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a number, or `register` and `bits` with optional `values`")]
+pub enum Control {
+    Fixed(u32),
+    Field(ControlField),
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self::Fixed(0)
+    }
+}
+
+/// Some bits of a register.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ControlField {
+    /// The register's address.
+    pub register: u32,
+    /// The lowest and the highest bit.
+    pub bits: [u8; 2],
+    /// What each content of the bits stands for, if not for itself. The last entry repeats.
+    #[serde(default)]
+    pub values: Vec<u32>,
+}
+
+/// A flash interface: an array that reads one line at a time, and what hides its wait states.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct FlashSpec {
+    /// How many bytes one read of the array gives.
+    pub line_bytes: u32,
+    /// The cycles that a read of the array adds.
+    pub wait_states: Control,
+    /// Whether the line last fetched from is kept.
+    pub line_buffer: Control,
+    /// Whether the line last loaded from is kept.
+    pub data_buffer: Control,
+    /// Whether the lines after the one last fetched from are read while the array is idle.
+    pub prefetch: Control,
+    /// How many lines ahead the prefetcher reads.
+    pub prefetch_lines: u8,
+    /// Whether a read for the core cuts short a prefetch of another line.
+    pub prefetch_yields: bool,
+    pub instruction_cache: Option<CacheSpec>,
+    pub data_cache: Option<CacheSpec>,
+}
+
+impl Default for FlashSpec {
+    fn default() -> Self {
+        Self {
+            line_bytes: 4,
+            wait_states: Control::default(),
+            line_buffer: Control::default(),
+            data_buffer: Control::default(),
+            prefetch: Control::default(),
+            prefetch_lines: 1,
+            prefetch_yields: false,
+            instruction_cache: None,
+            data_cache: None,
+        }
+    }
+}
+
+/// A cache of flash lines.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CacheSpec {
+    pub enabled: Control,
+    /// How many flash lines it holds.
+    pub lines: u32,
+    /// How many places a line may take. Any place, if left out.
+    #[serde(default)]
+    pub ways: Option<u32>,
+    #[serde(default)]
+    pub replacement: Replacement,
+    /// An instruction cache that serves loads as well.
+    #[serde(default)]
+    pub unified: bool,
+    /// The cycles that a miss adds to the wait states.
+    #[serde(default)]
+    pub miss_penalty: u8,
+}
+
+/// Which line a cache gives up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Replacement {
+    /// The least recently used.
+    Lru,
+    /// Not known: bounds cover every choice, and a replay gives up the least recently used.
+    #[default]
+    Unknown,
+}
+
+/// An address range behind a bridge, or a memory block with a port of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BusSpec {
+    pub start: u32,
+    pub size: u32,
+    /// The clocks of this bus that a read adds.
+    #[serde(default)]
+    pub read: u8,
+    /// The clocks of this bus that a write adds.
+    #[serde(default)]
+    pub write: u8,
+    /// Core cycles per clock of this bus, a power of two. An access waits for the clock's edge.
+    #[serde(default)]
+    pub divider: Option<Control>,
+    /// The Cortex-M0+ I/O port, where an access takes one cycle in all.
+    #[serde(default)]
+    pub single_cycle: bool,
+}
+
+/// The most wait states that a flash, and the most clocks that a bus, can add.
+pub const MOST_WAIT_STATES: u32 = 31;
+/// The slowest clock that a bus can have, in core cycles.
+pub const LARGEST_DIVIDER: u32 = 16;
+/// How many entries `buses` can have.
+pub const MOST_BUSES: usize = 8;
+const MOST_CACHE_LINES: u32 = 1 << 16;
+const MOST_WAYS: u32 = 128;
+const MOST_PREFETCH_LINES: u8 = 4;
+
+/// A timing parameter that no chip could have, or that is past our limits.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`timing.{key}` must be {wanted}")]
+pub struct BadTiming {
+    pub key: String,
+    pub wanted: String,
+}
+
+fn require(holds: bool, key: &str, wanted: impl fmt::Display) -> Result<(), BadTiming> {
+    if holds { Ok(()) } else { Err(BadTiming { key: key.to_owned(), wanted: wanted.to_string() }) }
+}
+
+impl TimingSpec {
+    /// Gives the flash `count` wait states, whatever the firmware asks for.
+    pub fn fix_wait_states(&mut self, count: u32) -> Result<(), BadTiming> {
+        self.flash.wait_states = Control::Fixed(count);
+        self.check()
+    }
+
+    /// Refuses what the types alone let through.
+    pub fn check(&self) -> Result<(), BadTiming> {
+        self.flash.check()?;
+        require(self.buses.len() <= MOST_BUSES, "buses", format!("at most {MOST_BUSES} ranges"))?;
+        self.buses.iter().try_for_each(|(name, bus)| bus.check(&format!("buses.{name}")))
+    }
+}
+
+impl FlashSpec {
+    fn check(&self) -> Result<(), BadTiming> {
+        let width = self.line_bytes;
+        let is_width = width.is_power_of_two() && (4..=64).contains(&width);
+        require(is_width, "flash.line_bytes", "4, 8, 16, 32 or 64")?;
+        let few = format!("from 0 to {MOST_WAIT_STATES}");
+        self.wait_states.check("flash.wait_states", |n| n <= MOST_WAIT_STATES, &few)?;
+        self.line_buffer.check_bits("flash.line_buffer")?;
+        self.data_buffer.check_bits("flash.data_buffer")?;
+        self.prefetch.check_bits("flash.prefetch")?;
+        let is_depth = (1..=MOST_PREFETCH_LINES).contains(&self.prefetch_lines);
+        require(is_depth, "flash.prefetch_lines", format!("from 1 to {MOST_PREFETCH_LINES}"))?;
+        self.instruction_cache.iter().try_for_each(|it| it.check("flash.instruction_cache"))?;
+        self.data_cache.iter().try_for_each(|it| it.check("flash.data_cache"))
+    }
+}
+
+impl CacheSpec {
+    fn check(&self, key: &str) -> Result<(), BadTiming> {
+        self.enabled.check_bits(&format!("{key}.enabled"))?;
+        let is_size = (1..=MOST_CACHE_LINES).contains(&self.lines);
+        require(is_size, &format!("{key}.lines"), format!("from 1 to {MOST_CACHE_LINES}"))?;
+        let ways = self.ways.unwrap_or(self.lines);
+        require(
+            (1..=MOST_WAYS).contains(&ways) && self.lines.is_multiple_of(ways),
+            &format!("{key}.ways"),
+            format!("a divisor of `lines`, at most {MOST_WAYS}"),
+        )?;
+        let is_penalty = u32::from(self.miss_penalty) <= MOST_WAIT_STATES;
+        require(is_penalty, &format!("{key}.miss_penalty"), format!("at most {MOST_WAIT_STATES}"))
+    }
+}
+
+impl BusSpec {
+    fn check(&self, key: &str) -> Result<(), BadTiming> {
+        let fits = self.size > 0 && self.start.checked_add(self.size - 1).is_some();
+        require(fits, &format!("{key}.size"), "above zero, and end within the address space")?;
+        require((self.start | self.size) & 3 == 0, key, "a range of whole, aligned words")?;
+        let is_quick = u32::from(self.read.max(self.write)) <= MOST_WAIT_STATES;
+        require(is_quick, key, format!("read and written in at most {MOST_WAIT_STATES} clocks"))?;
+        let is_divider = |n: u32| n.is_power_of_two() && n <= LARGEST_DIVIDER;
+        let wanted = format!("a power of two up to {LARGEST_DIVIDER}");
+        let key = format!("{key}.divider");
+        self.divider.iter().try_for_each(|it| it.check(&key, is_divider, &wanted))
+    }
+}
+
+impl Control {
+    /// The register that sets this number, if one does.
+    pub fn register(&self) -> Option<u32> {
+        match self {
+            Self::Fixed(_) => None,
+            Self::Field(field) => Some(field.register),
+        }
+    }
+
+    /// The number, given the contents of the chip's registers.
+    pub fn value(&self, read_register: impl FnOnce(u32) -> u32) -> u32 {
+        match self {
+            Self::Fixed(value) => *value,
+            Self::Field(field) => {
+                let content = read_register(field.register) >> field.bits[0] & field.largest();
+                let listed = field.values.get(content as usize).or(field.values.last());
+                listed.copied().unwrap_or(content)
+            }
+        }
+    }
+
+    fn check_bits(&self, key: &str) -> Result<(), BadTiming> {
+        let Self::Field(ControlField { register, bits: [low, high], .. }) = self else {
+            return Ok(());
+        };
+        require(register & 3 == 0, &format!("{key}.register"), "the address of a word")?;
+        require(low <= high && *high < 32, &format!("{key}.bits"), "[low, high], from 0 to 31")
+    }
+
+    fn check(&self, key: &str, allows: impl Fn(u32) -> bool, wanted: &str) -> Result<(), BadTiming> {
+        self.check_bits(key)?;
+        let holds = match self {
+            Self::Fixed(value) => allows(*value),
+            Self::Field(field) if field.values.is_empty() => (0..=field.largest()).all(allows),
+            Self::Field(field) => field.values.iter().copied().all(allows),
+        };
+        require(holds, key, wanted)
+    }
+}
+
+impl ControlField {
+    fn largest(&self) -> u32 {
+        u32::MAX >> (31 - (self.bits[1] - self.bits[0]))
+    }
+}

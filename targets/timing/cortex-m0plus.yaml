@@ -1,0 +1,2 @@
+timing:
+  validation: assumed
