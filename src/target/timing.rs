@@ -278,7 +278,12 @@ impl Control {
         require(low <= high && *high < 32, &format!("{key}.bits"), "[low, high], from 0 to 31")
     }
 
-    fn check(&self, key: &str, allows: impl Fn(u32) -> bool, wanted: &str) -> Result<(), BadTiming> {
+    fn check(
+        &self,
+        key: &str,
+        allows: impl Fn(u32) -> bool,
+        wanted: &str,
+    ) -> Result<(), BadTiming> {
         self.check_bits(key)?;
         let holds = match self {
             Self::Fixed(value) => allows(*value),
