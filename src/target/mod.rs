@@ -9,3 +9,9 @@ pub enum Core {
     M3,
     M4,
 }
+
+mod timing;
+
+pub use timing::{
+    BadTiming, BusSpec, CacheSpec, Control, FlashSpec, Replacement, TimingSpec, Validation,
+};

@@ -1,10 +1,10 @@
 //! The room's signatures, until their bodies land.
 use super::{Cycles, Event};
 use crate::image::Address;
+use crate::isa::Instruction;
 use crate::isa::{Size, Variable};
 use crate::value::Domain;
 use std::sync::Arc;
-type Instruction = ();
 type Target = ();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
