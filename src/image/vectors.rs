@@ -1,0 +1,124 @@
+//! Finding vector tables: a stack pointer, then pointers to Thumb code in the image.
+
+use super::{Address, Segment, segment};
+
+/// The stack pointer and the system exceptions.
+pub(super) const SYSTEM_ENTRIES: usize = 16;
+
+/// ARMv7-M has at most 496 interrupts.
+const MOST_ENTRIES: usize = SYSTEM_ENTRIES + 496;
+
+/// VTOR ignores the low seven bits.
+pub(super) const ALIGNMENT: usize = 128;
+
+/// The most tables kept from one image.
+const MOST_TABLES: usize = 8;
+
+/// Where the core finds its first stack pointer and its handlers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VectorTable {
+    pub address: Address,
+    pub stack: Address,
+    pub reset: Address,
+    /// Handlers by exception number: reset is 1 and the first interrupt 16. Unused ones are `None`.
+    pub entries: Vec<Option<Address>>,
+}
+
+/// Entries that the core never reads, where vendors keep checksums and marks.
+pub(super) fn is_reserved(number: usize) -> bool {
+    matches!(number, 7..=10 | 13)
+}
+
+/// Whether a word could be the top of a stack: aligned, and where chips have RAM.
+pub(super) fn could_be_stack(word: u32) -> bool {
+    word.is_multiple_of(4) && matches!(word, 0x0000_0100..=0x4000_0000 | 0x6000_0000..0xe000_0000)
+}
+
+impl VectorTable {
+    /// The table at `address`, no longer than `size` bytes, if what is there could be one.
+    fn read(segments: &[Segment], address: Address, size: Option<u32>) -> Option<Self> {
+        let word = |number: usize| segment::word(segments, address.plus(4 * number as u32));
+        let handler = |word: u32| {
+            let code = Address::of_code(word);
+            (word & 1 == 1 && segment::read(segments, code, 2).is_some()).then_some(code)
+        };
+        let stack = Address(word(0).filter(|&word| could_be_stack(word))?);
+        let reset = handler(word(1)?).filter(|reset| reset.0.wrapping_sub(address.0) >= 8)?;
+        let mut entries = vec![None, Some(reset)];
+        let entries_before = |code: Address| code.0.wrapping_sub(address.0) as usize / 4;
+        let mut end = size
+            .map_or(MOST_ENTRIES, |size| size as usize / 4)
+            .min(MOST_ENTRIES)
+            .min(entries_before(reset));
+        while entries.len() < end
+            && let Some(word) = word(entries.len())
+        {
+            let entry = handler(word).filter(|_| !is_reserved(entries.len()));
+            // A handler may be outside the file: in RAM, or in a boot loader.
+            let elsewhere = word & 1 == 1 && entries.len() < SYSTEM_ENTRIES;
+            if entry.is_none() && word != 0 && !is_reserved(entries.len()) && !elsewhere {
+                break;
+            }
+            end = entry.map_or(end, |code| end.min(entries_before(code)));
+            entries.push(entry);
+        }
+        while entries.last() == Some(&None) {
+            entries.pop();
+        }
+        Some(Self { address, stack, reset, entries })
+    }
+
+    /// Whether this is a table beyond doubt, and not other data that starts like one.
+    fn is_convincing(&self, segments: &[Segment]) -> bool {
+        let has = |number: usize| matches!(self.entries.get(number), Some(Some(_)));
+        let unused =
+            |number: u32| segment::word(segments, self.address.plus(4 * number)) == Some(0);
+        let stack_in_file = segment::read(segments, Address(self.stack.0 - 4), 8).is_some();
+        has(2) && has(3) && !stack_in_file && (8..=10).filter(|&number| unused(number)).count() >= 2
+    }
+}
+
+/// The tables in an image, first the one that the chip starts from. `parts` are the sections and
+/// objects that the file marks out, and `entry` is the start address that it states.
+pub(super) fn find(
+    segments: &[Segment],
+    parts: &[(Address, u32)],
+    entry: Option<Address>,
+) -> Vec<VectorTable> {
+    let mut tables: Vec<VectorTable> = Vec::new();
+    let mut is_first = true;
+    for segment in segments.iter().filter(|segment| !segment.bytes.is_empty()) {
+        let first_aligned = segment.load.0.wrapping_neg() as usize % ALIGNMENT;
+        let aligned =
+            (first_aligned..segment.bytes.len()).step_by(ALIGNMENT).filter(|&offset| offset != 0);
+        for offset in std::iter::once(0).chain(aligned) {
+            let address = segment.load.plus(offset as u32);
+            let here = std::slice::from_ref(segment);
+            if tables.len() == MOST_TABLES
+                || !segment::word(here, address).is_some_and(could_be_stack)
+            {
+                continue;
+            }
+            let size = || {
+                parts
+                    .iter()
+                    .filter(|part| part.0 == address && part.1 >= 8)
+                    .map(|part| part.1)
+                    .min()
+            };
+            let table = VectorTable::read(segments, address, None);
+            tables.extend(table.and_then(|_| VectorTable::read(segments, address, size())).filter(
+                |table| {
+                    let is_expected = (is_first && offset == 0)
+                        || (tables.is_empty() && Some(table.reset) == entry);
+                    is_expected || table.is_convincing(segments)
+                },
+            ));
+        }
+        is_first = false;
+    }
+    // A second table with the same reset handler is a copy that the program moves to RAM.
+    let mut resets = rustc_hash::FxHashSet::default();
+    tables.retain(|table| resets.insert(table.reset));
+    tables
+}
