@@ -1,0 +1,29 @@
+//! The result of `wcet` and `stress`, and what it says about a deadline.
+
+use crate::search::Outcome;
+use crate::timing::Cycles;
+use std::num::NonZeroUsize;
+
+/// What `stress` maximises over a sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objective {
+    Total,
+    Peak,
+    /// The dearest run of this many iterations in a row.
+    Window(NonZeroUsize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WorstCase {
+    pub worst: Outcome,
+    /// With `--best`.
+    pub best: Option<Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Met,
+    /// An input shows it.
+    Broken,
+    Undecided,
+}

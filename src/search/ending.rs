@@ -1,0 +1,70 @@
+//! The ways in which a path fails to complete its iteration, and why figures fail to meet.
+
+use crate::image::Address;
+use crate::isa::Fault;
+
+/// What stops a path. Such a path is left out of the figures, and listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Hazard {
+    Fault(Fault),
+    /// A loop with no way out, or a sleep with nothing to end it.
+    Endless,
+    /// A store through a computed address that lands on registers saved on the stack.
+    FrameOverwrite,
+    /// A store through a computed address that leaves the object it points into.
+    StrayStore,
+    /// The firmware asks for a reset.
+    Reset,
+}
+
+/// Something that the search cannot follow. If a path can get there, there is no bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Gap {
+    /// Mend: a bound under `loops`, or a narrower input.
+    UnboundedLoop,
+    /// Mend: a narrower input, or a stub.
+    UnboundedRecursion,
+    /// Mend: fix the pointer with `--input` or `--state boot`, or stub the caller.
+    UnknownJump,
+    /// Mend: another `--target`, or a stub.
+    Unsupported,
+    /// The code at this place may have been overwritten.
+    ChangedCode,
+    /// An input decides a system register that time or control depends on.
+    UnknownSetting,
+}
+
+/// Why a result is not exact.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reason {
+    /// There is no bound because of what is at `at`. `calls` are the call sites that lead there,
+    /// outermost first.
+    Gap {
+        gap: Gap,
+        at: Address,
+        calls: Vec<Address>,
+    },
+    TimedOut,
+    Interrupted,
+    /// Precision was given up to stay within `--memory`.
+    Memory,
+    /// The bound counts `turns` turns of this loop, which is too long to replay. A narrower range
+    /// for these inputs would mend it.
+    TooLong {
+        head: Address,
+        turns: u64,
+        inputs: Vec<String>,
+    },
+    /// The bound's path was not refuted, yet its input replays to another count: the search
+    /// over-approximates a loop, a wide table, or flash contents that no input sets.
+    Approximated,
+    /// The sequence has too many different states to follow them all.
+    TooManyNodes,
+    /// No input was found on which the iteration completes.
+    NeverCompletes,
+    /// No sequence of this length satisfies the environment.
+    NoSequence,
+    /// A replayed input took longer than the bound, so an assumption does not hold and the bound is
+    /// withdrawn.
+    Contradicted,
+}
