@@ -1,1 +1,5 @@
 //! Registers, memory, peripherals and exceptions.
+
+mod devices;
+
+pub use devices::{Bank, Devices};

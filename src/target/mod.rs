@@ -1,8 +1,40 @@
 //! Chip descriptions and SVD files.
+//!
+//! A [`Target`] is plain data read from YAML: what the rules mean is in `machine::devices`, and what
+//! the timing parameters mean is in `timing`.
 
+mod catalogue;
+mod clock;
+mod error;
+mod file;
+mod formula;
+mod infer;
+mod lookup;
+mod memory;
+mod peripheral;
+mod registers;
+mod rule;
+mod timing;
 pub mod yaml;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+use std::fmt;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+pub use clock::Clock;
+pub use error::TargetError;
+pub use formula::Formula;
+pub use infer::Inferred;
+pub use memory::{Region, RegionKind};
+pub use peripheral::{Bits, Field, Peripheral, Register, Stream};
+pub use rule::{Effect, Rule};
+pub use timing::{
+    BadTiming, BusSpec, CacheSpec, Control, FlashSpec, Replacement, TimingSpec, Validation,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Core {
     M0,
     M0Plus,
@@ -10,8 +42,45 @@ pub enum Core {
     M4,
 }
 
-mod timing;
+impl Core {
+    /// ARMv6-M: few 32-bit instructions, no IT blocks and no unaligned access.
+    pub const fn is_v6m(self) -> bool {
+        matches!(self, Self::M0 | Self::M0Plus)
+    }
+}
 
-pub use timing::{
-    BadTiming, BusSpec, CacheSpec, Control, FlashSpec, Replacement, TimingSpec, Validation,
-};
+impl fmt::Display for Core {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::M0 => "Cortex-M0",
+            Self::M0Plus => "Cortex-M0+",
+            Self::M3 => "Cortex-M3",
+            Self::M4 => "Cortex-M4",
+        })
+    }
+}
+
+/// A chip, or a bare core.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub name: String,
+    pub description: String,
+    pub core: Core,
+    pub fpu: bool,
+    /// How many of the top bits of an exception priority exist.
+    pub priority_bits: u8,
+    pub bit_banding: bool,
+    /// A bare core has no memory map of its own: [`Target::fit`] makes one around an image.
+    pub bare: bool,
+    /// In address order, without overlaps. The system space from 0xe0000000 belongs to the core
+    /// and is not listed.
+    pub regions: Vec<Region>,
+    pub peripherals: Vec<Peripheral>,
+    /// Interrupt numbers by name. The exception number is 16 more.
+    pub interrupts: IndexMap<String, u16>,
+    /// Frequencies in hertz, by name. `core` is the one that cycles are counted in.
+    pub clocks: IndexMap<String, Formula>,
+    /// Core cycles per count of SysTick when it runs from its reference clock.
+    pub systick_divider: u32,
+    pub timing: TimingSpec,
+}

@@ -1,0 +1,83 @@
+//! What peripheral registers do when read and written, on any value domain.
+//!
+//! The target's rules are compiled into masks, a word at a time. Whatever the world can decide goes
+//! through [`Bank::outside`], so a rule never hides a behaviour from the bound. Peripherals do not
+//! act by themselves: there are no DMA transfers, and no interrupts but those that are raised.
+
+mod model;
+
+use rustc_hash::FxHashMap;
+
+use crate::image::Address;
+use crate::target::Target;
+use crate::value::Domain;
+use model::Model;
+
+/// Where register contents are kept, and where the world's decisions come from.
+pub trait Bank: Domain {
+    /// What was last kept for this word; at first its [`Devices::reset_value`].
+    fn stored(&mut self, address: Address) -> Self::Word;
+
+    fn keep(&mut self, address: Address, value: Self::Word);
+
+    /// The bits in `mask` as the world decides them for one read of this word; the others are
+    /// ignored. `usual` is what they are if nobody chooses. A read of a word calls this once, with
+    /// [`Devices::outside_mask`], or never if that is zero.
+    fn outside(&mut self, address: Address, mask: u32, usual: u32) -> Self::Word;
+
+    /// Core cycles since reset. It shapes only the usual value of a counter.
+    fn now(&self) -> u64 {
+        0
+    }
+}
+
+/// The peripherals of one target. It holds no state.
+#[derive(Clone, Debug)]
+pub struct Devices {
+    models: FxHashMap<Address, Model>,
+}
+
+impl Devices {
+    pub fn new(target: &Target) -> Self {
+        let mut models = FxHashMap::<Address, Model>::default();
+        for register in target.peripherals.iter().flat_map(|peripheral| &peripheral.registers) {
+            models.entry(register.place.address).or_default().add(register);
+        }
+        Self { models }
+    }
+
+    /// What this word holds after reset.
+    pub fn reset_value(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(0, |model| model.reset)
+    }
+
+    /// The bits of this word that the world has a say in.
+    pub fn outside_mask(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(u32::MAX, Model::outside_mask)
+    }
+
+    /// The bits of this word that no rule describes.
+    pub fn unmodelled_mask(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(u32::MAX, Model::unmodelled_mask)
+    }
+
+    /// Reads the word at `address`, which is aligned.
+    pub fn read<B: Bank>(&self, bank: &mut B, address: Address) -> B::Word {
+        match self.models.get(&address) {
+            Some(model) => model.read(bank, address),
+            None => bank.outside(address, u32::MAX, 0),
+        }
+    }
+
+    /// Writes the bits of `value` that are in `mask` to the word at `address`, which is aligned.
+    pub fn write<B: Bank>(&self, bank: &mut B, address: Address, value: B::Word, mask: u32) {
+        match self.models.get(&address) {
+            Some(model) => model.write(bank, address, value, mask),
+            None => {
+                let old = bank.stored(address);
+                let new = bank.blend(old, value, mask);
+                bank.keep(address, new);
+            }
+        }
+    }
+}

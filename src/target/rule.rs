@@ -1,0 +1,97 @@
+//! The vocabulary of register behaviour, and how a target file spells it.
+
+use super::error::Mistake;
+use super::formula::{Formula, number};
+use super::peripheral::Bits;
+
+/// What a register's bits do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// Reads what was last written.
+    Stored,
+    /// Reads its reset value, whatever is written.
+    Constant,
+    /// The world decides each read. Left alone, it reads its reset value.
+    Input,
+    /// The world decides each read. Left alone, it reads all ones. A poll lasts `within` cycles
+    /// at most.
+    Ready { within: Option<u64> },
+    /// Takes on another field's value, or its inverse, when the world decides.
+    Follows { source: Bits, inverted: bool },
+    /// A one that is written stays until the world clears it.
+    ClearsItself,
+    /// The world sets a bit, and it stays until `cleared_by` is written to it.
+    Latched { cleared_by: bool },
+    /// Writing a one acts on the same bit of another field. It reads as that field with
+    /// `readback`, and otherwise as its own reset value.
+    Acts { effect: Effect, on: Bits, readback: bool },
+    /// Received data: each read is the next item. `ready` says that one has arrived.
+    Stream { ready: Bits },
+    /// The world decides each read. Left alone, it goes up by one `every` so many core cycles and
+    /// wraps after `top`.
+    Counts { every: Formula, top: Option<Formula> },
+    /// Named, but with no model: the world decides each read. Left alone, it reads what was written.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    Toggle,
+    Clear,
+    Set,
+}
+
+const SPELLINGS: &str = "a rule: stored, constant, input, ready [within CYCLES], follows [not] FIELD, \
+    clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
+    counts [every FORMULA] [to FORMULA], or unknown";
+
+/// Finds the bits that a dotted name stands for.
+pub(super) type Resolve<'a> = &'a dyn Fn(&str) -> Result<Bits, Mistake>;
+
+impl Rule {
+    /// Reads the rule of a field that is `bits` wide.
+    pub(super) fn parse(text: &str, bits: u32, resolve: Resolve) -> Result<Self, Mistake> {
+        let twin = |name: &str| match resolve(name)? {
+            other if other.bits == bits => Ok(other),
+            _ => Err(Mistake::Width(name.into())),
+        };
+        let acts = |verb: &str, name: &str, readback| {
+            let effect = match verb {
+                "sets" => Effect::Set,
+                "clears" => Effect::Clear,
+                _ => Effect::Toggle,
+            };
+            Ok(Self::Acts { effect, on: twin(name)?, readback })
+        };
+        match *text.split_whitespace().collect::<Vec<_>>() {
+            ["stored"] => Ok(Self::Stored),
+            ["constant"] => Ok(Self::Constant),
+            ["input"] => Ok(Self::Input),
+            ["unknown"] => Ok(Self::Unknown),
+            ["ready"] => Ok(Self::Ready { within: None }),
+            ["ready", "within", cycles] => Ok(Self::Ready { within: Some(number(cycles)?) }),
+            ["follows", name] => Ok(Self::Follows { source: twin(name)?, inverted: false }),
+            ["follows", "not", name] => Ok(Self::Follows { source: twin(name)?, inverted: true }),
+            ["clears", "itself"] => Ok(Self::ClearsItself),
+            ["latched", "until", bit @ ("0" | "1")] => Ok(Self::Latched { cleared_by: bit == "1" }),
+            [verb @ ("sets" | "clears" | "toggles"), name] => acts(verb, name, false),
+            [verb @ ("sets" | "clears" | "toggles"), name, "readback"] => acts(verb, name, true),
+            ["stream", "when", name] => Ok(Self::Stream { ready: resolve(name)? }),
+            ["counts", ref rest @ ..] => Self::parse_counter(rest, resolve),
+            _ => Err(Mistake::expected(SPELLINGS, text)),
+        }
+    }
+
+    fn parse_counter(words: &[&str], resolve: Resolve) -> Result<Self, Mistake> {
+        let formula = |words: &[&str]| {
+            Formula::parse(&words.join(" "), &|name| resolve(name).map(Formula::Field))
+        };
+        let mut parts = words.splitn(2, |word| *word == "to");
+        let every = match parts.next().unwrap_or_default() {
+            [] => Formula::Number(1),
+            ["every", rest @ ..] => formula(rest)?,
+            _ => return Err(Mistake::expected("`every` or `to`", words.join(" "))),
+        };
+        Ok(Self::Counts { every, top: parts.next().map(formula).transpose()? })
+    }
+}
