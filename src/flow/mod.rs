@@ -1,1 +1,16 @@
-//! Control-flow graphs, loops and distances.
+//! Control-flow and call graphs, loops and liveness.
+//!
+//! All of it comes from reading the code, so a jump that only a run can resolve is missed until
+//! the caller supplies the edge. No calling convention is assumed.
+
+mod code;
+mod explore;
+mod graph;
+mod jumps;
+mod liveness;
+mod order;
+mod partial;
+
+pub use code::Code;
+pub use graph::{Block, BlockId, Graph};
+pub use order::{Element, flatten};

@@ -1,0 +1,114 @@
+//! The program as graphs see it: instructions, constants, and what is known of each callee.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Graph;
+use super::liveness::Usage;
+use crate::image::{Address, Image};
+use crate::isa::{Decoder, Features, Instruction, ItState, Size};
+
+/// Calls nested deeper than this are taken to return and to read everything.
+const DEEPEST_CALL: usize = 96;
+
+/// A word-aligned address to the word there.
+pub type Memory<'a> = &'a dyn Fn(Address) -> Option<u32>;
+
+/// What a caller needs to know of a function.
+#[derive(Clone, Copy)]
+pub(super) struct Callee {
+    pub returns: bool,
+    pub usage: Usage,
+}
+
+impl Callee {
+    pub const UNKNOWN: Self = Self { returns: true, usage: Usage::EVERYTHING };
+}
+
+/// Decodes an image, and remembers what it has learnt. Keep one for all the graphs of a thread.
+pub struct Code<'a> {
+    pub(super) image: &'a Image,
+    elsewhere: Option<Memory<'a>>,
+    decoder: Decoder,
+    decoded: FxHashMap<(Address, ItState), Option<Instruction>>,
+    callees: FxHashMap<Address, Callee>,
+    graphs: FxHashMap<Address, Arc<Graph>>,
+    depth: usize,
+}
+
+impl<'a> Code<'a> {
+    pub fn new(image: &'a Image, features: Features) -> Self {
+        Self {
+            image,
+            elsewhere: None,
+            decoder: Decoder::new(features),
+            decoded: FxHashMap::default(),
+            callees: FxHashMap::default(),
+            graphs: FxHashMap::default(),
+            depth: 0,
+        }
+    }
+
+    /// Takes code and tables that the image lacks from `memory`: aliases of flash, or booted RAM.
+    pub fn with_memory(self, memory: Memory<'a>) -> Self {
+        Self { elsewhere: Some(memory), ..self }
+    }
+
+    /// Takes a function to return, whatever its code does. Call this before exploring.
+    pub fn stub(&mut self, function: Address) {
+        self.callees.insert(function, Callee { returns: true, usage: Usage::RETURN });
+    }
+
+    /// The instruction at an address, if there is one that this core has.
+    pub fn decode(&mut self, address: Address, it: ItState) -> Option<Instruction> {
+        if let Some(&known) = self.decoded.get(&(address, it)) {
+            return known;
+        }
+        let first = self.read(address, Size::Half)? as u16;
+        let is_wide = Instruction::size_of(first) == 4;
+        let second = if is_wide { self.read(address.plus(2), Size::Half)? as u16 } else { 0 };
+        let instruction = self.decoder.decode(address, [first, second], it).ok();
+        self.decoded.insert((address, it), instruction);
+        instruction
+    }
+
+    /// The graph of the function that starts here, with no extra edges or cuts.
+    pub fn function(&mut self, start: Address) -> Arc<Graph> {
+        if let Some(graph) = self.graphs.get(&start) {
+            return graph.clone();
+        }
+        // A recursive call finds this entry.
+        let is_new = !self.callees.contains_key(&start);
+        self.callees.entry(start).or_insert(Callee::UNKNOWN);
+        self.depth += 1;
+        let graph = Arc::new(Graph::explore(start, self, &[], &[]));
+        self.depth -= 1;
+        if is_new {
+            self.callees
+                .insert(start, Callee { returns: graph.may_return(), usage: graph.usage() });
+        }
+        self.graphs.insert(start, graph.clone());
+        graph
+    }
+
+    pub(super) fn callee(&mut self, start: Address) -> Callee {
+        if !self.callees.contains_key(&start) && self.depth < DEEPEST_CALL {
+            self.function(start);
+        }
+        self.callees.get(&start).copied().unwrap_or(Callee::UNKNOWN)
+    }
+
+    pub(super) fn read(&self, address: Address, size: Size) -> Option<u32> {
+        if let Some(bytes) = self.image.read(address, size.bytes() as usize) {
+            return Some(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
+        }
+        let word = self.elsewhere?(address.word())?;
+        Some(word >> (8 * (address.0 % 4)) & size.mask())
+    }
+
+    /// Whether the image's symbols say that a function starts here.
+    pub(super) fn is_named_function(&self, address: Address) -> bool {
+        self.image.function_at(address).is_some_and(|function| function.address == address)
+    }
+}
