@@ -78,6 +78,8 @@ pub enum Fault {
     FpuOff,
     #[error("a bad exception return")]
     BadExceptionReturn,
+    #[error("a supervisor call that its priority does not allow")]
+    MaskedSupervisorCall,
     #[error("a breakpoint")]
     Breakpoint,
 }

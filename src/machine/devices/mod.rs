@@ -26,7 +26,7 @@ pub trait Bank: Domain {
     fn outside(&mut self, address: Address, mask: u32, usual: u32) -> Self::Word;
 
     /// Core cycles since reset. It shapes only the usual value of a counter.
-    fn now(&self) -> u64 {
+    fn now(&mut self) -> u64 {
         0
     }
 }

@@ -1,0 +1,332 @@
+//! The concrete `Processor`: what instructions and exceptions see of the machine.
+
+use super::exception::{self, is_exception_return};
+use super::register::{AIRCR, AIRCR_SYSRESETREQ, ICSR, ICSR_ISRPENDING, NVIC_ISPR};
+use super::state::{Owed, State};
+use super::timers::Timers;
+use super::{Access, Bank, Chip, Control, Exception, Hooks, Intent, Route, System, code::Block};
+use crate::image::Address;
+use crate::isa::{Fault, Jump, Processor, Register, Registers, Request, Size, Variable};
+use crate::timing::{Cycles, Event};
+use crate::value::{Domain, Words, forward_domain};
+
+pub(super) struct Execution<'a, H> {
+    pub chip: &'a Chip,
+    pub state: &'a mut State,
+    pub hooks: &'a mut H,
+    /// `None` between instructions, where accesses have no time of their own.
+    pub block: Option<&'a Block>,
+}
+
+impl<'a, H: Hooks> Execution<'a, H> {
+    pub fn between(chip: &'a Chip, state: &'a mut State, hooks: &'a mut H) -> Self {
+        Self { chip, state, hooks, block: None }
+    }
+
+    /// The instruction in hand.
+    #[inline(always)]
+    fn at(&self) -> Address {
+        let instruction = self.block.and_then(|block| block.instructions.get(self.state.index));
+        instruction.map_or(self.state.core.pc, |instruction| instruction.address)
+    }
+
+    #[inline(always)]
+    pub fn heed(&mut self, control: Control) {
+        if control == Control::Stop {
+            self.state.hook_stopped = true;
+            self.state.alert();
+        }
+    }
+
+    #[inline(always)]
+    fn emit(&mut self, event: impl FnOnce(usize) -> Event) {
+        self.state.events.push(event(self.state.index));
+    }
+
+    fn route(
+        &mut self,
+        address: u32,
+        size: Size,
+        aligned: bool,
+        write: bool,
+    ) -> Result<Route, Fault> {
+        let system = &self.chip.peripherals.system;
+        let aligned =
+            aligned || (!address.is_multiple_of(size.bytes()) && system.traps_unaligned(self));
+        let intent = Intent { write, aligned, privileged: system.is_privileged(self) };
+        let route = self.chip.map.route(Address(address), size, intent);
+        route.inspect_err(|_| self.state.blamed = Some(Address(address)))
+    }
+
+    #[inline(never)]
+    fn slow_load(&mut self, address: u32, size: Size, aligned: bool) -> Result<u32, Fault> {
+        Ok(match self.route(address, size, aligned, false)? {
+            Route::Memory(canonical) => {
+                self.state.memory.open(Address(address), false);
+                self.check_memory();
+                self.state.memory.read(canonical, size)
+            }
+            Route::MemoryBit(field) => {
+                field.load(self, |this, word, _| this.state.memory.read(word, Size::Word))
+            }
+            Route::Device(field) => field.load(self, |this, register, mask| {
+                let value = this.chip.peripherals.read(this, register);
+                this.hooks.device_read(this.at(), register, mask, value)
+            }),
+        })
+    }
+
+    #[inline(never)]
+    fn slow_store(
+        &mut self,
+        address: u32,
+        size: Size,
+        aligned: bool,
+        value: u32,
+    ) -> Result<(), Fault> {
+        let route = self.route(address, size, aligned, true)?;
+        self.store_along(route, Address(address), size, value);
+        Ok(())
+    }
+
+    pub fn store_along(&mut self, route: Route, address: Address, size: Size, value: u32) {
+        match route {
+            Route::Memory(canonical) => {
+                self.state.memory.open(address, true);
+                if !self.state.memory.quick_store(address.0, size, value) {
+                    self.state.memory.write(canonical, size, value);
+                }
+            }
+            Route::MemoryBit(field) => field.store(self, value, |this, word, value, mask| {
+                let old = this.state.memory.read(word, Size::Word);
+                this.state.memory.write(word, Size::Word, old & !mask | value);
+            }),
+            Route::Device(field) => field.store(self, value, |this, register, value, mask| {
+                this.write_register(register, value, mask);
+                let control = this.hooks.device_write(this.at(), register, mask, value);
+                this.heed(control);
+            }),
+        }
+        self.check_memory();
+    }
+
+    fn check_memory(&mut self) {
+        if !self.state.memory.overwritten.is_empty() || self.state.memory.is_exhausted() {
+            self.state.alert();
+        }
+    }
+
+    pub fn write_register(&mut self, register: Address, value: u32, mask: u32) {
+        if Timers::depend_on(register) {
+            let now = Cycles(self.now());
+            self.state.advance_timers(now);
+        }
+        self.chip.peripherals.write(self, register, value, mask);
+        if System::owns(register) {
+            let stored = self.state.stored(register);
+            self.state.core.timers.written(register, stored, self.chip.target.systick_divider);
+            self.state.core.may_be_pending = true;
+            self.state.floats_ready = false;
+            self.state.alert();
+            if register == AIRCR && stored >> AIRCR_SYSRESETREQ & 1 == 1 {
+                self.keep(AIRCR, stored & !(1 << AIRCR_SYSRESETREQ));
+                self.state.owed = self.block.map(|_| Owed::Reset);
+            }
+        }
+        if self.chip.model.controls(register) {
+            let settings = self.chip.model.settings(|register| self.state.stored(register));
+            self.state.core.settings = settings;
+            match self.block {
+                Some(_) => self.emit(|index| Event::configure(index, settings)),
+                None => self.state.clock.begin(self.state.core.pc, settings),
+            }
+        }
+    }
+
+    /// The true value of the bits of a system register that time decides.
+    fn timed_bits(&mut self, register: Address) -> u32 {
+        let now = Cycles(self.now());
+        self.state.advance_timers(now);
+        if register != ICSR {
+            return self.state.core.timers.read(register);
+        }
+        let system = &self.chip.peripherals.system;
+        let urgent = exception::most_urgent(self, system).ok().flatten();
+        let words = 0..u32::from(system.interrupts()).div_ceil(32);
+        let external =
+            words.map(|word| self.state.stored(NVIC_ISPR.plus(4 * word))).any(|w| w != 0);
+        urgent.map_or(0, |Exception(number)| u32::from(number) << 12)
+            | u32::from(external) << ICSR_ISRPENDING
+    }
+
+    #[cold]
+    fn strange_jump(&mut self, target: u32, kind: Jump) {
+        let at = self.at();
+        if kind == Jump::Exchange
+            && is_exception_return(self.state.core.registers.exception, target)
+        {
+            self.state.owe(Owed::ExceptionReturn { at, value: target });
+        } else if target & 1 == 0 {
+            let address = Some(Address(target));
+            self.state.owe(Owed::Fault { fault: Fault::ThumbBitClear, at, address });
+        }
+    }
+
+    #[inline(never)]
+    fn prepare_floats(&mut self) -> Result<(), Fault> {
+        let before = self.state.events.len();
+        let stacked = exception::use_floating_point(self, &self.chip.peripherals.system);
+        self.state.events.truncate(before);
+        if stacked? {
+            self.emit(Event::lazy_stacking);
+        }
+        self.state.floats_ready = true;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn serve(&mut self, request: Request) -> Result<(), Fault> {
+        match request {
+            Request::SupervisorCall(number) => {
+                let at = self.at();
+                if !self.hooks.supervisor_call(at, number) {
+                    self.state.owe(Owed::SupervisorCall { at });
+                }
+            }
+            Request::Breakpoint(_) => return Err(Fault::Breakpoint),
+            Request::WaitForEvent if self.state.core.event => self.state.core.event = false,
+            Request::WaitForInterrupt | Request::WaitForEvent => self.state.owe(Owed::Sleep),
+            Request::SendEvent => self.state.core.event = true,
+            Request::MasksChanged => {
+                self.state.floats_ready = false;
+                if self.state.core.may_be_pending && self.state.switches.interrupts {
+                    self.state.alert();
+                }
+            }
+            Request::FloatingPoint => self.prepare_floats()?,
+        }
+        Ok(())
+    }
+}
+
+impl<H> Domain for Execution<'_, H> {
+    type Word = u32;
+    type Bit = bool;
+    forward_domain!(self => Words);
+}
+
+impl<H: Hooks> Bank for Execution<'_, H> {
+    fn stored(&mut self, register: Address) -> u32 {
+        self.state.stored(register)
+    }
+
+    fn keep(&mut self, register: Address, value: u32) {
+        self.state.written.insert(register, value);
+    }
+
+    fn outside(&mut self, register: Address, mask: u32, usual: u32) -> u32 {
+        let timed = register == ICSR || Timers::depend_on(register);
+        let usual = if timed { self.timed_bits(register) } else { usual };
+        self.hooks.outside(register, mask, usual)
+    }
+
+    fn now(&mut self) -> u64 {
+        let State { clock, events, index, .. } = &mut *self.state;
+        match self.block {
+            Some(block) => clock.cycle_of_access(block.timing, 0..*index + 1, events).0,
+            None => clock.now.0,
+        }
+    }
+}
+
+impl<H: Hooks> Processor for Execution<'_, H> {
+    type Stop = Fault;
+
+    #[inline(always)]
+    fn registers(&mut self) -> &mut Registers<u32, bool> {
+        &mut self.state.core.registers
+    }
+
+    #[inline(always)]
+    fn decide(&mut self, condition: bool) -> Result<bool, Fault> {
+        Ok(condition)
+    }
+
+    #[inline(always)]
+    fn load(&mut self, address: u32, size: Size, aligned: bool) -> Result<u32, Fault> {
+        let class = self.chip.model.access_class(Address(address), size);
+        self.emit(|index| Event::load(index, class));
+        let value = match self.state.memory.quick_load(address, size) {
+            Some(value) => value,
+            None => self.slow_load(address, size, aligned)?,
+        };
+        Ok(self.hooks.load(Access { at: self.at(), address: Address(address), size, value }))
+    }
+
+    #[inline(always)]
+    fn store(&mut self, address: u32, size: Size, aligned: bool, value: u32) -> Result<(), Fault> {
+        let class = self.chip.model.access_class(Address(address), size);
+        self.emit(|index| Event::store(index, class));
+        if !self.state.memory.quick_store(address, size, value) {
+            self.slow_store(address, size, aligned, value)?;
+        }
+        let (at, address, value) = (self.at(), Address(address), value & size.mask());
+        let control = self.hooks.store(Access { at, address, size, value });
+        self.heed(control);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn jump_to(&mut self, target: Address, kind: Jump) {
+        self.emit(|index| Event::branch(index, target));
+        if matches!(kind, Jump::Call | Jump::CallExchange) {
+            let returns_to = Address::of_code(self.registers().general[Register::LR.index()]);
+            let control = self.hooks.call(self.at(), target, returns_to);
+            self.heed(control);
+        }
+        self.state.core.pc = target;
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, target: u32, kind: Jump) {
+        let exchanges = matches!(kind, Jump::Exchange | Jump::CallExchange);
+        if exchanges && (target & 1 == 0 || target >= 0xf000_0000) {
+            self.strange_jump(target, kind);
+        }
+        if self.block.is_some_and(|block| block.returns) && self.state.owed.is_none() {
+            let control = self.hooks.returned(self.at(), Address::of_code(target));
+            self.heed(control);
+        }
+        self.jump_to(Address::of_code(target), kind);
+    }
+
+    #[inline(always)]
+    fn skip(&mut self) {
+        self.emit(Event::skipped);
+    }
+
+    #[inline]
+    fn operands(&mut self, operation: Variable, a: u32, b: u32) -> Result<(), Fault> {
+        let by_zero = matches!(operation, Variable::Divide { .. }) && b == 0;
+        if by_zero && self.chip.peripherals.system.traps_zero_divisor(self) {
+            return Err(Fault::DivideByZero);
+        }
+        if let Some(class) = self.chip.model.operand_class(&mut Words, operation, a, b) {
+            self.emit(|index| Event::operands(index, class));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn request(&mut self, request: Request) -> Result<(), Fault> {
+        match request {
+            Request::FloatingPoint if self.state.floats_ready => Ok(()),
+            _ => self.serve(request),
+        }
+    }
+
+    #[inline(always)]
+    fn fault(&mut self, fault: Fault) -> Fault {
+        fault
+    }
+}

@@ -1,0 +1,175 @@
+//! Everything that a run changes, and the work on it that needs no hooks.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::clock::Clock;
+use super::execution::Execution;
+use super::memory::Memory;
+use super::timers::Timers;
+use super::{Chip, Exception, Snapshot, Switches, exception};
+use crate::image::Address;
+use crate::isa::{Fault, ItState, Registers, Size};
+use crate::timing::{Cycles, Event, Settings};
+
+/// Device and system registers that have been written.
+pub(super) type Stored = FxHashMap<Address, u32>;
+
+/// The part of the state that a snapshot copies as it is.
+#[derive(Clone, Default)]
+pub(super) struct Core {
+    pub registers: Registers<u32, bool>,
+    pub pc: Address,
+    pub it: ItState,
+    pub instructions: u64,
+    pub settings: Settings,
+    pub timers: Timers,
+    /// False only if no enabled exception is pending.
+    pub may_be_pending: bool,
+    /// The register that `sev` sets and `wfe` clears.
+    pub event: bool,
+}
+
+/// What an instruction leaves to be done once it is complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Owed {
+    Fault { fault: Fault, at: Address, address: Option<Address> },
+    SupervisorCall { at: Address },
+    ExceptionReturn { at: Address, value: u32 },
+    Sleep,
+    Reset,
+}
+
+pub(super) struct State {
+    pub chip: Arc<Chip>,
+    pub core: Core,
+    pub memory: Memory,
+    /// Registers as of the last restore, and those written since.
+    pub restored: Arc<Stored>,
+    pub written: Stored,
+    pub clock: Clock,
+    pub switches: Switches,
+    /// The instruction count at which a breakpoint is passed over.
+    pub passed: Option<u64>,
+
+    /// The events of the block in hand.
+    pub events: Vec<Event>,
+    /// The instruction in hand, and the one before which its block is left.
+    pub index: usize,
+    pub end: usize,
+    /// Until this cycle, blocks may follow one another with nothing looked at in between.
+    pub horizon: Cycles,
+    pub owed: Option<Owed>,
+    pub hook_stopped: bool,
+    /// The data address to blame for the fault being raised.
+    pub blamed: Option<Address>,
+    /// A floating-point instruction needs no check and no change of context.
+    pub floats_ready: bool,
+}
+
+impl State {
+    pub fn new(snapshot: &Snapshot) -> Self {
+        let (chip, core) = (Arc::clone(&snapshot.chip), snapshot.core.clone());
+        let mut memory = Memory::new(Arc::clone(&chip));
+        memory.restore(&snapshot.pages);
+        Self {
+            clock: Clock::new(&chip.model, &snapshot.clock, core.pc, core.settings),
+            chip,
+            core,
+            memory,
+            restored: Arc::clone(&snapshot.stored),
+            written: Stored::default(),
+            switches: Switches::default(),
+            passed: None,
+            events: Vec::new(),
+            index: 0,
+            end: 0,
+            horizon: Cycles(0),
+            owed: None,
+            hook_stopped: false,
+            blamed: None,
+            floats_ready: false,
+        }
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let mut stored = Arc::clone(&self.restored);
+        if !self.written.is_empty() {
+            Arc::make_mut(&mut stored).extend(&self.written);
+        }
+        Snapshot {
+            chip: Arc::clone(&self.chip),
+            core: self.core.clone(),
+            pages: self.memory.written(),
+            stored,
+            clock: self.clock.save(),
+        }
+    }
+
+    pub fn restore(&mut self, snapshot: &Snapshot) {
+        self.core.clone_from(&snapshot.core);
+        self.memory.restore(&snapshot.pages);
+        if !Arc::ptr_eq(&self.restored, &snapshot.stored) {
+            self.restored = Arc::clone(&snapshot.stored);
+        }
+        self.written.clear();
+        self.clock.restore(&snapshot.clock, self.core.pc, self.core.settings);
+        self.passed = None;
+    }
+
+    pub fn stored(&self, register: Address) -> u32 {
+        let written = self.written.get(&register).or_else(|| self.restored.get(&register));
+        written.copied().unwrap_or_else(|| self.chip.peripherals.reset_value(register))
+    }
+
+    /// A halfword of code as timing sees it: zero where there is no memory.
+    pub fn halfword(memory: &Memory, chip: &Chip, address: Address) -> u16 {
+        match chip.map.is_executable(address) {
+            true => memory.read(chip.map.canonical(address), Size::Half) as u16,
+            false => 0,
+        }
+    }
+
+    /// Leaves the block after the instruction in hand, and has the run look at what has changed.
+    #[inline]
+    pub fn alert(&mut self) {
+        self.end = 0;
+        self.horizon = Cycles(0);
+    }
+
+    pub fn owe(&mut self, owed: Owed) {
+        self.owed = Some(owed);
+        self.alert();
+    }
+
+    /// Counts something that happens between instructions.
+    pub fn count_event(&mut self, event: Event) {
+        let clock = &mut self.clock;
+        let code = |address| Self::halfword(&self.memory, &self.chip, address);
+        let span = clock.automaton.span(&[], &[event], &code);
+        let (state, cycles) = clock.automaton.advance(clock.state, span, &mut clock.caches);
+        clock.state = state;
+        clock.now += cycles;
+    }
+
+    pub fn raise(&mut self, exception: Exception) {
+        let chip = Arc::clone(&self.chip);
+        exception::set_pending(&mut Execution::between(&chip, self, &mut ()), exception, true);
+        self.core.may_be_pending = true;
+    }
+
+    /// Brings the timers up to `now`.
+    #[inline]
+    pub fn advance_timers(&mut self, now: Cycles) {
+        if self.core.timers.advance(now) {
+            self.raise(Exception::SYS_TICK);
+        }
+    }
+
+    /// Writes a register as firmware would, but in no time and unseen by hooks.
+    pub fn write_register(&mut self, register: Address, value: u32, mask: u32) {
+        let chip = Arc::clone(&self.chip);
+        Execution::between(&chip, self, &mut ()).write_register(register, value, mask);
+    }
+}

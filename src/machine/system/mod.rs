@@ -1,0 +1,268 @@
+//! The registers of the private peripheral bus, for any domain: NVIC, SCB, SysTick and DWT.
+//!
+//! All state lives in the `Bank`. What depends on time or on the world comes through
+//! `Bank::outside`; the concrete machine supplies the true figure as `usual`. There is no MPU and
+//! no debugger. A register that is not named here holds what was written to it.
+
+pub mod register;
+
+use register::*;
+
+use super::Bank;
+use crate::image::Address;
+use crate::isa::Processor;
+use crate::target::{Core, Target};
+use crate::value::{Binary, Compare, Domain};
+
+/// The bits of ICSR that an interrupt may change at any moment.
+const ICSR_OUTSIDE: u32 = 1 << ICSR_PENDSTSET | 1 << ICSR_ISRPENDING | 0x1ff << 12;
+/// Exception numbers, and their bits in SHCSR.
+const SHCSR_ACTIVE: [(u32, u32); 6] = [(4, 0), (5, 1), (6, 3), (11, 7), (14, 10), (15, 11)];
+const SHCSR_PENDING: [(u32, u32); 4] = [(6, 12), (4, 13), (5, 14), (11, 15)];
+/// The ITM's stimulus ports, which read as 1 when they have room.
+const ITM_PORTS: std::ops::Range<u32> = 0xe000_0000..0xe000_0400;
+
+/// What one kind of core has in its system registers.
+#[derive(Clone, Copy, Debug)]
+pub struct System {
+    core: Core,
+    fpu: bool,
+    priority_mask: u32,
+    vector_table: Address,
+}
+
+impl System {
+    /// `vector_table` is VTOR at reset: zero, unless the image relies on a boot loader.
+    pub fn new(target: &Target, vector_table: Address) -> Self {
+        Self {
+            core: target.core,
+            fpu: target.fpu,
+            priority_mask: 0xff00 >> u32::from(target.priority_bits).min(8) & 0xff,
+            vector_table,
+        }
+    }
+
+    pub fn owns(register: Address) -> bool {
+        matches!(register.0, 0xe000_0000..0xe004_0000)
+    }
+
+    /// Whether the core is ARMv6-M.
+    pub fn is_baseline(&self) -> bool {
+        self.core.is_v6m()
+    }
+
+    pub fn has_fpu(&self) -> bool {
+        self.fpu
+    }
+
+    /// The most external interrupts that the core can have.
+    pub fn interrupts(&self) -> u16 {
+        if self.is_baseline() { 32 } else { 240 }
+    }
+
+    /// The bits of a priority that the chip implements.
+    pub fn priority_mask(&self) -> u32 {
+        self.priority_mask
+    }
+
+    /// Whether every unaligned access faults.
+    pub fn traps_unaligned<B: Bank>(&self, bank: &mut B) -> B::Bit {
+        let ccr = bank.stored(CCR);
+        bank.test(ccr, CCR_UNALIGN_TRP)
+    }
+
+    pub fn traps_zero_divisor<B: Bank>(&self, bank: &mut B) -> B::Bit {
+        let ccr = bank.stored(CCR);
+        bank.test(ccr, CCR_DIV_0_TRP)
+    }
+
+    pub fn is_privileged<P: Processor>(&self, p: &mut P) -> P::Bit {
+        if p.registers().exception != 0 {
+            return p.bit(true);
+        }
+        let control = p.registers().control;
+        let unprivileged = p.test(control, CONTROL_NPRIV);
+        p.negate(unprivileged)
+    }
+
+    pub fn reset_value(&self, register: Address) -> u32 {
+        match register {
+            CPUID => match self.core {
+                Core::M0 => 0x410c_c200,
+                Core::M0Plus => 0x410c_c601,
+                Core::M3 => 0x412f_c231,
+                Core::M4 => 0x410f_c241,
+            },
+            VTOR => self.vector_table.0,
+            AIRCR => 0xfa05_0000,
+            CCR if self.is_baseline() => 1 << CCR_STKALIGN | 1 << CCR_UNALIGN_TRP,
+            CCR => 1 << CCR_STKALIGN,
+            _ if self.is_baseline() => 0,
+            ICTR => u32::from(self.interrupts() - 1) / 32,
+            DWT_CTRL => 0x4000_0000,
+            FPCCR if self.fpu => 1 << FPCCR_ASPEN | 1 << FPCCR_LSPEN,
+            MVFR0 if self.fpu => 0x1011_0021,
+            MVFR1 if self.fpu => 0x1100_0011,
+            _ => 0,
+        }
+    }
+
+    /// The bits that firmware can set and clear by writing them.
+    fn writable(&self, register: Address) -> u32 {
+        let priorities = self.priority_mask * 0x0101_0101;
+        let mainline = |bits| if self.is_baseline() { 0 } else { bits };
+        let floating = |bits| if self.fpu { bits } else { 0 };
+        match register {
+            SYST_CSR => 7,
+            SYST_RVR => SYST_MASK,
+            VTOR if self.core == Core::M0 => 0,
+            VTOR => 0xffff_ff80,
+            SCR => 0x16,
+            CCR => mainline(0x31b),
+            SHCSR => mainline(7 << 16),
+            SHPR => mainline(priorities >> 8),
+            _ if register == SHPR.plus(4) => priorities << 24,
+            _ if register == SHPR.plus(8) => priorities << 16 | mainline(self.priority_mask),
+            ACTLR => mainline(7) | floating(0x300),
+            CPACR => floating(0xf << 20),
+            FPCCR => floating(0xc000_017b),
+            FPCAR => floating(!7),
+            FPDSCR => floating(0x07c0_0000),
+            DWT_CTRL => mainline(0x007f_1fff),
+            DWT_CYCCNT => mainline(u32::MAX),
+            CPUID | ICTR | SYST_CVR | SYST_CALIB | MPU_TYPE | DHCSR | MVFR0 | MVFR1 => 0,
+            _ if (NVIC_IPR..NVIC_IPR.plus(self.interrupts().into())).contains(&register) => {
+                priorities
+            }
+            _ if (NVIC_ISER..CPUID).contains(&register) || ITM_PORTS.contains(&register.0) => 0,
+            _ => u32::MAX,
+        }
+    }
+
+    /// For a word of one of the NVIC's bit arrays: the array, the offset in it, and the bits there are.
+    fn bit_array(&self, register: Address) -> Option<(Address, u32, u32)> {
+        let (array, offset) = (Address(register.0 & !0x7f), register.0 & 0x7f);
+        let count = u32::from(self.interrupts()).saturating_sub(offset * 8);
+        let present = u32::MAX.checked_shl(count).map_or(u32::MAX, |rest| !rest);
+        (NVIC_ISER..=NVIC_IABR).contains(&array).then_some((array, offset, present))
+    }
+
+    pub(super) fn read<B: Bank>(&self, bank: &mut B, register: Address) -> B::Word {
+        if let Some((array, offset, present)) = self.bit_array(register) {
+            let word = match array {
+                _ if present == 0 => bank.word(0),
+                NVIC_ISER | NVIC_ICER => bank.stored(NVIC_ISER.plus(offset)),
+                NVIC_ISPR | NVIC_ICPR => with_outside(bank, NVIC_ISPR.plus(offset), present),
+                _ => bank.stored(register),
+            };
+            return word;
+        }
+        match register {
+            SYST_CSR => with_outside(bank, register, 1 << SYST_COUNTFLAG),
+            SYST_CVR => with_outside(bank, register, SYST_MASK),
+            DWT_CYCCNT if !self.is_baseline() => bank.outside(register, u32::MAX, 0),
+            ICSR => {
+                let word = with_outside(bank, register, ICSR_OUTSIDE);
+                let pending = bank.stored(SYSTEM_PENDING);
+                let moves = [(2, ICSR_NMIPENDSET), (14, ICSR_PENDSVSET), (15, ICSR_PENDSTSET)];
+                gather(bank, word, pending, moves)
+            }
+            SHCSR if !self.is_baseline() => {
+                let word = bank.stored(register);
+                let (active, pending) = (bank.stored(SYSTEM_ACTIVE), bank.stored(SYSTEM_PENDING));
+                let word = gather(bank, word, active, SHCSR_ACTIVE);
+                gather(bank, word, pending, SHCSR_PENDING)
+            }
+            _ if ITM_PORTS.contains(&register.0) => bank.word(1),
+            _ => bank.stored(register),
+        }
+    }
+
+    pub(super) fn write<B: Bank>(
+        &self,
+        bank: &mut B,
+        register: Address,
+        value: B::Word,
+        mask: u32,
+    ) {
+        let ones = bank.binary_with(Binary::And, value, mask);
+        if let Some((array, offset, present)) = self.bit_array(register) {
+            let ones = bank.binary_with(Binary::And, ones, present);
+            match array {
+                NVIC_ISER => set(bank, register, ones),
+                NVIC_ICER => clear(bank, NVIC_ISER.plus(offset), ones),
+                NVIC_ISPR => set(bank, register, ones),
+                NVIC_ICPR => clear(bank, NVIC_ISPR.plus(offset), ones),
+                _ => {}
+            }
+            return;
+        }
+        match register {
+            ICSR => {
+                let zero = bank.word(0);
+                let cleared = gather(bank, zero, ones, [(25, 15), (27, 14)]);
+                clear(bank, SYSTEM_PENDING, cleared);
+                let moves = [(ICSR_NMIPENDSET, 2), (ICSR_PENDSVSET, 14), (ICSR_PENDSTSET, 15)];
+                let pended = gather(bank, zero, ones, moves);
+                set(bank, SYSTEM_PENDING, pended);
+            }
+            AIRCR => {
+                let key = bank.extract(ones, 16, 16);
+                let unlocked = bank.compare_with(Compare::Equal, key, 0x05fa);
+                let grouping = if self.is_baseline() { 0 } else { 0x700 };
+                let old = bank.stored(register);
+                let new = bank.blend(old, value, mask & (grouping | 1 << AIRCR_SYSRESETREQ));
+                let new = bank.select(unlocked, new, old);
+                bank.keep(register, new);
+            }
+            CFSR | HFSR | DFSR => clear(bank, register, ones),
+            STIR if !self.is_baseline() => {
+                let (number, one) = (bank.extract(ones, 0, 9), bank.word(1));
+                for first in (0..u32::from(self.interrupts())).step_by(32) {
+                    // Out of this word's reach, the shift gives zero.
+                    let index = bank.binary_with(Binary::Sub, number, first);
+                    let bit = bank.binary(Binary::ShiftLeft, one, index);
+                    self.write(bank, NVIC_ISPR.plus(first / 8), bit, u32::MAX);
+                }
+            }
+            _ => {
+                let old = bank.stored(register);
+                let new = bank.blend(old, value, mask & self.writable(register));
+                bank.keep(register, new);
+            }
+        }
+    }
+}
+
+/// The stored word, with those of the bits `mask` that the world sets.
+fn with_outside<B: Bank>(bank: &mut B, register: Address, mask: u32) -> B::Word {
+    let (stored, outside) = (bank.stored(register), bank.outside(register, mask, 0));
+    let outside = bank.binary_with(Binary::And, outside, mask);
+    bank.binary(Binary::Or, stored, outside)
+}
+
+/// `word`, with each bit `from` of `source` or-ed in as bit `to`.
+fn gather<D: Domain>(
+    d: &mut D,
+    word: D::Word,
+    source: D::Word,
+    moves: impl IntoIterator<Item = (u32, u32)>,
+) -> D::Word {
+    moves.into_iter().fold(word, |word, (from, to)| {
+        let bit = d.extract(source, from, 1);
+        let bit = d.binary_with(Binary::ShiftLeft, bit, to);
+        d.binary(Binary::Or, word, bit)
+    })
+}
+
+fn set<B: Bank>(bank: &mut B, register: Address, ones: B::Word) {
+    let old = bank.stored(register);
+    let new = bank.binary(Binary::Or, old, ones);
+    bank.keep(register, new);
+}
+
+fn clear<B: Bank>(bank: &mut B, register: Address, ones: B::Word) {
+    let (old, kept) = (bank.stored(register), bank.binary_with(Binary::Xor, ones, u32::MAX));
+    let new = bank.binary(Binary::And, old, kept);
+    bank.keep(register, new);
+}
