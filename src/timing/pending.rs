@@ -5,7 +5,7 @@ use crate::isa::Instruction;
 use crate::isa::{Size, Variable};
 use crate::value::Domain;
 use std::sync::Arc;
-type Target = ();
+use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccessClass(pub(super) u32);
