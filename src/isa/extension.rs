@@ -202,17 +202,19 @@ pub enum FloatingPoint {
         count: u8,
         at: Addressing,
     },
-    /// `vldm`, `vpop`.
+    /// `vldm`, `vpop`. The `padded` form, `fldmx`, steps over one more word.
     LoadMultiple {
         first: Single,
         count: u8,
         base: Base,
+        padded: bool,
     },
     /// `vstm`, `vpush`.
     StoreMultiple {
         first: Single,
         count: u8,
         base: Base,
+        padded: bool,
     },
 }
 
@@ -231,4 +233,17 @@ pub struct Fixed {
     pub size: Size,
     pub signed: bool,
     pub fraction_bits: u8,
+}
+
+impl Dsp {
+    /// Whether it can set the Q flag.
+    pub(super) const fn may_saturate(&self) -> bool {
+        matches!(
+            self,
+            Self::Saturating { .. }
+                | Self::SaturateHalves { .. }
+                | Self::Multiply { a: Some(_), .. }
+                | Self::Multiply { product: Product::Dual { subtract: false, .. }, .. }
+        )
+    }
 }

@@ -4,6 +4,7 @@ mod condition;
 mod decode;
 mod execute;
 mod extension;
+pub mod fpscr;
 mod instruction;
 mod operation;
 mod processor;
@@ -22,4 +23,4 @@ pub use operation::{
 };
 pub use processor::{Fault, Jump, Processor, Request, Size, Variable};
 pub use register_set::{RegisterSet, SingleSet};
-pub use registers::{Flags, Register, Registers};
+pub use registers::{Flags, FloatStatus, Register, Registers};

@@ -51,7 +51,8 @@ pub enum Request {
     WaitForInterrupt,
     WaitForEvent,
     SendEvent,
-    /// PRIMASK, FAULTMASK, BASEPRI or CONTROL was written.
+    /// PRIMASK, FAULTMASK, BASEPRI or CONTROL was written. This alone comes after its write, which
+    /// is safe to repeat.
     MasksChanged,
     /// A floating-point instruction is about to run: check access, do lazy stacking, set FPCA.
     FloatingPoint,

@@ -50,7 +50,18 @@ pub struct Registers<W, B> {
     /// The local exclusive monitor.
     pub exclusive: B,
     pub single: [W; 32],
-    pub fpscr: W,
+    pub fpscr: FloatStatus<W, B>,
+}
+
+/// FPSCR in three parts, so that no result or branch depends on the terms for the cumulative flags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatStatus<W, B> {
+    /// AHP, DN, FZ and RMode, in their places.
+    pub control: W,
+    /// N, Z, C and V.
+    pub comparison: [B; 4],
+    /// The cumulative exception flags, in their places.
+    pub exceptions: W,
 }
 
 impl<B: Copy> Flags<B> {
@@ -96,7 +107,13 @@ impl<W: Copy, B: Copy> Registers<W, B> {
             exception: self.exception,
             exclusive: bit(context, self.exclusive, other.exclusive),
             single: std::array::from_fn(|i| word(context, self.single[i], other.single[i])),
-            fpscr: word(context, self.fpscr, other.fpscr),
+            fpscr: FloatStatus {
+                control: word(context, self.fpscr.control, other.fpscr.control),
+                comparison: std::array::from_fn(|i| {
+                    bit(context, self.fpscr.comparison[i], other.fpscr.comparison[i])
+                }),
+                exceptions: word(context, self.fpscr.exceptions, other.fpscr.exceptions),
+            },
         }
     }
 }

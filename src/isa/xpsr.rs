@@ -1,7 +1,7 @@
 //! The program status register as one word, as it is stacked.
 
 use super::{Flags, ItState, Processor};
-use crate::value::Binary;
+use crate::value::{Binary, Domain};
 
 pub const THUMB: u32 = 1 << 24;
 pub const EXCEPTION: u32 = 0x1ff;
@@ -10,13 +10,18 @@ pub(super) const GREATER_EQUAL_LOW: u32 = 16;
 /// The flags and GE in their places.
 pub(super) fn application<P: Processor>(p: &mut P) -> P::Word {
     let greater_equal = p.registers().greater_equal;
-    let mut word = p.binary_with(Binary::ShiftLeft, greater_equal, GREATER_EQUAL_LOW);
-    for (index, flag) in p.registers().flags.to_array().into_iter().enumerate() {
-        let (set, clear) = (p.word(1 << (31 - index)), p.word(0));
-        let placed = p.select(flag, set, clear);
-        word = p.binary(Binary::Or, word, placed);
-    }
-    word
+    let word = p.binary_with(Binary::ShiftLeft, greater_equal, GREATER_EQUAL_LOW);
+    let flags = p.registers().flags.to_array();
+    with_top_bits(p, word, &flags)
+}
+
+/// `word` with `bits` laid over it from bit 31 down.
+pub(super) fn with_top_bits<D: Domain>(d: &mut D, word: D::Word, bits: &[D::Bit]) -> D::Word {
+    bits.iter().enumerate().fold(word, |word, (index, &bit)| {
+        let (set, clear) = (d.word(1 << (31 - index)), d.word(0));
+        let placed = d.select(bit, set, clear);
+        d.binary(Binary::Or, word, placed)
+    })
 }
 
 /// The flags, GE, the Thumb bit, `it` and the exception number.
