@@ -1,22 +1,19 @@
 //! The floating-point context: access checks and lazy stacking (manual, B1.5.7).
 
 use super::{assign, decide_bits, is_set};
-use crate::isa::{Fault, Processor, Size};
+use crate::isa::{Fault, Processor, Size, fpscr};
 use crate::machine::Bank;
 use crate::machine::system::{System, register::*};
 use crate::value::Binary;
 
 /// S0 to S15 and FPSCR.
 pub(super) const CONTEXT_WORDS: usize = 17;
-/// FPSCR's AHP, DN, FZ and rounding mode.
-const MODE_BITS: u32 = 0x07c0_0000;
 
 pub(super) fn store_context<P: Processor>(p: &mut P, at: P::Word) -> Result<(), P::Stop> {
     for index in 0..CONTEXT_WORDS {
-        let registers = p.registers();
         let value = match index {
-            ..16 => registers.single[index],
-            _ => registers.fpscr,
+            ..16 => p.registers().single[index],
+            _ => fpscr::pack(p),
         };
         let address = p.binary_with(Binary::Add, at, 4 * index as u32);
         p.store(address, Size::Word, true, value)?;
@@ -50,11 +47,11 @@ pub fn use_floating_point<P: Processor + Bank>(
         assign(p, FPCCR, 1 << FPCCR_LSPACT, 0);
     }
     if automatic {
-        let (control, fpscr) = (p.registers().control, p.registers().fpscr);
+        let (control, modes) = (p.registers().control, p.registers().fpscr.control);
         let in_use = p.test(control, CONTROL_FPCA);
         let defaults = p.stored(FPDSCR);
-        let fresh = p.blend(fpscr, defaults, MODE_BITS);
-        p.registers().fpscr = p.select(in_use, fpscr, fresh);
+        let fresh = p.binary_with(Binary::And, defaults, fpscr::CONTROL);
+        p.registers().fpscr.control = p.select(in_use, modes, fresh);
         p.registers().control = p.binary_with(Binary::Or, control, 1 << CONTROL_FPCA);
     }
     Ok(owed)

@@ -4,7 +4,7 @@ use super::floating::{CONTEXT_WORDS, store_context};
 use super::priority::{members, set_active};
 use super::{Exception, assign, decide_bits, is_set, set_pending};
 use crate::image::Address;
-use crate::isa::{Fault, ItState, Processor, Register, Size, xpsr};
+use crate::isa::{Fault, ItState, Processor, Register, Size, fpscr, xpsr};
 use crate::machine::Bank;
 use crate::machine::system::{System, register::*};
 use crate::value::Binary;
@@ -138,7 +138,7 @@ pub fn leave<P: Processor + Bank>(
     xpsr::unpack(p, status);
     if floats {
         p.registers().single[..16].copy_from_slice(&words[8..24]);
-        p.registers().fpscr = words[24];
+        fpscr::unpack(p, words[24]);
     } else if extended {
         assign(p, FPCCR, 1 << FPCCR_LSPACT, 0);
     }
