@@ -1,5 +1,6 @@
 extends: timing/cortex-m4
-description: A bare Cortex-M4 with its FPU, with no wait states and no peripherals
+description: A bare Cortex-M4 with its FPU, no wait states and no peripherals
 core: m4
+fpu: true
 priority_bits: 8
-bit_banding: truenfpu: true
+bit_banding: true

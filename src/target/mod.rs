@@ -14,6 +14,8 @@ mod memory;
 mod peripheral;
 mod registers;
 mod rule;
+#[cfg(test)]
+mod tests;
 mod timing;
 pub mod yaml;
 

@@ -13,6 +13,8 @@ pub enum Rule {
     Constant,
     /// The world decides each read. Left alone, it reads its reset value.
     Input,
+    /// An input while another field is not zero, and otherwise constant.
+    InputIf { gate: Bits },
     /// The world decides each read. Left alone, it reads all ones. A poll lasts `within` cycles
     /// at most.
     Ready { within: Option<u64> },
@@ -30,8 +32,8 @@ pub enum Rule {
     /// The world decides each read. Left alone, it goes up by one `every` so many core cycles and
     /// wraps after `top`.
     Counts { every: Formula, top: Option<Formula> },
-    /// Named, but with no model: the world decides each read. Left alone, it reads what was written.
-    Unknown,
+    /// The world decides each read. Left alone, it reads what was written.
+    Volatile,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,9 +43,9 @@ pub enum Effect {
     Set,
 }
 
-const SPELLINGS: &str = "a rule: stored, constant, input, ready [within CYCLES], follows [not] FIELD, \
+const SPELLINGS: &str = "a rule: stored, constant, input [if FIELD], ready [within CYCLES], follows [not] FIELD, \
     clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
-    counts [every FORMULA] [to FORMULA], or unknown";
+    counts [every FORMULA] [to FORMULA], or volatile";
 
 /// Finds the bits that a dotted name stands for.
 pub(super) type Resolve<'a> = &'a dyn Fn(&str) -> Result<Bits, Mistake>;
@@ -67,7 +69,8 @@ impl Rule {
             ["stored"] => Ok(Self::Stored),
             ["constant"] => Ok(Self::Constant),
             ["input"] => Ok(Self::Input),
-            ["unknown"] => Ok(Self::Unknown),
+            ["input", "if", name] => Ok(Self::InputIf { gate: resolve(name)? }),
+            ["volatile"] => Ok(Self::Volatile),
             ["ready"] => Ok(Self::Ready { within: None }),
             ["ready", "within", cycles] => Ok(Self::Ready { within: Some(number(cycles)?) }),
             ["follows", name] => Ok(Self::Follows { source: twin(name)?, inverted: false }),

@@ -3,7 +3,7 @@
 use super::Bank;
 use crate::image::Address;
 use crate::target::{Bits, Effect, Formula, Register, Rule};
-use crate::value::{Binary, Domain, Unary};
+use crate::value::{Binary, Compare, Domain, Unary};
 
 /// Each bit of the word has one rule, so the masks of different rules do not meet.
 #[derive(Clone, Debug, Default)]
@@ -14,7 +14,9 @@ pub(super) struct Model {
     /// Read as the world says, and `usual` if left alone.
     inputs: u32,
     usual: u32,
-    unknown: u32,
+    /// Inputs that are constant while their gate is zero.
+    gated: Vec<(u32, Bits)>,
+    volatile: u32,
     writable: u32,
     self_clearing: u32,
     cleared_by_one: u32,
@@ -75,6 +77,10 @@ impl Model {
                 self.inputs |= mask;
                 self.usual |= self.reset & mask;
             }
+            Rule::InputIf { gate } => {
+                self.add_rule(own, mask, &Rule::Input);
+                self.gated.push((mask, gate));
+            }
             Rule::Ready { .. } => {
                 self.inputs |= mask;
                 self.usual |= mask;
@@ -95,12 +101,12 @@ impl Model {
                 self.counters.push(Counter { own, every: every.clone(), top: top.clone() });
             }
             // A number with some of its bits taken by other rules is no longer that number.
-            Rule::Unknown | Rule::Follows { .. } | Rule::Counts { .. } => self.unknown |= mask,
+            Rule::Volatile | Rule::Follows { .. } | Rule::Counts { .. } => self.volatile |= mask,
         }
     }
 
     pub fn unmodelled_mask(&self) -> u32 {
-        self.unknown | !self.described
+        self.volatile | !self.described
     }
 
     fn latched(&self) -> u32 {
@@ -127,8 +133,8 @@ impl Model {
     fn read_outside<B: Bank>(&self, bank: &mut B, address: Address, stored: B::Word) -> B::Word {
         let mut usual = self.usual;
         let mut direct = self.inputs | self.unmodelled_mask();
-        if self.unknown != 0 {
-            usual |= bank.known(stored).unwrap_or(self.reset) & self.unknown;
+        if self.volatile != 0 {
+            usual |= bank.known(stored).unwrap_or(self.reset) & self.volatile;
         }
         for counter in &self.counters {
             usual |= counter.usual(bank, stored).unwrap_or(0);
@@ -136,7 +142,15 @@ impl Model {
         }
         let world = bank.outside(address, self.outside_mask(), usual);
         let state = self.settle(bank, address, stored, world);
-        if direct == u32::MAX { world } else { bank.blend(state, world, direct) }
+        let mut value = if direct == u32::MAX { world } else { bank.blend(state, world, direct) };
+        for &(mask, gate) in &self.gated {
+            let setting = bank.stored(gate.address);
+            let setting = bank.binary_with(Binary::And, setting, gate.mask());
+            let is_shut = bank.compare_with(Compare::Equal, setting, 0);
+            let shut = bank.blend(value, state, mask);
+            value = bank.select(is_shut, shut, value);
+        }
+        value
     }
 
     /// Applies the world's lasting changes: finished commands, new events and arrived values.

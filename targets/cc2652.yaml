@@ -1,0 +1,12 @@
+# Not checked against a description of this chip: it takes the CC2650's layout, and the second UART
+# and the power controller are unconfirmed.
+extends: [parts/cc26xx, timing/cc2652]
+description: Texas Instruments CC2652
+core: m4
+fpu: true
+memory:
+  flash: {size: 352K}
+  sram: {size: 80K}
+peripherals:
+  UART1: {type: uart, at: 0x4000b000, irq: 36}
+  AON_PMCTL: {at: 0x40090000}

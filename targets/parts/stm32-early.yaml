@@ -1,0 +1,65 @@
+# The serial ports of the STM32F1 and F4, and the peripherals that the two place alike.
+extends: parts/stm32
+priority_bits: 4
+bit_banding: true
+memory:
+  external: {start: 0x60000000, size: 1024M, kind: ram}
+  external_control: {start: 0xa0000000, size: 4K, kind: device}
+types:
+  usart:
+    SR: {at: 0x00, rule: input, PE: 0, FE: 1, ORE: 3, IDLE: 4, RXNE: 5, TC: 6 ready, TXE: 7 ready}
+    DR: {at: 0x04, rule: constant, DR: 0..8 stream when SR.RXNE}
+    BRR: 0x08
+    CR1: {at: 0x0c, SBK: 0 clears itself, RWU: 1 volatile, RE: 2, TE: 3, RXNEIE: 5, TCIE: 6, TXEIE: 7, UE: 13}
+    CR2: 0x10
+    CR3: 0x14
+    GTPR: 0x18
+  i2c:
+    CR1: {at: 0x00, PE: 0, START: 8 clears itself, STOP: 9 clears itself, ACK: 10 volatile, PEC: 12 volatile}
+    CR2: 0x04
+    OAR<1-2>: 0x08
+    DR: {at: 0x10, rule: constant, DR: 0..7 stream when SR1.RXNE}
+    SR1: {at: 0x14, rule: input, SB: 0 ready, ADDR: 1 ready, BTF: 2 ready, STOPF: 4, RXNE: 6 ready, TXE: 7 ready, AF: 10}
+    SR2: {at: 0x18, rule: input, MSL: 0 ready, BUSY: 1, TRA: 2}
+    CCR: 0x1c
+    TRISE: {at: 0x20, reset: 2}
+  adc:
+    SR: {at: 0x00, rule: input, AWD: 0, EOC: 1 ready, JEOC: 2 ready, JSTRT: 3, STRT: 4}
+    SMPR<1-2>: 0x0c
+    JOFR<1-4>: 0x14
+    HTR: {at: 0x24, reset: 0xfff}
+    LTR: 0x28
+    SQR<1-3>: 0x2c
+    JSQR: 0x38
+    JDR<1-4>: {at: 0x3c, rule: constant, JDATA: 0..15 input}
+  can:
+    MCR: {at: 0x00, reset: 0x10002, INRQ: 0, SLEEP: 1 volatile, RESET: 15 clears itself}
+    MSR: {at: 0x04, reset: 0xc02, rule: input, INAK: 0 follows MCR.INRQ, SLAK: 1 follows MCR.SLEEP}
+    TSR: {at: 0x08, reset: 0x1c000000, rule: input}
+peripherals:
+  TIM2: {type: timer, at: 0x40000000, irq: 28}
+  TIM3: {type: timer, at: 0x40000400, irq: 29}
+  TIM4: {type: timer, at: 0x40000800, irq: 30}
+  TIM5: {type: timer, at: 0x40000c00, irq: 50}
+  TIM6: {type: timer, at: 0x40001000, irq: 54}
+  TIM7: {type: timer, at: 0x40001400, irq: 55}
+  SPI1: {type: spi, at: 0x40013000, irq: 35}
+  SPI2: {type: spi, at: 0x40003800, irq: 36}
+  SPI3: {type: spi, at: 0x40003c00, irq: 51}
+  USART2: {type: usart, at: 0x40004400, irq: 38}
+  USART3: {type: usart, at: 0x40004800, irq: 39}
+  UART4: {type: usart, at: 0x40004c00, irq: 52}
+  UART5: {type: usart, at: 0x40005000, irq: 53}
+  I2C1: {type: i2c, at: 0x40005400, irq: 31}
+  I2C2: {type: i2c, at: 0x40005800, irq: 33}
+  DAC: {at: 0x40007400, registers: {CR: 0x00, DHR12R1: 0x08 volatile, DHR12R2: 0x14 volatile}}
+  CRC: {at: 0x40023000}
+  DBGMCU: {at: 0xe0042000}
+interrupts: {PVD: 1, EXTI0: 6, EXTI1: 7, EXTI2: 8, EXTI3: 9, EXTI4: 10, EXTI9_5: 23, TIM1_BRK: 24,
+  TIM1_UP: 25, TIM1_TRG_COM: 26, TIM1_CC: 27, I2C1_EV: 31, I2C1_ER: 32, I2C2_EV: 33, I2C2_ER: 34,
+  EXTI15_10: 40, RTC_Alarm: 41}
+clocks:
+  crystal: 8000000
+  core: system / [1, 1, 1, 1, 1, 1, 1, 1, 2, 4, 8, 16, 64, 128, 256, 512][RCC.CFGR.HPRE]
+  apb1: core / [1, 1, 1, 1, 2, 4, 8, 16][RCC.CFGR.PPRE1]
+  apb2: core / [1, 1, 1, 1, 2, 4, 8, 16][RCC.CFGR.PPRE2]

@@ -1,0 +1,76 @@
+# What all STM32 families share. A register that is not listed is an input on every read.
+# Sources: see each chip's file.
+systick_divider: 8
+memory:
+  flash: {start: 0x08000000, kind: flash}
+  boot: {start: 0, alias_of: flash}
+  factory: {start: 0x1ff00000, size: 1M, kind: device}
+  sram: {start: 0x20000000, kind: ram}
+  peripherals: {start: 0x40000000, size: 512M, kind: device}
+types:
+  timer:
+    CR1: {at: 0x00, CEN: 0 volatile, OPM: 3, DIR: 4 volatile, ARPE: 7, UIFREMAP: 11}
+    CR2: 0x04
+    SMCR: 0x08
+    DIER: {at: 0x0c, UIE: 0, CC<1-4>IE: 1}
+    SR: {at: 0x10, rule: input, UIF: 0 ready, CC<1-4>IF: 1 ready}
+    EGR: {at: 0x14, rule: constant, UG: 0}
+    CCMR<1-2>: 0x18
+    CCER: 0x20
+    CNT: {at: 0x24, rule: constant, CNT: 0..15 counts every PSC + 1 to ARR, UIFCPY: 31 input if CR1.UIFREMAP}
+    PSC: 0x28
+    ARR: {at: 0x2c, reset: 0xffff}
+    RCR: 0x30
+    CCR<1-4>: 0x34 volatile
+    BDTR: {at: 0x44, MOE: 15 volatile}
+  wide-timer:
+    like: timer
+    CNT: 0x24 counts every PSC + 1 to ARR
+    ARR: {at: 0x2c, reset: 0xffffffff}
+  spi:
+    CR1: {at: 0x00, MSTR: 2, BR: 3..5, SPE: 6}
+    CR2: 0x04
+    SR: {at: 0x08, rule: input, RXNE: 0 ready, TXE: 1 ready, OVR: 6, BSY: 7}
+    DR: {at: 0x0c, rule: constant, DR: 0..15 stream when SR.RXNE}
+    CRCPR: {at: 0x10, reset: 7}
+    I2SCFGR: 0x1c
+  dma:
+    ISR: {at: 0x00, rule: input}
+    IFCR: 0x04 constant
+    CCR<1-7>: {at: 0x08, step: 20, EN: 0 volatile}
+    CNDTR<1-7>: {at: 0x0c, step: 20, rule: constant, NDT: 0..15 volatile}
+    CPAR<1-7>: {at: 0x10, step: 20}
+    CMAR<1-7>: {at: 0x14, step: 20}
+  iwdg:
+    KR: 0x00 constant
+    PR: 0x04
+    RLR: {at: 0x08, reset: 0xfff}
+    SR: {at: 0x0c, rule: constant, PVU: 0 input, RVU: 1 input, WVU: 2 input}
+  wwdg:
+    CR: {at: 0x00, reset: 0x7f, T: 0..6 volatile}
+    CFR: {at: 0x04, reset: 0x7f}
+    SR: {at: 0x08, rule: constant, EWIF: 0 latched until 0}
+  exti:
+    IMR: 0x00
+    EMR: 0x04
+    RTSR: 0x08
+    FTSR: 0x0c
+    PR: 0x14 latched until 1
+  gpio:
+    MODER: 0x00
+    OTYPER: 0x04
+    OSPEEDR: 0x08
+    PUPDR: 0x0c
+    IDR: {at: 0x10, rule: constant, PINS: 0..15 input, IDR<0-15>: 0}
+    ODR: {at: 0x14, PINS: 0..15, ODR<0-15>: 0}
+    BSRR: {at: 0x18, BS: 0..15 sets ODR.PINS, BR: 16..31 clears ODR.PINS}
+    AFRL: 0x20
+    AFRH: 0x24
+    BRR: {at: 0x28, rule: constant, BR: 0..15 clears ODR.PINS}
+  rtc:
+    CR: 0x08
+    ISR: {at: 0x0c, reset: 7, rule: input, INITS: 4, RSF: 5 ready, INITF: 6 ready, INIT: 7 stored}
+    PRER: {at: 0x10, reset: 0x007f00ff}
+peripherals:
+  WWDG: {type: wwdg, at: 0x40002c00, irq: 0}
+  IWDG: {type: iwdg, at: 0x40003000}

@@ -1,0 +1,68 @@
+extends: parts/stm32-early
+core: m3
+types:
+  f1-gpio:
+    CRL: {at: 0x00, reset: 0x44444444}
+    CRH: {at: 0x04, reset: 0x44444444}
+    IDR: {at: 0x08, rule: constant, PINS: 0..15 input, IDR<0-15>: 0}
+    ODR: {at: 0x0c, PINS: 0..15, ODR<0-15>: 0}
+    BSRR: {at: 0x10, BS: 0..15 sets ODR.PINS, BR: 16..31 clears ODR.PINS}
+    BRR: {at: 0x14, rule: constant, BR: 0..15 clears ODR.PINS}
+  adc:
+    CR1: {at: 0x04, EOCIE: 5, SCAN: 8, DUALMOD: 16..19}
+    CR2: {at: 0x08, ADON: 0, CONT: 1, CAL: 2 clears itself, RSTCAL: 3 clears itself, DMA: 8, ALIGN: 11,
+      JSWSTART: 21 clears itself, SWSTART: 22 clears itself}
+    DR: {at: 0x4c, rule: input, DATA: 0..15, TOP: 12..15 input if CR2.ALIGN, ADC2DATA: 16..31 input if CR1.DUALMOD}
+peripherals:
+  RCC:
+    at: 0x40021000
+    irq: 5
+    registers:
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+        HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON}
+      CFGR: {at: 0x04, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE1: 8..10, PPRE2: 11..13,
+        ADCPRE: 14..15, PLLSRC: 16, PLLXTPRE: 17, PLLMUL: 18..21}
+      CIR: 0x08 volatile
+      APB2RSTR: 0x0c
+      APB1RSTR: 0x10
+      AHBENR: {at: 0x14, reset: 0x14}
+      APB2ENR: 0x18
+      APB1ENR: 0x1c
+      BDCR: {at: 0x20, LSEON: 0, LSERDY: 1 follows LSEON}
+      CSR: {at: 0x24, reset: 0x0c000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
+  FLASH:
+    at: 0x40022000
+    irq: 4
+    registers:
+      KEYR: 0x04 constant
+      SR: {at: 0x0c, rule: input, BSY: 0, EOP: 5}
+      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input}
+      AR: 0x14
+  PWR: {at: 0x40007000, registers: {CR: 0x00, CSR: 0x04 volatile}}
+  BKP: {at: 0x40006c00}
+  RTC:
+    at: 0x40002800
+    irq: 3
+    registers:
+      CRH: 0x00
+      CRL: {at: 0x04, rule: input, RSF: 3 ready, CNF: 4 stored, RTOFF: 5 ready}
+  AFIO: {at: 0x40010000, registers: {EVCR: 0x00, MAPR: 0x04, EXTICR<1-4>: 0x08, MAPR2: 0x1c}}
+  EXTI: {type: exti, at: 0x40010400}
+  GPIOA: {type: f1-gpio, at: 0x40010800}
+  GPIOB: {type: f1-gpio, at: 0x40010c00}
+  GPIOC: {type: f1-gpio, at: 0x40011000}
+  GPIOD: {type: f1-gpio, at: 0x40011400}
+  GPIOE: {type: f1-gpio, at: 0x40011800}
+  GPIOF: {type: f1-gpio, at: 0x40011c00}
+  GPIOG: {type: f1-gpio, at: 0x40012000}
+  ADC1: {type: adc, at: 0x40012400, irq: 18}
+  TIM1: {type: timer, at: 0x40012c00, irq: 25}
+  USART1: {type: usart, at: 0x40013800, irq: 37}
+  DMA1: {type: dma, at: 0x40020000}
+  DMA2: {type: dma, at: 0x40020400}
+interrupts: {DMA1_Channel1: 11, DMA1_Channel2: 12, DMA1_Channel3: 13, DMA1_Channel4: 14,
+  DMA1_Channel5: 15, DMA1_Channel6: 16, DMA1_Channel7: 17}
+clocks:
+  hsi: 8000000
+  pll: pll_input * [RCC.CFGR.PLLMUL + 2, 16][RCC.CFGR.PLLMUL / 15]
+  system: "[hsi, crystal, pll][RCC.CFGR.SW]"

@@ -1,0 +1,98 @@
+extends: parts/stm32-early
+core: m4
+fpu: true
+memory:
+  ccm: {start: 0x10000000, size: 64K, kind: ram}
+types:
+  adc:
+    CR1: {at: 0x04, EOCIE: 5, SCAN: 8, RES: 24..25}
+    CR2: {at: 0x08, ADON: 0, CONT: 1, DMA: 8, ALIGN: 11, JSWSTART: 22 clears itself, SWSTART: 30 clears itself}
+    DR: {at: 0x4c, rule: constant, TOP: 12..15 input if CR2.ALIGN, DATA: 0..15 input}
+  stream-dma:
+    LISR: 0x00 input
+    HISR: 0x04 input
+    LIFCR: 0x08 constant
+    HIFCR: 0x0c constant
+    S<0-7>CR: {at: 0x10, step: 24, EN: 0 volatile, CT: 19 volatile}
+    S<0-7>NDTR: {at: 0x14, step: 24, rule: constant, NDT: 0..15 volatile}
+    S<0-7>PAR: {at: 0x18, step: 24}
+    S<0-7>M0AR: {at: 0x1c, step: 24}
+    S<0-7>M1AR: {at: 0x20, step: 24}
+    S<0-7>FCR: {at: 0x24, step: 24, reset: 0x21, FS: 3..5 input}
+  otg:
+    GRSTCTL: {at: 0x10, CSRST: 0 clears itself, RXFFLSH: 4 clears itself, TXFFLSH: 5 clears itself,
+      TXFNUM: 6..10 stored, AHBIDL: 31 ready, rule: volatile}
+peripherals:
+  RCC:
+    at: 0x40023800
+    irq: 5
+    registers:
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+        HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON, PLLI2SON: 26,
+        PLLI2SRDY: 27 follows PLLI2SON}
+      PLLCFGR: {at: 0x04, reset: 0x24003010, PLLM: 0..5, PLLN: 6..14, PLLP: 16..17, PLLSRC: 22, PLLQ: 24..27}
+      CFGR: {at: 0x08, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE1: 10..12, PPRE2: 13..15}
+      CIR: 0x0c volatile
+      AHB<1-3>RSTR: 0x10
+      APB<1-2>RSTR: 0x20
+      AHB1ENR: {at: 0x30, reset: 0x00100000}
+      AHB<2-3>ENR: 0x34
+      APB<1-2>ENR: 0x40
+      BDCR: {at: 0x70, LSEON: 0, LSERDY: 1 follows LSEON}
+      CSR: {at: 0x74, reset: 0x0e000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
+      PLLI2SCFGR: {at: 0x84, reset: 0x20003000}
+  FLASH:
+    at: 0x40023c00
+    irq: 4
+    registers:
+      ACR: {at: 0x00, LATENCY: 0..2, PRFTEN: 8, ICEN: 9, DCEN: 10}
+      KEYR: 0x04 constant
+      SR: {at: 0x0c, rule: input, EOP: 0, BSY: 16}
+      CR: {at: 0x10, STRT: 16 clears itself, LOCK: 31 input}
+  PWR: {at: 0x40007000, registers: {CR: {at: 0x00}, CSR: {at: 0x04, rule: volatile, BRR: 3 ready, VOSRDY: 14 ready}}}
+  RTC: {type: rtc, at: 0x40002800, irq: 3}
+  SYSCFG: {at: 0x40013800, registers: {PMC: 0x04, EXTICR<1-4>: 0x08, CMPCR: {at: 0x20, READY: 8 ready}}}
+  EXTI: {type: exti, at: 0x40013c00}
+  GPIOA: {type: gpio, at: 0x40020000, registers: {MODER: {at: 0, reset: 0xa8000000}}}
+  GPIOB: {type: gpio, at: 0x40020400, registers: {MODER: {at: 0, reset: 0x280}}}
+  GPIOC: {type: gpio, at: 0x40020800}
+  GPIOD: {type: gpio, at: 0x40020c00}
+  GPIOE: {type: gpio, at: 0x40021000}
+  GPIOF: {type: gpio, at: 0x40021400}
+  GPIOG: {type: gpio, at: 0x40021800}
+  GPIOH: {type: gpio, at: 0x40021c00}
+  GPIOI: {type: gpio, at: 0x40022000}
+  TIM1: {type: timer, at: 0x40010000, irq: 25}
+  TIM2: {type: wide-timer}
+  TIM5: {type: wide-timer}
+  TIM8: {type: timer, at: 0x40010400, irq: 44}
+  TIM9: {type: timer, at: 0x40014000, irq: 24}
+  TIM10: {type: timer, at: 0x40014400, irq: 25}
+  TIM11: {type: timer, at: 0x40014800, irq: 26}
+  TIM12: {type: timer, at: 0x40001800, irq: 43}
+  TIM13: {type: timer, at: 0x40001c00, irq: 44}
+  TIM14: {type: timer, at: 0x40002000, irq: 45}
+  USART1: {type: usart, at: 0x40011000, irq: 37}
+  USART6: {type: usart, at: 0x40011400, irq: 71}
+  I2C3: {type: i2c, at: 0x40005c00, irq: 72}
+  ADC1: {type: adc, at: 0x40012000, size: 0x100, irq: 18}
+  ADC2: {type: adc, at: 0x40012100, size: 0x100, irq: 18}
+  ADC3: {type: adc, at: 0x40012200, size: 0x100, irq: 18}
+  ADC_COMMON: {at: 0x40012300, size: 0x100, registers: {CCR: 0x04}}
+  CAN1: {type: can, at: 0x40006400, irq: 20}
+  CAN2: {type: can, at: 0x40006800, irq: 64}
+  SDIO: {at: 0x40012c00, irq: 49}
+  DMA1: {type: stream-dma, at: 0x40026000}
+  DMA2: {type: stream-dma, at: 0x40026400}
+  ETH: {at: 0x40028000, size: 0x1400, irq: 61}
+  OTG_HS: {type: otg, at: 0x40040000, size: 256K, irq: 77}
+  OTG_FS: {type: otg, at: 0x50000000, size: 256K, irq: 67}
+  RNG: {at: 0x50060800, irq: 80, registers: {CR: 0x00, SR: {at: 0x04, rule: input, DRDY: 0 ready}, DR: 0x08 input}}
+interrupts: {DMA1_Stream0: 11, DMA1_Stream1: 12, DMA1_Stream2: 13, DMA1_Stream3: 14, DMA1_Stream4: 15,
+  DMA1_Stream5: 16, DMA1_Stream6: 17, DMA1_Stream7: 47, DMA2_Stream0: 56, DMA2_Stream1: 57,
+  DMA2_Stream2: 58, DMA2_Stream3: 59, DMA2_Stream4: 60, DMA2_Stream5: 68, DMA2_Stream6: 69,
+  DMA2_Stream7: 70, ADC: 18, TIM1_UP_TIM10: 25, TIM6_DAC: 54}
+clocks:
+  hsi: 16000000
+  vco: "[hsi, crystal][RCC.PLLCFGR.PLLSRC] * RCC.PLLCFGR.PLLN / RCC.PLLCFGR.PLLM"
+  system: "[hsi, crystal, vco / (2 * RCC.PLLCFGR.PLLP + 2)][RCC.CFGR.SW]"

@@ -1,0 +1,39 @@
+# What the STM32G0 and G4 share.
+extends: parts/stm32-late
+peripherals:
+  RCC:
+    registers:
+      CR: {at: 0x00, reset: 0x500, HSION: 8, HSIRDY: 10 follows HSION, HSEON: 16, HSERDY: 17 follows HSEON,
+        PLLON: 24, PLLRDY: 25 follows PLLON}
+      BDCR: {LSEON: 0, LSERDY: 1 follows LSEON, LSECSSD: 6 input}
+      CSR: {reset: 0x0c000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
+  FLASH:
+    registers:
+      ACR: {at: 0x00, PRFTEN: 8, ICEN: 9}
+      KEYR: 0x08 constant
+      SR: {at: 0x10, rule: input, EOP: 0, BSY: 16}
+      CR: {at: 0x14, STRT: 16 clears itself, OPTSTRT: 17 clears itself, OPTLOCK: 30 input, LOCK: 31 input}
+  PWR:
+    registers:
+      CR1: {at: 0x00, reset: 0x200, VOS: 9..10}
+      CR2: 0x04
+      CR3: {at: 0x08, reset: 0x8000}
+      CR4: 0x0c
+      SR2: {at: 0x14, rule: input, REGLPF: 9, VOSF: 10}
+  RTC:
+    type: null
+    registers:
+      ICSR: {at: 0x0c, reset: 7, rule: input, RSF: 5 ready, INITF: 6 ready, INIT: 7 stored}
+  TIM1: {type: timer, at: 0x40012c00, irq: 13}
+  TIM2: {type: wide-timer, at: 0x40000000, irq: 15}
+  TIM15: {type: timer, at: 0x40014000, irq: 20}
+  TIM16: {type: timer, at: 0x40014400, irq: 21}
+  TIM17: {type: timer, at: 0x40014800, irq: 22}
+  USART3: {type: usart, at: 0x40004800, irq: 29}
+  LPUART1: {type: usart, at: 0x40008000, irq: 29}
+  LPTIM1: {at: 0x40007c00}
+  DMAMUX: {at: 0x40020800}
+  UCPD1: {at: 0x4000a000}
+clocks:
+  hsi: 16000000
+  vco: "[0, 0, hsi, crystal][RCC.PLLCFGR.PLLSRC] * RCC.PLLCFGR.PLLN / (RCC.PLLCFGR.PLLM + 1)"

@@ -1,0 +1,57 @@
+# Layout checked against ST's STM32F030.svd. The memories are the largest of the line.
+extends: [parts/stm32-late, timing/stm32f030]
+description: STMicroelectronics STM32F030
+core: m0
+memory:
+  flash: {size: 256K}
+  sram: {size: 32K}
+types:
+  adc:
+    DR: {DATA: 0..15, TOP: 12..15 input if CFGR1.ALIGN, LOW: 0..11 input}
+peripherals:
+  RCC:
+    registers:
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+        HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON}
+      CFGR: {at: 0x04, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE: 8..10, PLLSRC: 15..16,
+        PLLXTPRE: 17, PLLMUL: 18..21}
+      CIR: 0x08 volatile
+      APB2RSTR: 0x0c
+      APB1RSTR: 0x10
+      AHBENR: {at: 0x14, reset: 0x14}
+      APB2ENR: 0x18
+      APB1ENR: 0x1c
+      BDCR: {at: 0x20, LSEON: 0, LSERDY: 1 follows LSEON}
+      CSR: {at: 0x24, reset: 0x0c000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
+      AHBRSTR: 0x28
+      CFGR2: {at: 0x2c, PREDIV: 0..3}
+      CFGR3: 0x30
+      CR2: {at: 0x34, reset: 0x80, HSI14ON: 0, HSI14RDY: 1 ready, HSI14CAL: 8..15 constant}
+  FLASH:
+    registers:
+      ACR: {at: 0x00, LATENCY: 0..2, PRFTBE: 4, PRFTBS: 5 follows PRFTBE}
+      KEYR: 0x04 constant
+      SR: {at: 0x0c, rule: input, BSY: 0, EOP: 5}
+      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input}
+      AR: 0x14
+  PWR: {registers: {CR: 0x00, CSR: 0x04 volatile}}
+  GPIOA: {type: gpio, at: 0x48000000}
+  GPIOB: {type: gpio, at: 0x48000400}
+  GPIOC: {type: gpio, at: 0x48000800}
+  GPIOD: {type: gpio, at: 0x48000c00}
+  GPIOF: {type: gpio, at: 0x48001400}
+  TIM1: {type: timer, at: 0x40012c00, irq: 13}
+  TIM14: {type: timer, at: 0x40002000, irq: 19}
+  TIM15: {type: timer, at: 0x40014000, irq: 20}
+  TIM16: {type: timer, at: 0x40014400, irq: 21}
+  TIM17: {type: timer, at: 0x40014800, irq: 22}
+  USART3: {type: usart, at: 0x40004800, irq: 29}
+interrupts: {DMA1_Channel4_5: 11, TIM1_BRK_UP_TRG_COM: 13, TIM1_CC: 14}
+clocks:
+  hsi: 8000000
+  # PLLXTPRE is the lowest bit of PREDIV under another name; firmware writes one or the other.
+  divider: "[RCC.CFGR.PLLXTPRE, RCC.CFGR2.PREDIV][RCC.CFGR2.PREDIV] + 1"
+  pll_input: "[hsi / 2, hsi / divider, crystal / divider][RCC.CFGR.PLLSRC]"
+  pll: pll_input * [RCC.CFGR.PLLMUL + 2, 16][RCC.CFGR.PLLMUL / 15]
+  system: "[hsi, crystal, pll][RCC.CFGR.SW]"
+  apb: core / [1, 1, 1, 1, 2, 4, 8, 16][RCC.CFGR.PPRE]

@@ -1,0 +1,6 @@
+# Layout checked against ST's STM32F407.svd.
+extends: [parts/stm32f4, timing/stm32f407]
+description: STMicroelectronics STM32F407
+memory:
+  flash: {size: 1M}
+  sram: {size: 128K}
