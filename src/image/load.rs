@@ -140,6 +140,7 @@ impl Contents {
             inferred: self.inferred,
             symbols: symbols::Table::new(self.symbols),
             debug: self.debug,
+            globals: std::sync::OnceLock::new(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod attributes;
 mod debug;
 mod elf;
 mod error;
+mod leaves;
 mod load;
 mod locate;
 mod segment;
@@ -38,6 +39,7 @@ pub struct Image {
     inferred: Vec<Inference>,
     symbols: symbols::Table,
     debug: debug::DebugInfo,
+    globals: std::sync::OnceLock<variables::Globals>,
 }
 
 impl Image {

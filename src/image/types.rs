@@ -6,7 +6,118 @@ use super::Address;
 
 /// A type of one image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TypeId(pub(super) u32);
+pub struct TypeId(pub(super) TypeKey);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum TypeKey {
+    /// The type that an entry of the debug information describes.
+    Described(u32),
+    /// A pointer to such a type.
+    PointerTo(u32),
+    /// This many bytes of no known type.
+    Raw(u32),
+}
+
+impl TypeId {
+    pub(super) const VOID: Self = Self::raw(0);
+
+    pub(super) const fn raw(bytes: u32) -> Self {
+        Self(TypeKey::Raw(bytes))
+    }
+}
+
+/// A type's layout. No type contains itself.
+#[derive(Clone, Debug)]
+pub(super) struct Type {
+    pub size: u32,
+    pub alignment: u32,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    Void,
+    Scalar(Scalar),
+    Array { element: TypeId, count: u32 },
+    Record(Arc<Record>),
+}
+
+/// A structure, class or union.
+#[derive(Debug)]
+pub(super) struct Record {
+    pub members: Vec<Member>,
+    /// In a union, the member that stands for all: it covers every bit and allows every value.
+    pub stand_in: Option<usize>,
+    /// C++ passes it by address, because copying it runs code.
+    pub by_reference: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    /// Empty for a base class or an anonymous union, whose members are named as the outer one's.
+    pub name: String,
+    pub offset: u32,
+    pub type_id: TypeId,
+    pub bit_field: Option<BitField>,
+}
+
+impl Type {
+    pub fn scalar(scalar: Scalar, size: u32) -> Self {
+        Self { size, alignment: size, shape: Shape::Scalar(scalar) }
+    }
+
+    /// An unsigned number if one has this size, and otherwise words or bytes.
+    pub fn raw(size: u32) -> Self {
+        let unit = if size.is_multiple_of(4) { 4 } else { 1 };
+        match size {
+            0 => Self { size, alignment: 1, shape: Shape::Void },
+            1 | 2 | 4 => Self::scalar(Scalar::Unsigned, size),
+            _ => Self {
+                size,
+                alignment: unit,
+                shape: Shape::Array { element: TypeId::raw(unit), count: size / unit },
+            },
+        }
+    }
+}
+
+/// The types of an image.
+#[derive(Default)]
+pub(super) struct Types(pub rustc_hash::FxHashMap<u32, Type>);
+
+impl Types {
+    pub fn get(&self, id: TypeId) -> Type {
+        match id.0 {
+            TypeKey::Described(entry) => {
+                self.0.get(&entry).cloned().unwrap_or_else(|| Type::raw(0))
+            }
+            TypeKey::PointerTo(entry) => {
+                Type::scalar(Scalar::Pointer(TypeId(TypeKey::Described(entry))), 4)
+            }
+            TypeKey::Raw(size) => Type::raw(size),
+        }
+    }
+
+    /// The members that can be named in a type, with those of its bases and anonymous parts.
+    pub fn named_members(&self, id: TypeId) -> Vec<Member> {
+        const MOST_MEMBERS: usize = 1 << 14;
+        let mut named = Vec::new();
+        let mut pending = std::collections::VecDeque::from([(id, 0u32)]);
+        let mut room = MOST_MEMBERS;
+        while let Some((id, base)) = pending.pop_front() {
+            let Shape::Record(record) = self.get(id).shape else { continue };
+            for member in record.members.iter().take(room) {
+                room -= 1;
+                let offset = base.wrapping_add(member.offset);
+                match member.name.is_empty() {
+                    true => pending.push_back((member.type_id, offset)),
+                    false => named.push(Member { offset, ..member.clone() }),
+                }
+            }
+        }
+        named
+    }
+}
 
 /// How the bits of one value are read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

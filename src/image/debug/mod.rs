@@ -1,49 +1,77 @@
-//! DWARF debug information.
+//! DWARF debug information, versions 2 to 5.
+//!
+//! Lines and declarations are each read on first use. A unit that is damaged gives what came before
+//! the damage. A linker that discards a function leaves its records at address zero, over the code
+//! of chips whose flash starts there, so those records are dropped.
 
-use super::{Address, Image, NameError};
+mod arguments;
+mod declarations;
+mod entries;
+mod layout;
+mod lines;
 
-/// A line of a source file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct SourceLine {
-    /// The path that the compiler recorded.
-    pub file: String,
-    pub line: u32,
-}
+use std::sync::{Arc, OnceLock};
 
-/// A function, perhaps inlined, and the line that it is at.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame {
-    pub function: String,
-    pub line: Option<SourceLine>,
-}
+use gimli::{Dwarf, EndianArcSlice, LittleEndian, Reader as _, SectionId, Unit};
+
+use declarations::Declarations;
+pub use declarations::Frame;
+use lines::Lines;
+pub use lines::SourceLine;
+
+use super::symbols::LONGEST_NAME;
+
+type Reader = EndianArcSlice<LittleEndian>;
 
 #[derive(Default)]
-pub(super) struct DebugInfo;
+pub(super) struct DebugInfo {
+    dwarf: Option<Dwarf<Reader>>,
+    lines: OnceLock<Lines>,
+    declarations: OnceLock<Declarations>,
+}
 
 impl DebugInfo {
-    pub(super) fn new<'a>(_section: impl Fn(&str) -> Option<&'a [u8]>) -> Self {
-        Self
+    /// Keeps the sections that `section` gives by name.
+    pub(super) fn new<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Self {
+        let load = |id: SectionId| {
+            let is_used = !matches!(
+                id,
+                SectionId::DebugMacro | SectionId::DebugMacinfo | SectionId::DebugAranges
+            );
+            let bytes = section(id.name()).filter(|_| is_used).unwrap_or_default();
+            Ok::<_, gimli::Error>(Reader::new(Arc::from(bytes), LittleEndian))
+        };
+        Self { dwarf: Dwarf::load(load).ok(), ..Self::default() }
+    }
+
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| self.dwarf.as_ref().map(Lines::read).unwrap_or_default())
+    }
+
+    pub(super) fn declarations(&self) -> &Declarations {
+        self.declarations
+            .get_or_init(|| self.dwarf.as_ref().map(Declarations::read).unwrap_or_default())
     }
 }
 
-impl Image {
-    pub fn line_at(&self, _address: Address) -> Option<SourceLine> {
-        None
-    }
-    /// Innermost first.
-    pub fn frames_at(&self, _address: Address) -> Vec<Frame> {
-        Vec::new()
-    }
-    pub fn addresses_of_line(&self, _file: &str, _line: u32) -> Vec<Address> {
-        Vec::new()
-    }
-    pub(super) fn inlined_into(&self, _name: &str) -> Vec<String> {
-        Vec::new()
-    }
-    pub(super) fn locate_line(&self, file: &str, line: u32) -> Result<Address, NameError> {
-        Err(NameError::NoDebugInformation {
-            path: self.path.clone(),
-            name: format!("{file}:{line}"),
-        })
-    }
+/// The units that can be read, always in the same order.
+fn units(dwarf: &Dwarf<Reader>) -> impl Iterator<Item = Unit<Reader>> {
+    const MOST_UNITS: usize = 1 << 15;
+    let headers =
+        dwarf.units().map_while(Result::ok).chain(dwarf.type_units().map_while(Result::ok));
+    headers.take(MOST_UNITS).filter_map(|header| dwarf.unit(header).ok())
+}
+
+/// An address, unless it is one that linkers give to what they discarded.
+fn kept_address(address: u64) -> Option<u32> {
+    u32::try_from(address).ok().filter(|address| (2..u32::MAX - 1).contains(address))
+}
+
+fn text(string: &Reader) -> Option<String> {
+    (string.len() <= LONGEST_NAME).then(|| String::from_utf8_lossy(string.bytes()).into_owned())
+}
+
+/// The last part of a path from any system.
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
