@@ -1,6 +1,7 @@
 //! The vocabulary of register behaviour, and how a target file spells it.
 
 use super::error::Mistake;
+use super::file::word;
 use super::formula::{Formula, number};
 use super::peripheral::Bits;
 
@@ -27,6 +28,9 @@ pub enum Rule {
     /// Writing a one acts on the same bit of another field. It reads as that field with
     /// `readback`, and otherwise as its own reset value.
     Acts { effect: Effect, on: Bits, readback: bool },
+    /// Holds what was last written to `window` with `index` in the `selector` bits of that same
+    /// word: one entry of a table that the firmware sees through a single register.
+    Keeps { window: Bits, selector: Bits, index: u32 },
     /// Received data: each read is the next item. `ready` says that one has arrived.
     Stream { ready: Bits },
     /// The world decides each read. Left alone, it goes up by one `every` so many core cycles and
@@ -45,7 +49,7 @@ pub enum Effect {
 
 const SPELLINGS: &str = "a rule: stored, constant, input [if FIELD], ready [within CYCLES], follows [not] FIELD, \
     clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
-    counts [every FORMULA] [to FORMULA], or volatile";
+    keeps FIELD when FIELD is NUMBER, counts [every FORMULA] [to FORMULA], or volatile";
 
 /// Finds the bits that a dotted name stands for.
 pub(super) type Resolve<'a> = &'a dyn Fn(&str) -> Result<Bits, Mistake>;
@@ -80,6 +84,13 @@ impl Rule {
             [verb @ ("sets" | "clears" | "toggles"), name] => acts(verb, name, false),
             [verb @ ("sets" | "clears" | "toggles"), name, "readback"] => acts(verb, name, true),
             ["stream", "when", name] => Ok(Self::Stream { ready: resolve(name)? }),
+            ["keeps", name, "when", selector, "is", index] => {
+                let (window, selector) = (twin(name)?, resolve(selector)?);
+                if window.address != selector.address {
+                    return Err(Mistake::expected("two fields of one register", text));
+                }
+                Ok(Self::Keeps { window, selector, index: word(index)? })
+            }
             ["counts", ref rest @ ..] => Self::parse_counter(rest, resolve),
             _ => Err(Mistake::expected(SPELLINGS, text)),
         }

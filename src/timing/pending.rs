@@ -3,9 +3,9 @@ use super::{Cycles, Event};
 use crate::image::Address;
 use crate::isa::Instruction;
 use crate::isa::{Size, Variable};
+use crate::target::Target;
 use crate::value::Domain;
 use std::sync::Arc;
-use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AccessClass(pub(super) u32);

@@ -9,9 +9,9 @@ mod model;
 use rustc_hash::FxHashMap;
 
 use crate::image::Address;
-use crate::target::Target;
+use crate::target::{Rule, Target};
 use crate::value::Domain;
-use model::Model;
+use model::{Entry, Model};
 
 /// Where register contents are kept, and where the world's decisions come from.
 pub trait Bank: Domain {
@@ -42,6 +42,12 @@ impl Devices {
         let mut models = FxHashMap::<Address, Model>::default();
         for register in target.peripherals.iter().flat_map(|peripheral| &peripheral.registers) {
             models.entry(register.place.address).or_default().add(register);
+            for (own, rule) in register.rules() {
+                if let Rule::Keeps { window, selector, index } = *rule {
+                    let entry = Entry { own, window, selector, index };
+                    models.entry(window.address).or_default().entries.push(entry);
+                }
+            }
         }
         Self { models }
     }

@@ -24,6 +24,8 @@ pub(super) struct Model {
     followers: Vec<Follower>,
     twins: Vec<Twin>,
     counters: Vec<Counter>,
+    /// The words that this one is a window on.
+    pub entries: Vec<Entry>,
     /// The bits of `followers` and `counters` that the world has a say in.
     timed: u32,
 }
@@ -43,6 +45,14 @@ struct Twin {
     on: Bits,
     effect: Effect,
     readback: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub own: Bits,
+    pub window: Bits,
+    pub selector: Bits,
+    pub index: u32,
 }
 
 /// What is stored is the count less the ticks since reset, so that time needs no storing.
@@ -71,7 +81,7 @@ impl Model {
     fn add_rule(&mut self, own: Bits, mask: u32, rule: &Rule) {
         let whole = mask == own.mask();
         match *rule {
-            Rule::Constant => {}
+            Rule::Constant | Rule::Keeps { .. } => {}
             Rule::Stored => self.writable |= mask,
             Rule::Input | Rule::Stream { .. } => {
                 self.inputs |= mask;
@@ -202,6 +212,22 @@ impl Model {
         for twin in self.twins.iter().filter(|twin| twin.mask & mask != 0) {
             twin.act(bank, value, mask);
         }
+        // A write of only part of the window selects an entry, and does not change it.
+        for entry in self.entries.iter().filter(|entry| entry.window.mask() & !mask == 0) {
+            entry.update(bank, value);
+        }
+    }
+}
+
+impl Entry {
+    fn update<B: Bank>(&self, bank: &mut B, value: B::Word) {
+        let index = bank.extract(value, self.selector.low_bit, self.selector.bits);
+        let is_selected = bank.compare_with(Compare::Equal, index, self.index);
+        let old = bank.stored(self.own.address);
+        let moved = move_bits(bank, value, self.window, self.own);
+        let changed = bank.blend(old, moved, self.own.mask());
+        let new = bank.select(is_selected, changed, old);
+        bank.keep(self.own.address, new);
     }
 }
 
