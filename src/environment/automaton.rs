@@ -1,6 +1,9 @@
 //! An environment's conditions and updates, compiled for the types of one firmware.
 
-use super::{Environment, EnvironmentError, StateId, ValueType};
+use std::collections::BTreeMap;
+
+use super::expression::{Load, Program, Source};
+use super::{StateId, ValueType};
 use crate::value::Domain;
 
 /// One value that expressions can name: an input or output, or one element or field of it.
@@ -49,15 +52,44 @@ pub struct Automaton {
     pub outputs: Vec<Tracked>,
     pub variables: Vec<Tracked>,
     pub initial: Vec<StateId>,
+    pub(super) states: Vec<CompiledState>,
+    /// For each value that some program reads, whether it is within its limits.
+    pub(super) legality: BTreeMap<Load, Program>,
+    /// The states whose expressions have the form `a < b < c`.
+    pub(super) chaining: Vec<StateId>,
 }
 
-impl Environment {
-    pub fn compile(
-        &self,
-        inputs: &[Slot],
-        outputs: &[Slot],
-    ) -> Result<Automaton, EnvironmentError> {
-        todo!()
+#[derive(Clone, Debug)]
+pub(super) struct CompiledState {
+    pub assume: Option<Program>,
+    pub next: Vec<CompiledEdge>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct CompiledEdge {
+    pub to: StateId,
+    pub when: Option<Program>,
+    pub set: Vec<(usize, Program)>,
+}
+
+impl<W: Copy> Valuation<'_, W> {
+    #[inline]
+    fn get(&self, load: Load) -> [W; 2] {
+        let values = match load.source {
+            Source::Input => self.inputs,
+            Source::Output => self.outputs,
+            Source::PreviousInput => self.previous_inputs,
+            Source::PreviousOutput => self.previous_outputs,
+            Source::Variable => self.variables,
+        };
+        values[load.slot as usize]
+    }
+
+    fn satisfies<D: Domain<Word = W>>(&self, d: &mut D, condition: Option<&Program>) -> D::Bit {
+        match condition {
+            Some(program) => program.truth(d, |_, load| self.get(load)),
+            None => d.bit(true),
+        }
     }
 }
 
@@ -69,7 +101,8 @@ impl Automaton {
 
     /// A state's edges, and where each leads.
     pub fn edges(&self, from: StateId) -> impl Iterator<Item = (EdgeId, StateId)> {
-        std::iter::empty()
+        let next = self.states[from.index()].next.iter().enumerate();
+        next.map(move |(index, edge)| (EdgeId { from, index }, edge.to))
     }
 
     /// Whether the state's `assume` holds. It does not look at `outputs`.
@@ -79,7 +112,7 @@ impl Automaton {
         state: StateId,
         values: &Valuation<D::Word>,
     ) -> D::Bit {
-        todo!()
+        values.satisfies(d, self.states[state.index()].assume.as_ref())
     }
 
     pub fn enabled<D: Domain>(
@@ -88,7 +121,7 @@ impl Automaton {
         edge: EdgeId,
         values: &Valuation<D::Word>,
     ) -> D::Bit {
-        todo!()
+        values.satisfies(d, self.edge(edge).when.as_ref())
     }
 
     /// All the variables, once the edge is taken.
@@ -98,6 +131,23 @@ impl Automaton {
         edge: EdgeId,
         values: &Valuation<D::Word>,
     ) -> Vec<[D::Word; 2]> {
-        todo!()
+        let mut variables = values.variables.to_vec();
+        for (variable, program) in &self.edge(edge).set {
+            variables[*variable] = program.value(d, |_, load| values.get(load));
+        }
+        variables
+    }
+
+    fn edge(&self, id: EdgeId) -> &CompiledEdge {
+        &self.states[id.from.index()].next[id.index]
+    }
+
+    pub(super) fn tracked(&self, load: Load) -> &Tracked {
+        let list = match load.source {
+            Source::Input | Source::PreviousInput => &self.inputs,
+            Source::Output | Source::PreviousOutput => &self.outputs,
+            Source::Variable => &self.variables,
+        };
+        &list[load.slot as usize]
     }
 }

@@ -4,8 +4,11 @@
 //! found what each `at` names, [`Environment::compile`] gives the [`Automaton`].
 
 mod automaton;
+mod check;
+mod compile;
 mod declaration;
 mod error;
+mod expression;
 mod file;
 mod load;
 mod table;
@@ -13,6 +16,7 @@ mod time;
 mod value_type;
 
 pub use automaton::{Automaton, EdgeId, Slot, Tracked, Valuation};
+pub use check::Finding;
 pub use declaration::{
     Action, Edge, Environment, Keyed, Limits, Origin, State, StateId, StubSpec, ValueSpec,
 };
