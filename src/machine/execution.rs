@@ -198,6 +198,7 @@ impl<'a, H: Hooks> Execution<'a, H> {
             Request::WaitForInterrupt | Request::WaitForEvent => self.state.owe(Owed::Sleep),
             Request::SendEvent => self.state.core.event = true,
             Request::MasksChanged => {
+                self.chip.peripherals.system.trim_masks(self);
                 self.state.floats_ready = false;
                 if self.state.core.may_be_pending && self.state.switches.interrupts {
                     self.state.alert();

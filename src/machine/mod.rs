@@ -21,6 +21,8 @@ mod snapshot;
 mod state;
 mod stop;
 mod system;
+#[cfg(test)]
+mod tests;
 mod timers;
 
 use std::sync::Arc;

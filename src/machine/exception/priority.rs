@@ -79,7 +79,6 @@ pub fn preempts<P: Processor + Bank>(
     })?;
     let registers = p.registers();
     let (basepri, primask, faultmask) = (registers.basepri, registers.primask, registers.faultmask);
-    let basepri = p.binary_with(Binary::And, basepri, system.priority_mask());
     let base = group(p, basepri);
     level = boosted(p, level, basepri, base);
     if heed_primask {

@@ -60,11 +60,6 @@ impl System {
         if self.is_baseline() { 32 } else { 240 }
     }
 
-    /// The bits of a priority that the chip implements.
-    pub fn priority_mask(&self) -> u32 {
-        self.priority_mask
-    }
-
     /// Whether every unaligned access faults.
     pub fn traps_unaligned<B: Bank>(&self, bank: &mut B) -> B::Bit {
         let ccr = bank.stored(CCR);
@@ -83,6 +78,12 @@ impl System {
         let control = p.registers().control;
         let unprivileged = p.test(control, CONTROL_NPRIV);
         p.negate(unprivileged)
+    }
+
+    /// Answers `Request::MasksChanged`: BASEPRI keeps only the bits that the chip has.
+    pub fn trim_masks<P: Processor>(&self, p: &mut P) {
+        let basepri = p.registers().basepri;
+        p.registers().basepri = p.binary_with(Binary::And, basepri, self.priority_mask);
     }
 
     pub fn reset_value(&self, register: Address) -> u32 {
