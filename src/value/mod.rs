@@ -1,13 +1,21 @@
-//! The domain trait and its three domains: word, range and term.
+//! The domain trait and its three domains: word, range and term; and the product of the last two,
+//! on which the search runs.
 
 mod domain;
 mod float;
 mod operation;
-mod pending;
+mod range;
+mod term;
+mod track;
 mod word;
 
 pub use domain::Domain;
 pub(crate) use domain::forward_domain;
 pub use operation::{Binary, Compare, Float, Logic, Rounding, Unary};
-pub use pending::*;
+pub use range::{Range, Ranges};
+pub use term::{Assignment, Evaluator, Node, Term, Terms};
+pub use track::{Facts, Tracker, Value};
 pub use word::Words;
+
+/// The sign bit of a word.
+const SIGN: u32 = 1 << 31;

@@ -85,6 +85,11 @@ impl Unary {
 }
 
 impl Binary {
+    pub fn commutes(self) -> bool {
+        use Binary::{Add, And, Mul, MulHighSigned, MulHighUnsigned, Or, Xor};
+        matches!(self, Add | Mul | MulHighUnsigned | MulHighSigned | And | Or | Xor)
+    }
+
     #[inline(always)]
     pub fn apply(self, a: u32, b: u32) -> u32 {
         match self {
