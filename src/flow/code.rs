@@ -107,6 +107,13 @@ impl<'a> Code<'a> {
         Some(word >> (8 * (address.0 % 4)) & size.mask())
     }
 
+    pub(super) fn may_hold_code(&self, address: Address) -> bool {
+        match self.image.read(address, 2) {
+            Some(_) => self.image.holds_code(address),
+            None => self.read(address, Size::Half).is_some_and(|first| first != 0),
+        }
+    }
+
     /// Whether the image's symbols say that a function starts here.
     pub(super) fn is_named_function(&self, address: Address) -> bool {
         self.image.function_at(address).is_some_and(|function| function.address == address)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Block, BlockId, Code, jumps};
 use crate::image::Address;
-use crate::isa::{Flow, Instruction, ItState, Operation};
+use crate::isa::{Flow, Instruction, ItState, Operand, Operation};
 
 /// Code past this many instructions is left as blocks that could not be decoded.
 const MOST_INSTRUCTIONS: usize = 1 << 17;
@@ -192,9 +192,9 @@ impl<'a, 'image> Explorer<'a, 'image> {
 }
 
 /// `nop`, or a move of a register to itself, which assemblers align with.
-fn is_padding(instruction: &Instruction) -> bool {
+pub(super) fn is_padding(instruction: &Instruction) -> bool {
     match instruction.operation {
-        Operation::Move { d, operand, .. } => operand == crate::isa::Operand::Register(d),
+        Operation::Move { d, operand, .. } => operand == Operand::Register(d),
         operation => operation == Operation::Nop,
     }
 }

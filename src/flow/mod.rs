@@ -5,12 +5,18 @@
 
 mod code;
 mod explore;
+mod function;
 mod graph;
 mod jumps;
 mod liveness;
 mod order;
 mod partial;
+mod plausible;
+mod program;
 
 pub use code::Code;
+pub use function::{Call, Function, Origin};
 pub use graph::{Block, BlockId, Graph};
 pub use order::{Element, flatten};
+pub use partial::Access;
+pub use program::Program;

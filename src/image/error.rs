@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use miette::Diagnostic;
 use thiserror::Error;
 
-use super::Address;
-use super::load::{Format, MOST_FILE_BYTES};
 use super::segment::{MOST_SEGMENT_BYTES, MOST_SEGMENTS};
+use super::{Address, Format};
 
 /// A firmware or symbol file that cannot be used.
 #[derive(Debug, Error, Diagnostic)]
@@ -28,9 +27,9 @@ pub enum Problem {
     Empty,
     #[error(
         "is larger than the limit of {} MiB. Pass the firmware alone, with less debug information or padding",
-        MOST_FILE_BYTES >> 20
+        limit >> 20
     )]
-    TooLarge,
+    TooLarge { limit: usize },
     #[error("is {0}, not firmware. Pass an ELF, Intel HEX, S-record, DFU, UF2 or raw binary image")]
     Foreign(&'static str),
     #[error("is built for {0}, not for a 32-bit ARM Cortex-M. Pass the cross-compiled firmware")]
@@ -52,7 +51,9 @@ pub enum Problem {
     #[error("byte {offset}: {cause}. The file is damaged: build or copy it again")]
     Damaged { offset: usize, cause: &'static str },
     #[error("line {line}: {cause}. The file is damaged: export or copy it again")]
-    BadRecord { line: usize, cause: String },
+    BadHexRecord { line: usize, cause: ihex::ReaderError },
+    #[error("line {line}: {cause}. The file is damaged: export or copy it again")]
+    BadSRecord { line: usize, cause: &'static str },
     #[error(
         "line {line}: the file stops with no end record, so it may be cut short. Export or copy it again"
     )]

@@ -1,15 +1,15 @@
-//! From a file to an image: telling formats apart by their contents, and putting the parts together.
+//! From a file to an image: reading it, and putting together what its format gives.
 
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::error::Problem;
-use super::{Address, Architecture, Image, ImageError, Profile, Segment, Symbol, SymbolKind};
-use super::{debug, elf, segment, symbols, vectors};
+use super::{Address, Architecture, Format, Image, ImageError, Segment, Symbol, SymbolKind};
+use super::{debug, format, symbols, vectors};
 
 /// The largest firmware or symbol file.
-pub const MOST_FILE_BYTES: usize = 128 << 20;
+pub const MOST_FILE_BYTES: usize = 96 << 20;
 
 /// What the user knows that the file does not say.
 #[derive(Clone, Debug, Default)]
@@ -20,37 +20,15 @@ pub struct LoadOptions {
     pub symbols: Option<PathBuf>,
 }
 
-/// A kind of firmware file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Elf,
-    IntelHex,
-    SRecord,
-    Raw,
-    Dfu,
-    DfuSe,
-    Uf2,
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Elf => "an ELF file",
-            Self::IntelHex => "an Intel HEX file",
-            Self::SRecord => "an S-record file",
-            Self::Raw => "a raw binary",
-            Self::Dfu => "a DFU file",
-            Self::DfuSe => "a DfuSe file",
-            Self::Uf2 => "a UF2 file",
-        })
-    }
-}
-
 /// Something that was worked out, or done without, in reading a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Inference {
     /// The load address of a file that states none.
     Base(Address),
+    /// The start of a raw binary that is not loaded.
+    Header {
+        bytes: usize,
+    },
     /// The vector table, where that is not the start of the image.
     VectorTable(Address),
     /// A further vector table.
@@ -65,6 +43,9 @@ impl fmt::Display for Inference {
         match self {
             Self::Base(at) => {
                 write!(f, "loaded at {at}, going by its vector table (--base overrides this)")
+            }
+            Self::Header { bytes } => {
+                write!(f, "the first {bytes} bytes are taken to be a header, and are not loaded")
             }
             Self::VectorTable(at) => write!(f, "the vector table is taken to be at {at}"),
             Self::Application(at) => {
@@ -110,6 +91,18 @@ impl Contents {
             debug: debug::DebugInfo::default(),
             inferred: Vec::new(),
         }
+    }
+
+    fn add_symbols(&mut self, listing: &Path) -> Result<(), Problem> {
+        let symbols = format::read_symbols(&format::text(&read_file(listing)?)?);
+        if !symbols
+            .iter()
+            .any(|symbol| super::segment::read(&self.segments, symbol.address, 1).is_some())
+        {
+            return Err(Problem::NoSymbols);
+        }
+        self.symbols.extend(symbols);
+        Ok(())
     }
 
     fn into_image(mut self, path: &Path) -> Image {
@@ -159,8 +152,13 @@ impl Image {
         options: &LoadOptions,
     ) -> Result<Self, ImageError> {
         let path = name.as_ref();
-        let contents = read_contents(bytes, options.base)
+        let mut contents = format::read(bytes, options.base)
             .map_err(|problem| ImageError { path: path.into(), problem })?;
+        if let Some(path) = &options.symbols {
+            contents
+                .add_symbols(path)
+                .map_err(|problem| ImageError { path: path.clone(), problem })?;
+        }
         Ok(contents.into_image(path))
     }
 
@@ -179,22 +177,14 @@ fn read_file(path: &Path) -> Result<Vec<u8>, Problem> {
         return Err(Problem::Folder);
     }
     if metadata.len() > MOST_FILE_BYTES as u64 {
-        return Err(Problem::TooLarge);
+        return Err(Problem::TooLarge { limit: MOST_FILE_BYTES });
     }
     // A pipe or a device has no length to check beforehand.
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.take(MOST_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(Problem::Unreadable)?;
-    if bytes.len() > MOST_FILE_BYTES { Err(Problem::TooLarge) } else { Ok(bytes) }
-}
-
-fn read_contents(bytes: &[u8], _base: Option<Address>) -> Result<Contents, Problem> {
-    if bytes.is_empty() {
-        return Err(Problem::Empty);
+    if bytes.len() > MOST_FILE_BYTES {
+        Err(Problem::TooLarge { limit: MOST_FILE_BYTES })
+    } else {
+        Ok(bytes)
     }
-    if !bytes.starts_with(b"\x7fELF") {
-        return Err(Problem::NoLoadAddress);
-    }
-    let mut contents = elf::parse(bytes)?;
-    contents.segments = segment::arrange(contents.segments)?;
-    Ok(contents)
 }

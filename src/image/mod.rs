@@ -4,10 +4,9 @@
 //! first asked for, and whatever is broken in it is left out.
 
 mod address;
-mod attributes;
 mod debug;
-mod elf;
 mod error;
+mod format;
 mod leaves;
 mod load;
 mod locate;
@@ -20,10 +19,10 @@ mod vectors;
 use std::path::{Path, PathBuf};
 
 pub use address::Address;
-pub use attributes::{Architecture, Profile};
 pub use debug::{Frame, SourceLine};
 pub use error::{ImageError, NameError};
-pub use load::{Format, Inference, LoadOptions};
+pub use format::{Architecture, Format, Profile};
+pub use load::{Inference, LoadOptions};
 pub use segment::Segment;
 pub use symbols::{Symbol, SymbolKind};
 pub use types::{BitField, Enumeration, Leaf, Parameter, Scalar, Slot, TypeId, Variable};

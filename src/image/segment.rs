@@ -34,8 +34,42 @@ impl Segment {
         u64::from(self.load.0) + self.bytes.len() as u64
     }
 
+    fn append(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+        self.size = self.bytes.len() as u32;
+    }
+
     fn slice(&self, base: Address, address: Address, length: usize) -> Option<&[u8]> {
         self.bytes.get(address.0.checked_sub(base.0)? as usize..)?.get(..length)
+    }
+}
+
+/// Gathers the many short records of a file into segments.
+#[derive(Default)]
+pub(super) struct Pieces(Vec<Segment>);
+
+impl Pieces {
+    pub fn add(&mut self, address: Address, bytes: &[u8]) -> Result<(), Problem> {
+        // Records out of order make pieces that are joined only at the end.
+        const MOST_PIECES: usize = 1 << 18;
+        match self.0.last_mut().filter(|last| last.load_end() == u64::from(address.0)) {
+            Some(last) => last.append(bytes),
+            None if bytes.is_empty() => {}
+            None => self.0.push(Segment::plain(address, bytes.to_vec())),
+        }
+        if self.0.len() > MOST_PIECES { Err(Problem::TooManySegments) } else { Ok(()) }
+    }
+
+    pub fn join(mut self) -> Vec<Segment> {
+        self.0.sort_by_key(|piece| piece.load);
+        self.0.dedup_by(|next, last| {
+            let follows = last.load_end() == u64::from(next.load.0);
+            if follows {
+                last.append(&next.bytes);
+            }
+            follows
+        });
+        self.0
     }
 }
 

@@ -34,6 +34,11 @@ pub(super) fn could_be_stack(word: u32) -> bool {
     word.is_multiple_of(4) && matches!(word, 0x0000_0100..=0x4000_0000 | 0x6000_0000..0xe000_0000)
 }
 
+/// Whether a stack is where nearly all chips have their RAM.
+pub(super) fn is_usual_stack(word: u32) -> bool {
+    (0x1000_0000..0x3100_0000).contains(&word)
+}
+
 impl VectorTable {
     /// The table at `address`, no longer than `size` bytes, if what is there could be one.
     fn read(segments: &[Segment], address: Address, size: Option<u32>) -> Option<Self> {
@@ -53,10 +58,12 @@ impl VectorTable {
         while entries.len() < end
             && let Some(word) = word(entries.len())
         {
-            let entry = handler(word).filter(|_| !is_reserved(entries.len()));
-            // A handler may be outside the file: in RAM, or in a boot loader.
-            let elsewhere = word & 1 == 1 && entries.len() < SYSTEM_ENTRIES;
-            if entry.is_none() && word != 0 && !is_reserved(entries.len()) && !elsewhere {
+            // Start-up may copy a handler to RAM, which a file of plain bytes does not show.
+            let is_in_ram =
+                word & 1 == 1 && is_usual_stack(word) && word >> 20 == (stack.0 - 1) >> 20;
+            let entry = handler(word).or(is_in_ram.then_some(Address::of_code(word)));
+            let entry = entry.filter(|_| !is_reserved(entries.len()));
+            if entry.is_none() && word != 0 && !is_reserved(entries.len()) {
                 break;
             }
             end = entry.map_or(end, |code| end.min(entries_before(code)));

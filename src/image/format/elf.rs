@@ -6,11 +6,13 @@ use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::{Elf, Header, ProgramHeader, SectionHeader, Symtab};
 use goblin::elf::{header, program_header, section_header, sym};
 
-use super::error::Problem;
-use super::load::{Contents, Format, Inference, MOST_FILE_BYTES};
-use super::segment::MOST_SEGMENTS;
-use super::symbols::{LONGEST_NAME, MOST_NAME_BYTES};
-use super::{Address, Architecture, Segment, Symbol, SymbolKind, debug};
+use super::raw::MOST_RAW_BYTES;
+use super::{Architecture, Format, part};
+use crate::image::error::Problem;
+use crate::image::load::{Contents, Inference};
+use crate::image::segment::MOST_SEGMENTS;
+use crate::image::symbols::{LONGEST_NAME, MOST_NAME_BYTES};
+use crate::image::{Address, Segment, Symbol, SymbolKind, debug};
 
 const HEADER_BYTES: u64 = 52;
 const PROGRAM_HEADER_BYTES: u64 = 32;
@@ -42,20 +44,6 @@ pub(super) fn parse(file: &[u8]) -> Result<Contents, Problem> {
         contents.debug = debug::DebugInfo::new(|name| sections.named(name, header.e_shstrndx));
     }
     Ok(contents)
-}
-
-fn part<'a>(
-    file: &'a [u8],
-    part: &'static str,
-    start: u64,
-    length: u64,
-) -> Result<&'a [u8], Problem> {
-    let needs = start + length;
-    file.get(start as usize..needs as usize).ok_or(Problem::Truncated {
-        part,
-        needs,
-        has: file.len(),
-    })
 }
 
 fn checked_header(file: &[u8]) -> Result<Header, Problem> {
@@ -103,8 +91,8 @@ fn segments(file: &[u8], header: &Header, sections: &Sections) -> Result<Vec<Seg
             length => part(file, "a segment", entry.p_offset + skipped, length)?,
         };
         total += bytes.len();
-        if total > MOST_FILE_BYTES {
-            return Err(Problem::TooLarge);
+        if total > MOST_RAW_BYTES {
+            return Err(Problem::TooLarge { limit: MOST_RAW_BYTES });
         }
         let run = Address(entry.p_vaddr as u32).plus(skipped as u32);
         segments.push(Segment {
