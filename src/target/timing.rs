@@ -88,6 +88,11 @@ pub struct FlashSpec {
     pub line_buffer: Control,
     /// Whether the line last loaded from is kept.
     pub data_buffer: Control,
+    /// Whether those two are one buffer, so that a load displaces the code in it.
+    pub one_buffer: bool,
+    /// Cortex-M3 and M4: fetches and loads reach the interface over a bus each, and compete only
+    /// for the array.
+    pub two_buses: bool,
     /// Whether the lines after the one last fetched from are read while the array is idle.
     pub prefetch: Control,
     /// How many lines ahead the prefetcher reads.
@@ -105,6 +110,8 @@ impl Default for FlashSpec {
             wait_states: Control::default(),
             line_buffer: Control::default(),
             data_buffer: Control::default(),
+            one_buffer: false,
+            two_buses: false,
             prefetch: Control::default(),
             prefetch_lines: 1,
             prefetch_yields: false,
@@ -129,6 +136,9 @@ pub struct CacheSpec {
     /// An instruction cache that serves loads as well.
     #[serde(default)]
     pub unified: bool,
+    /// An instruction cache that holds only the targets of branches.
+    #[serde(default)]
+    pub jumps_only: bool,
     /// The cycles that a miss adds to the wait states.
     #[serde(default)]
     pub miss_penalty: u8,
@@ -214,6 +224,8 @@ impl FlashSpec {
         self.prefetch.check_bits("flash.prefetch")?;
         let is_depth = (1..=MOST_PREFETCH_LINES).contains(&self.prefetch_lines);
         require(is_depth, "flash.prefetch_lines", format!("from 1 to {MOST_PREFETCH_LINES}"))?;
+        let is_plain = !self.two_buses && !self.prefetch.can_be_set();
+        require(!self.one_buffer || is_plain, "flash.one_buffer", "false with prefetch or two buses")?;
         self.instruction_cache.iter().try_for_each(|it| it.check("flash.instruction_cache"))?;
         self.data_cache.iter().try_for_each(|it| it.check("flash.data_cache"))
     }
@@ -256,6 +268,11 @@ impl Control {
             Self::Fixed(_) => None,
             Self::Field(field) => Some(field.register),
         }
+    }
+
+    /// Whether the number can be other than zero.
+    pub fn can_be_set(&self) -> bool {
+        *self != Self::Fixed(0)
     }
 
     /// The number, given the contents of the chip's registers.

@@ -1,9 +1,33 @@
 //! Events to cycles: cores, buses and flash interfaces.
+//!
+//! A core is simulated cycle by cycle from a small state that holds only relative times. What
+//! would make that state large, the caches and the phase of the bus clocks, stays outside it and is
+//! consulted through questions. The [`Automaton`] remembers each transition as a tree of them.
 
+mod access;
+mod automaton;
+mod caches;
+mod context;
 mod cycles;
 mod event;
-mod pending;
+mod flash;
+mod model;
+mod op;
+mod operands;
+mod pipeline;
+mod serial;
+mod settings;
+mod state;
+mod step;
 
+pub use access::{AccessClass, ClassedRange};
+pub use automaton::{Automaton, BlockId, Explained, Outcome, SpanId, StateId};
+pub use caches::{Caches, KnownCaches};
+pub use context::Stall;
 pub use cycles::Cycles;
 pub use event::{Event, Happening};
-pub use pending::*;
+pub use model::Model;
+pub use op::Code;
+pub use operands::OPERAND_CLASSES;
+pub use settings::Settings;
+pub use state::State;

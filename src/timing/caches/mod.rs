@@ -1,0 +1,128 @@
+//! What timing keeps outside its state: the lines in the flash caches, and the bus clocks' phase.
+
+mod known;
+
+pub use known::KnownCaches;
+
+use super::access::{Line, Memory};
+use super::context::{NEAR_LINES, Question};
+use super::{Cycles, Event, Happening, Model};
+use crate::target::Replacement;
+
+/// Every bus clock's period divides this.
+const LONGEST_PERIOD: u8 = 16;
+const EMPTY: Line = Line(u32::MAX);
+
+/// Something that remembers flash lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Store {
+    Instructions,
+    Data,
+    /// The line of the latest load.
+    Buffer,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Geometry {
+    sets: u32,
+    ways: u32,
+    is_lru: bool,
+}
+
+impl Store {
+    #[inline]
+    fn geometry(self, model: &Model) -> Geometry {
+        let spec = match self {
+            Self::Instructions => model.spec.flash.instruction_cache.as_ref(),
+            Self::Data => model.spec.flash.data_cache.as_ref(),
+            Self::Buffer => None,
+        };
+        spec.map_or(Geometry { sets: 1, ways: 1, is_lru: true }, |spec| {
+            let ways = spec.ways.unwrap_or(spec.lines);
+            let is_lru = ways == 1 || spec.replacement == Replacement::Lru;
+            Geometry { sets: spec.lines / ways, ways, is_lru }
+        })
+    }
+}
+
+/// The lines of the flash loads from position `event` on, where they are known.
+fn lines_from(events: &[Event], event: u32) -> impl Iterator<Item = Option<Line>> {
+    events[event as usize..]
+        .iter()
+        .filter_map(|event| match event.happening() {
+            Happening::Load(class) if class.memory() == Memory::Flash => Some(class.lines()),
+            _ => None,
+        })
+        .flatten()
+}
+
+/// The answer to [`Question::Near`], where the load's line is known.
+fn nearness(events: &[Event], event: u32, code: Line) -> Option<u8> {
+    let line = lines_from(events, event).next().flatten()?;
+    Some(line.after(code).min(NEAR_LINES.into()) as u8)
+}
+
+/// The caches and the clock phase of one run. The default is cold, at phase zero.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Caches {
+    /// For each store its sets, each with the latest line first. Empty until it is first used.
+    lines: [Vec<Line>; 3],
+    phase: u8,
+}
+
+impl Clone for Caches {
+    fn clone(&self) -> Self {
+        Self { lines: self.lines.clone(), phase: self.phase }
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        for (mine, theirs) in self.lines.iter_mut().zip(&source.lines) {
+            mine.clone_from(theirs);
+        }
+        self.phase = source.phase;
+    }
+}
+
+impl Caches {
+    /// Lets time pass that no transition accounts for, such as sleep.
+    #[inline(always)]
+    pub fn elapse(&mut self, cycles: Cycles) {
+        self.phase = self.phase.wrapping_add(cycles.0 as u8) % LONGEST_PERIOD;
+    }
+
+    #[inline]
+    pub(super) fn answer(&mut self, model: &Model, events: &[Event], question: Question) -> u8 {
+        match question {
+            Question::Fetch(line) => self.misses(model, Store::Instructions, line).into(),
+            Question::Loads { store, event, pieces } => {
+                let lines = lines_from(events, event).take(pieces.into());
+                lines.filter(|line| line.is_none_or(|line| self.misses(model, store, line))).count() as u8
+            }
+            Question::Near { event, line } => nearness(events, event, line).unwrap_or(NEAR_LINES),
+            Question::Phase { after, divider } => self.phase.wrapping_add(after) % divider,
+            Question::Flush(store) => {
+                self.lines[store as usize].clear();
+                0
+            }
+        }
+    }
+
+    #[inline]
+    fn misses(&mut self, model: &Model, store: Store, line: Line) -> bool {
+        let Geometry { sets, ways, .. } = store.geometry(model);
+        let lines = &mut self.lines[store as usize];
+        if lines.is_empty() {
+            lines.resize((sets * ways) as usize, EMPTY);
+        }
+        let set = &mut lines[(line.0 % sets * ways) as usize..][..ways as usize];
+        let mut displaced = line;
+        for place in set {
+            displaced = std::mem::replace(place, displaced);
+            if displaced == line || displaced == EMPTY {
+                break;
+            }
+        }
+        displaced != line
+    }
+}

@@ -1,0 +1,159 @@
+//! A flash interface: one array that reads a line at a time, a line buffer and a prefetcher.
+//!
+//! Each call is made in the cycle in which the bus accepts an address, and gives the wait states
+//! of that transfer. With no wait states the interface keeps no state.
+
+use super::access::{Line, Memory};
+use super::context::{Context, Question};
+use super::settings::Switch;
+use super::step::{Beat, Source};
+use crate::image::Address;
+use crate::isa::Size;
+use crate::target::CacheSpec;
+
+/// What the line buffer holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Buffer {
+    #[default]
+    Nothing,
+    Line(Line),
+    /// The line of the latest load, which is far from the code.
+    Data,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Flash {
+    buffer: Buffer,
+    /// How many lines after the buffer's the prefetcher has read or is reading.
+    ahead: u8,
+    /// Cycles, after this one, until the last of those is complete.
+    arriving: u8,
+    /// Cycles, after this one, for which the array is taken.
+    busy: u8,
+}
+
+impl Flash {
+    /// The interface when code `before` lines earlier has run for long enough to fill it.
+    pub fn warm(cx: &Context, address: Address, before: u8) -> Self {
+        if !cx.settings.has(Switch::LineBuffer) {
+            return Self::default();
+        }
+        let line = cx.model.map.line(address).plus(u32::from(before).wrapping_neg());
+        Self { buffer: Buffer::Line(line), ahead: Self::depth(cx), ..Self::default() }
+    }
+
+    /// How many lines the prefetcher reads ahead.
+    pub fn depth(cx: &Context) -> u8 {
+        if cx.settings.has(Switch::Prefetch) { cx.model.spec.flash.prefetch_lines } else { 0 }
+    }
+
+    /// Ends a cycle. An idle array starts on the next line.
+    pub fn tick(&mut self, cx: &mut Context) {
+        if self.busy == 0 && self.ahead < Self::depth(cx) && self.buffer != Buffer::Nothing {
+            self.ahead += 1;
+            self.busy = cx.settings.wait_states() + 1;
+            self.arriving = self.busy;
+        }
+        self.busy = self.busy.saturating_sub(1);
+        self.arriving = self.arriving.saturating_sub(1);
+        cx.now = cx.now.wrapping_add(1);
+    }
+
+    /// The wait states of a fetch from any memory.
+    pub fn fetch(&mut self, cx: &mut Context, address: Address) -> u16 {
+        match cx.model.map.class(address.word(), Size::Word).memory() {
+            Memory::Flash if cx.settings.wait_states() > 0 => {
+                self.fetch_line(cx, cx.model.map.line(address)).into()
+            }
+            Memory::Bus(bus) => cx.bridge_waits(bus, false),
+            _ => 0,
+        }
+    }
+
+    /// The wait states of a fetch from a flash line that we cannot name. It is taken to be cached
+    /// if any line can be.
+    pub fn fetch_elsewhere(&mut self, cx: &mut Context) -> u16 {
+        if cx.settings.wait_states() == 0 || cx.settings.has(Switch::InstructionCache) {
+            return 0;
+        }
+        self.abandon_prefetch(cx);
+        self.buffer = Buffer::Nothing;
+        self.read_array(cx, 0).into()
+    }
+
+    fn fetch_line(&mut self, cx: &mut Context, line: Line) -> u8 {
+        let distance = match self.buffer {
+            Buffer::Line(held) => line.after(held),
+            _ => u32::MAX,
+        };
+        if distance == 0 {
+            return 0;
+        }
+        let cache = (cx.model.spec.flash.instruction_cache.as_ref())
+            .filter(|cache| cx.settings.has(Switch::InstructionCache) && !(cache.jumps_only && distance == 1));
+        let is_cached = cache.is_some() && cx.ask(Question::Fetch(line)) == 0;
+        if cx.settings.has(Switch::LineBuffer) {
+            self.buffer = Buffer::Line(line);
+        }
+        let ahead = u32::from(self.ahead);
+        if distance < ahead {
+            self.ahead -= distance as u8;
+            0
+        } else if distance == ahead && !is_cached {
+            self.ahead = 0;
+            std::mem::take(&mut self.arriving).saturating_sub(1)
+        } else {
+            self.abandon_prefetch(cx);
+            if is_cached { 0 } else { self.read_array(cx, penalty(cache)) }
+        }
+    }
+
+    /// The wait states of one transfer of a load or store, to any memory.
+    pub fn transfer(&mut self, cx: &mut Context, beat: Beat) -> u16 {
+        match beat.memory {
+            Memory::Flash if cx.settings.wait_states() > 0 => self.load(cx, beat.source).into(),
+            Memory::Bus(bus) => cx.bridge_waits(bus, beat.write),
+            _ => 0,
+        }
+    }
+
+    fn load(&mut self, cx: &mut Context, source: Source) -> u8 {
+        let spec = &cx.model.spec.flash;
+        let (wanted, is_same) = match source {
+            Source::Cache => return 0,
+            Source::Array => (Buffer::Data, false),
+            Source::LatestLine => (Buffer::Data, self.buffer == Buffer::Data),
+            Source::Near(line) => (Buffer::Line(line), self.buffer == Buffer::Line(line)),
+        };
+        if is_same {
+            return 0;
+        }
+        if spec.one_buffer && cx.settings.has(Switch::LineBuffer) {
+            self.buffer = wanted;
+        }
+        self.interrupt_prefetch(cx);
+        let cache = cx.model.load_cache(cx.settings).map(|(_, cache)| cache);
+        self.read_array(cx, penalty(cache))
+    }
+
+    fn read_array(&mut self, cx: &Context, penalty: u8) -> u8 {
+        let waits = self.busy + cx.settings.wait_states() + penalty;
+        self.busy = waits + 1;
+        waits
+    }
+
+    fn interrupt_prefetch(&mut self, cx: &Context) {
+        if self.arriving > 0 && cx.model.spec.flash.prefetch_yields {
+            (self.ahead, self.arriving, self.busy) = (self.ahead - 1, 0, 0);
+        }
+    }
+
+    fn abandon_prefetch(&mut self, cx: &Context) {
+        self.interrupt_prefetch(cx);
+        (self.ahead, self.arriving) = (0, 0);
+    }
+}
+
+fn penalty(cache: Option<&CacheSpec>) -> u8 {
+    cache.map_or(0, |cache| cache.miss_penalty)
+}

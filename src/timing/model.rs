@@ -1,0 +1,106 @@
+//! One chip's timing parameters, in the form that execution asks for them.
+
+use super::access::{AccessClass, AddressMap, ClassedRange};
+use super::caches::Store;
+use super::settings::{ACTLR, Settings, Switch};
+use super::{Caches, operands};
+use crate::image::Address;
+use crate::isa::{Size, Variable};
+use crate::target::{BusSpec, CacheSpec, Control, Core, Target, TimingSpec};
+use crate::value::Domain;
+
+/// What is fixed about a chip's timing. Threads share it.
+#[derive(Debug)]
+pub struct Model {
+    pub(super) core: Core,
+    pub(super) spec: TimingSpec,
+    pub(super) buses: Vec<BusSpec>,
+    pub(super) map: AddressMap,
+    /// Whether the phase of a bus clock can matter.
+    pub(super) has_dividers: bool,
+    registers: Vec<u32>,
+}
+
+impl Model {
+    pub fn new(target: &Target) -> Self {
+        let spec = target.timing.clone();
+        let flash = &spec.flash;
+        let caches = flash.instruction_cache.iter().chain(&flash.data_cache);
+        let dividers = || spec.buses.values().filter_map(|bus| bus.divider.as_ref());
+        let mut registers: Vec<u32> =
+            [&flash.wait_states, &flash.line_buffer, &flash.data_buffer, &flash.prefetch]
+                .into_iter()
+                .chain(caches.map(|cache| &cache.enabled))
+                .chain(dividers())
+                .filter_map(Control::register)
+                .chain((!target.core.is_v6m()).then_some(ACTLR))
+                .collect();
+        registers.sort_unstable();
+        registers.dedup();
+        Self {
+            core: target.core,
+            buses: spec.buses.values().cloned().collect(),
+            map: AddressMap::new(target),
+            has_dividers: dividers().next().is_some(),
+            registers,
+            spec,
+        }
+    }
+
+    #[inline(always)]
+    pub fn access_class(&self, address: Address, size: Size) -> AccessClass {
+        self.map.class(address, size)
+    }
+
+    /// Divides the addresses from `low` to `high`, inclusive, by class. Where a part reaches over
+    /// several flash lines its class stands for any line, which only `outcomes` can time.
+    pub fn access_classes(&self, low: Address, high: Address, size: Size) -> Vec<ClassedRange> {
+        self.map.classes(low, high, size)
+    }
+
+    /// The operation's own time in cycles, or `None` if that is fixed on this core.
+    #[inline]
+    pub fn operand_class<D: Domain>(
+        &self,
+        d: &mut D,
+        operation: Variable,
+        a: D::Word,
+        b: D::Word,
+    ) -> Option<D::Word> {
+        let varies = matches!(operation, Variable::Divide { .. }) || self.core == Core::M3;
+        varies.then(|| operands::cycles(d, operation, a, b))
+    }
+
+    pub fn settings(&self, read_register: impl Fn(Address) -> u32) -> Settings {
+        let actlr = if self.core.is_v6m() { 0 } else { read_register(Address(ACTLR)) };
+        Settings::read(&self.spec, actlr, |register| read_register(Address(register)))
+    }
+
+    /// Whether a store to this address can change the settings.
+    pub fn controls(&self, address: Address) -> bool {
+        self.registers.contains(&address.word().0)
+    }
+
+    /// Cold caches, at clock phase zero.
+    pub fn caches(&self) -> Caches {
+        Caches::default()
+    }
+
+    /// The cache that serves loads from flash, if one is on.
+    pub(super) fn load_cache(&self, settings: Settings) -> Option<(Store, &CacheSpec)> {
+        let flash = &self.spec.flash;
+        let own = flash.data_cache.as_ref().filter(|_| settings.has(Switch::DataCache));
+        let shared = (flash.instruction_cache.as_ref())
+            .filter(|cache| cache.unified && settings.has(Switch::InstructionCache));
+        own.map(|cache| (Store::Data, cache)).or(shared.map(|cache| (Store::Instructions, cache)))
+    }
+
+    /// Whether a transition can depend on [`Caches`], or change them.
+    pub fn has_caches(&self) -> bool {
+        let flash = &self.spec.flash;
+        let keeps_lines = flash.data_buffer.can_be_set()
+            || flash.instruction_cache.is_some()
+            || flash.data_cache.is_some();
+        self.has_dividers || keeps_lines && flash.wait_states.can_be_set()
+    }
+}
