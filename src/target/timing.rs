@@ -225,7 +225,11 @@ impl FlashSpec {
         let is_depth = (1..=MOST_PREFETCH_LINES).contains(&self.prefetch_lines);
         require(is_depth, "flash.prefetch_lines", format!("from 1 to {MOST_PREFETCH_LINES}"))?;
         let is_plain = !self.two_buses && !self.prefetch.can_be_set();
-        require(!self.one_buffer || is_plain, "flash.one_buffer", "false with prefetch or two buses")?;
+        require(
+            !self.one_buffer || is_plain,
+            "flash.one_buffer",
+            "false with prefetch or two buses",
+        )?;
         self.instruction_cache.iter().try_for_each(|it| it.check("flash.instruction_cache"))?;
         self.data_cache.iter().try_for_each(|it| it.check("flash.data_cache"))
     }

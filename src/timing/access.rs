@@ -239,7 +239,11 @@ impl AddressMap {
 
     fn with_any_line(&self, class: AccessClass) -> AccessClass {
         let any = AccessClass::ANY_LINE << AccessClass::LINE;
-        if self.names_line(class) { AccessClass(class.0 & !AccessClass::LINE_MASK | any) } else { class }
+        if self.names_line(class) {
+            AccessClass(class.0 & !AccessClass::LINE_MASK | any)
+        } else {
+            class
+        }
     }
 }
 

@@ -89,8 +89,9 @@ impl Flash {
         if distance == 0 {
             return 0;
         }
-        let cache = (cx.model.spec.flash.instruction_cache.as_ref())
-            .filter(|cache| cx.settings.has(Switch::InstructionCache) && !(cache.jumps_only && distance == 1));
+        let cache = (cx.model.spec.flash.instruction_cache.as_ref()).filter(|cache| {
+            cx.settings.has(Switch::InstructionCache) && !(cache.jumps_only && distance == 1)
+        });
         let is_cached = cache.is_some() && cx.ask(Question::Fetch(line)) == 0;
         if cx.settings.has(Switch::LineBuffer) {
             self.buffer = Buffer::Line(line);

@@ -2,8 +2,8 @@
 
 use crate::image::Address;
 use crate::isa::{
-    Addressing, Arithmetic, Barrier, Base, Condition, FloatingPoint, Instruction, Operation,
-    Register, RegisterSet, SingleSet, Special,
+    Addressing, Arithmetic, Barrier, Base, Condition, FloatingPoint as Float, Instruction,
+    Operation, Register, RegisterSet, SingleSet, Special,
 };
 
 /// The raw halfwords of code, or zero where nothing is mapped. Any such closure will do.
@@ -25,21 +25,34 @@ pub(super) enum Unit {
     IfThen,
     Multiply,
     /// `mla`, `mls`. `addend` is empty unless an `mla` needs that register for nothing else.
-    Accumulate { addend: RegisterSet },
-    LongMultiply { accumulate: bool },
+    Accumulate {
+        addend: RegisterSet,
+    },
+    LongMultiply {
+        accumulate: bool,
+    },
     Divide,
     Load,
-    Store { indexed: bool },
+    Store {
+        indexed: bool,
+    },
     /// A load or store of several registers.
     Multiple,
     /// `mrs`, `msr`.
-    Special { masks: bool },
+    Special {
+        masks: bool,
+    },
     /// `cpsid`, `cpsie`.
-    ChangeMasks { disable: bool },
+    ChangeMasks {
+        disable: bool,
+    },
     Barrier,
     Sleep,
     /// `late`: its result reaches the next instruction a cycle after it ends.
-    Float { cycles: u8, late: bool },
+    Float {
+        cycles: u8,
+        late: bool,
+    },
     /// `vdiv`, `vsqrt`.
     FloatDivide,
 }
@@ -163,7 +176,7 @@ impl Op {
     }
 
     fn add_dependencies(&mut self, instruction: &Instruction) {
-        use {FloatingPoint as Float, Operation::*};
+        use Operation::*;
         match instruction.operation {
             Load { at, .. }
             | LoadPc { at }
@@ -182,14 +195,19 @@ impl Op {
                 self.forwards &= instruction.size == 4;
             }
             StoreMultiple { base, .. }
-            | FloatingPoint(Float::LoadMultiple { base, .. } | Float::StoreMultiple { base, .. }) => {
+            | FloatingPoint(Float::LoadMultiple { base, .. } | Float::StoreMultiple { base, .. }) =>
+            {
                 self.goes_from(base);
             }
-            TableBranch { n, m, .. } => self.address_from = RegisterSet::of(n.into_iter().chain([m])),
+            TableBranch { n, m, .. } => {
+                self.address_from = RegisterSet::of(n.into_iter().chain([m]))
+            }
             // Silicon makes `add pc` wait for r0, whichever register it names.
             BranchRegister { offset: 1.., .. } => self.address_from = RegisterSet(1),
             LongMultiply { d, .. } => self.written_back = RegisterSet::of([d.low]),
-            FloatingPoint(Float::MultiplyAccumulate { n, m, .. }) => self.needs = SingleSet::of([n, m]),
+            FloatingPoint(Float::MultiplyAccumulate { n, m, .. }) => {
+                self.needs = SingleSet::of([n, m])
+            }
             _ => {}
         }
         self.result = self.result - self.written_back;
@@ -241,8 +259,7 @@ fn unit(operation: &Operation) -> Unit {
     }
 }
 
-fn float_unit(operation: FloatingPoint) -> Unit {
-    use FloatingPoint as Float;
+fn float_unit(operation: Float) -> Unit {
     match operation {
         Float::Arithmetic { kind: Arithmetic::Divide, .. } | Float::SquareRoot { .. } => {
             Unit::FloatDivide
@@ -271,7 +288,11 @@ fn transfer(operation: &Operation) -> Transfer {
         Operation::BranchExchange { m }
         | Operation::CallExchange { m }
         | Operation::BranchRegister { m, offset: 0 } => {
-            if m == Register::LR { Transfer::Link } else { Transfer::Register }
+            if m == Register::LR {
+                Transfer::Link
+            } else {
+                Transfer::Register
+            }
         }
         Operation::BranchRegister { .. } => Transfer::Sum,
         Operation::CompareBranch { .. } => Transfer::Compared,

@@ -80,7 +80,8 @@ impl<B: Copy> Halves<B> {
 #[inline]
 fn multiply<D: Domain>(d: &mut D, signed: bool, adds: bool, n: D::Word, m: D::Word) -> D::Word {
     // Rows are Rn and columns Rm: only the low half, only the high half, both.
-    let table = if adds { [[3, 5, 5], [5, 5, 6], [5, 6, 7]] } else { [[3, 4, 4], [4, 3, 4], [4, 4, 5]] };
+    let table =
+        if adds { [[3, 5, 5], [5, 5, 6], [5, 6, 7]] } else { [[3, 4, 4], [4, 3, 4], [4, 4, 5]] };
     let sign_costs = [[false, true, true], [false, true, false], [false, true, false]];
     let either = d.binary(Binary::Or, n, m);
     let negative = d.binary_with(Binary::ShiftRight, either, 31);

@@ -50,7 +50,9 @@ impl<'a, 'b> Serial<'a, 'b> {
             }
             (unit, None) => {
                 match unit {
-                    Unit::Multiply if self.cx.model.spec.slow_multiplier => self.idle(SLOW_MULTIPLY - 1),
+                    Unit::Multiply if self.cx.model.spec.slow_multiplier => {
+                        self.idle(SLOW_MULTIPLY - 1)
+                    }
                     Unit::Sleep => self.idle(1),
                     _ => {}
                 }

@@ -45,7 +45,13 @@ impl State {
     }
 
     /// Runs `ops[part]` and gives the cycles to charge.
-    pub(super) fn run(&mut self, cx: &mut Context, ops: &[Op], part: Range<usize>, events: &[Event]) -> u32 {
+    pub(super) fn run(
+        &mut self,
+        cx: &mut Context,
+        ops: &[Op],
+        part: Range<usize>,
+        events: &[Event],
+    ) -> u32 {
         if part.is_empty() {
             return self.handle(cx, events);
         }
@@ -83,7 +89,9 @@ impl State {
         let mut cycles = 0;
         for event in events {
             let exception = match event.happening() {
-                Happening::ExceptionEntry { handler, floats } => Exception::Entry { handler, floats },
+                Happening::ExceptionEntry { handler, floats } => {
+                    Exception::Entry { handler, floats }
+                }
                 Happening::ExceptionReturn { to, floats } => Exception::Return { to, floats },
                 Happening::TailChain { handler } => Exception::TailChain { handler },
                 Happening::LazyStacking => Exception::LazyStacking,

@@ -97,7 +97,8 @@ impl Step {
     }
 
     fn add_beats(&mut self, class: AccessClass, write: bool) {
-        let beat = Beat { port: class.port(), memory: class.memory(), write, source: Source::Array };
+        let beat =
+            Beat { port: class.port(), memory: class.memory(), write, source: Source::Array };
         self.beats.extend((0..class.pieces()).map(|_| beat));
         self.is_unaligned |= class.pieces() > 1;
     }

@@ -1,2 +1,3 @@
 timing:
-  validation: assumed
+  validation: manual
+  note: The manual's table, with the one-cycle multiplier and memory that never waits.

@@ -1,2 +1,3 @@
 timing:
-  validation: assumed
+  validation: manual
+  note: The pipeline as it was measured on chips with this core, with memory that never waits.

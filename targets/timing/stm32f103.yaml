@@ -1,2 +1,24 @@
 timing:
   validation: assumed
+  note: >-
+    The core is the STM32F100's, and flash timing agrees with published counts. The cost of the
+    peripheral buses is assumed.
+  constant_fetch: true
+  flash:
+    line_bytes: 8
+    wait_states: { register: 0x40022000, bits: [0, 2] }
+    prefetch: { register: 0x40022000, bits: [4, 4] }
+    two_buses: true
+  buses:
+    apb1:
+      start: 0x40000000
+      size: 0x8000
+      read: 2
+      write: 2
+      divider: { register: 0x40021004, bits: [8, 10], values: [1, 1, 1, 1, 2, 4, 8, 16] }
+    apb2:
+      start: 0x40010000
+      size: 0x8000
+      read: 2
+      write: 2
+      divider: { register: 0x40021004, bits: [11, 13], values: [1, 1, 1, 1, 2, 4, 8, 16] }

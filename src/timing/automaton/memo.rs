@@ -33,8 +33,14 @@ impl Task {
 pub(super) enum Node {
     Unexplored,
     /// The node for each answer lies that far after `first`.
-    Ask { question: Question, first: u32 },
-    End { state: StateId, cycles: u32 },
+    Ask {
+        question: Question,
+        first: u32,
+    },
+    End {
+        state: StateId,
+        cycles: u32,
+    },
 }
 
 #[derive(Debug)]
@@ -64,7 +70,9 @@ impl Memo {
         let hash = hasher.finish();
         if let Some(entry) = self.entries.get(&hash)
             && (entry.state, entry.task) == (state, task)
-            && masked().eq(self.events[entry.events.start as usize..entry.events.end as usize].iter().copied())
+            && masked().eq(self.events[entry.events.start as usize..entry.events.end as usize]
+                .iter()
+                .copied())
         {
             return entry.root as usize;
         }

@@ -103,7 +103,13 @@ impl Automaton {
 
     /// `lines_before` places a caller that is near enough to have filled the flash's buffers.
     /// `misses` answers for the first line that is fetched, and for any other.
-    fn after_branch(&mut self, entry: Address, settings: Settings, lines_before: Option<u8>, misses: [u8; 2]) -> StateId {
+    fn after_branch(
+        &mut self,
+        entry: Address,
+        settings: Settings,
+        lines_before: Option<u8>,
+        misses: [u8; 2],
+    ) -> StateId {
         let first = self.model.map.line(entry);
         let oracle = &mut |question| match question {
             Question::Fetch(line) => misses[usize::from(line != first)],
@@ -120,7 +126,12 @@ impl Automaton {
         BlockId(self.blocks.insert_full(ops).0 as u32)
     }
 
-    pub fn span(&mut self, instructions: &[Instruction], events: &[Event], code: &impl Code) -> SpanId {
+    pub fn span(
+        &mut self,
+        instructions: &[Instruction],
+        events: &[Event],
+        code: &impl Code,
+    ) -> SpanId {
         let block = self.block(instructions, code);
         SpanId(self.spans.insert_full((block, events.into())).0 as u32)
     }
@@ -138,7 +149,12 @@ impl Automaton {
         self.follow(state, Task::run(block, part), events, caches)
     }
 
-    pub fn advance(&mut self, state: StateId, span: SpanId, caches: &mut Caches) -> (StateId, Cycles) {
+    pub fn advance(
+        &mut self,
+        state: StateId,
+        span: SpanId,
+        caches: &mut Caches,
+    ) -> (StateId, Cycles) {
         let (block, part, events) = self.parts(span);
         self.run(state, block, part, &events, caches)
     }
@@ -155,7 +171,12 @@ impl Automaton {
     }
 
     /// Like `advance`, with each instruction's cycles. A span of exception events has one entry.
-    pub fn explain(&mut self, state: StateId, span: SpanId, caches: &mut Caches) -> (StateId, Vec<Explained>) {
+    pub fn explain(
+        &mut self,
+        state: StateId,
+        span: SpanId,
+        caches: &mut Caches,
+    ) -> (StateId, Vec<Explained>) {
         let (block, whole, events) = self.parts(span);
         let mut state = self.export(state);
         let mut rest = &events[..];
@@ -167,7 +188,8 @@ impl Automaton {
             let oracle = &mut |question| caches.answer(&self.model, own, question);
             let mut cx = context(&self.model, &state, oracle);
             cx.stalls = Some(&mut lost);
-            let cycles = Cycles(state.run(&mut cx, &self.blocks[block.0 as usize], part, own).into());
+            let cycles =
+                Cycles(state.run(&mut cx, &self.blocks[block.0 as usize], part, own).into());
             let stalls = lost.chunk_by(|a, b| a == b).map(|run| (run[0], Cycles(run.len() as u64)));
             explained.push(Explained { cycles, stalls: stalls.collect() });
             if self.model.has_dividers {
@@ -192,7 +214,13 @@ impl Automaton {
     }
 
     #[inline]
-    fn follow(&mut self, from: StateId, task: Task, events: &[Event], caches: &mut Caches) -> (StateId, Cycles) {
+    fn follow(
+        &mut self,
+        from: StateId,
+        task: Task,
+        events: &[Event],
+        caches: &mut Caches,
+    ) -> (StateId, Cycles) {
         let root = self.memo.root(from, task, events);
         let (mut at, mut path) = (root, Path::new());
         let (state, cycles) = loop {
@@ -250,7 +278,11 @@ impl Automaton {
     }
 }
 
-fn context<'a>(model: &'a Model, state: &State, oracle: &'a mut dyn FnMut(Question) -> u8) -> Context<'a> {
+fn context<'a>(
+    model: &'a Model,
+    state: &State,
+    oracle: &'a mut dyn FnMut(Question) -> u8,
+) -> Context<'a> {
     let now = state.credit().wrapping_neg();
     Context { model, settings: state.settings, now, oracle, stalls: None }
 }

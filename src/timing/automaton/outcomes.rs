@@ -47,15 +47,24 @@ impl Automaton {
         known: &KnownCaches,
     ) -> Outcomes {
         let limit = if part.len() > 1 { MOST_UNMERGED } else { usize::MAX };
-        if let Some(outcomes) = self.walk(state, Task::run(block, part.clone()), events, known, limit) {
+        if let Some(outcomes) =
+            self.walk(state, Task::run(block, part.clone()), events, known, limit)
+        {
             return outcomes;
         }
-        let mut outcomes: Outcomes = smallvec![Outcome { state, cycles: Cycles(0), caches: known.clone() }];
+        let mut outcomes: Outcomes =
+            smallvec![Outcome { state, cycles: Cycles(0), caches: known.clone() }];
         let mut rest = events;
         for index in part.clone() {
             let (own, later) = split_events(rest, index + 1, part.end);
             for before in std::mem::take(&mut outcomes) {
-                for after in self.outcomes_of_part(before.state, block, index..index + 1, own, &before.caches) {
+                for after in self.outcomes_of_part(
+                    before.state,
+                    block,
+                    index..index + 1,
+                    own,
+                    &before.caches,
+                ) {
                     merge(&mut outcomes, Outcome { cycles: before.cycles + after.cycles, ..after });
                 }
             }
@@ -65,7 +74,14 @@ impl Automaton {
     }
 
     /// Follows every possible branch of a transition's tree, unless there are more than `limit`.
-    fn walk(&mut self, from: StateId, task: Task, events: &[Event], known: &KnownCaches, limit: usize) -> Option<Outcomes> {
+    fn walk(
+        &mut self,
+        from: StateId,
+        task: Task,
+        events: &[Event],
+        known: &KnownCaches,
+        limit: usize,
+    ) -> Option<Outcomes> {
         let root = self.memo.root(from, task, events);
         let (mut outcomes, mut branches) = (Outcomes::new(), 1);
         let mut open: SmallVec<[_; 2]> = smallvec![(root, Path::new(), known.clone())];

@@ -141,7 +141,8 @@ impl KnownCaches {
         events: &[Event],
         question: Question,
     ) -> std::iter::StepBy<RangeInclusive<u8>> {
-        let mut touch = |store: Store, line| self.stores[store as usize].touch(store.geometry(model), line);
+        let mut touch =
+            |store: Store, line| self.stores[store as usize].touch(store.geometry(model), line);
         let (least, most) = match question {
             Question::Fetch(line) => touch(Store::Instructions, Some(line)),
             Question::Loads { store, event, pieces } => lines_from(events, event)
@@ -153,7 +154,8 @@ impl KnownCaches {
             }
             Question::Phase { after, divider } => {
                 let known = self.period.min(divider);
-                return (self.phase.wrapping_add(after) % known..=divider - 1).step_by(known.into());
+                return (self.phase.wrapping_add(after) % known..=divider - 1)
+                    .step_by(known.into());
             }
             Question::Flush(store) => {
                 self.stores[store as usize] = Known { ages: None, is_complete: true };

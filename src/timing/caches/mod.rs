@@ -97,7 +97,8 @@ impl Caches {
             Question::Fetch(line) => self.misses(model, Store::Instructions, line).into(),
             Question::Loads { store, event, pieces } => {
                 let lines = lines_from(events, event).take(pieces.into());
-                lines.filter(|line| line.is_none_or(|line| self.misses(model, store, line))).count() as u8
+                lines.filter(|line| line.is_none_or(|line| self.misses(model, store, line))).count()
+                    as u8
             }
             Question::Near { event, line } => nearness(events, event, line).unwrap_or(NEAR_LINES),
             Question::Phase { after, divider } => self.phase.wrapping_add(after) % divider,

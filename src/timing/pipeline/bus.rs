@@ -40,7 +40,11 @@ struct Phase {
 enum Sent {
     /// A fetch from the system bus spends at least a cycle in a register first.
     Registered(Request),
-    Reading { phase: Phase, halfwords: u8, fate: Fate },
+    Reading {
+        phase: Phase,
+        halfwords: u8,
+        fate: Fate,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,8 +78,9 @@ impl Buses {
     /// Offers a fetch. One that is already waiting cannot be replaced, but can be reused.
     pub fn request(&mut self, request: Request) -> bool {
         let word = |request: Request| request.address.map(Address::word);
-        let is_free =
-            self.asked.is_none_or(|asked| asked.fate == Fate::Dropped && word(asked) == word(request));
+        let is_free = self
+            .asked
+            .is_none_or(|asked| asked.fate == Fate::Dropped && word(asked) == word(request));
         if is_free {
             self.asked = Some(request);
         }
@@ -140,7 +145,8 @@ impl Buses {
                 None => flash.fetch_elsewhere(cx),
             };
             let halfwords = if address == address.map(Address::word) { 2 } else { 1 };
-            self.sent = Some(Sent::Reading { phase: Phase { port, waits, write: false }, halfwords, fate });
+            self.sent =
+                Some(Sent::Reading { phase: Phase { port, waits, write: false }, halfwords, fate });
             self.asked.take_if(|_| port == Port::Code);
         } else if is_fetch_free && fetch.is_none() {
             self.sent = self.asked.take().map(Sent::Registered);
@@ -170,7 +176,8 @@ impl Buses {
     /// Whether the data transfer and the fetch on offer are accepted in this cycle.
     fn arbitrate(&mut self, beat: Option<Beat>, fetch: Option<Port>) -> (bool, bool) {
         // While a master's own transfer waits, its next address shows only on the same bus.
-        let shows = |own: Option<Phase>, port| own.is_none_or(|it| it.waits == 0 || it.port == port);
+        let shows =
+            |own: Option<Phase>, port| own.is_none_or(|it| it.waits == 0 || it.port == port);
         let beat = beat.filter(|beat| shows(self.data, beat.port));
         let fetch = fetch.filter(|&port| shows(self.fetch_phase(), port));
         let phases = [self.fetch_phase(), self.data, self.buffered];

@@ -65,10 +65,8 @@ impl<'a> Decoding<'a> {
             Stage::Address if self.step.is_skipped => self.stage = Stage::Ready,
             _ => {}
         }
-        let waits_for_flags = pipeline.are_flags_late
-            && main.is_some()
-            && op.is_conditional
-            && !op.in_it_block;
+        let waits_for_flags =
+            pipeline.are_flags_late && main.is_some() && op.is_conditional && !op.in_it_block;
         if self.stage == Stage::Flags && !waits_for_flags {
             self.stage = Stage::Ready;
             return self.branch();
@@ -94,8 +92,8 @@ impl<'a> Decoding<'a> {
         let step = self.step;
         let unstacks = step.destination == Some(Destination::Unstacking);
         // A skipped access waits too, if its condition is settled too late to stop it.
-        let is_in_doubt = (pipeline.main.as_ref())
-            .is_some_and(|main| main.op.sets_flags || main.has_folded_it);
+        let is_in_doubt =
+            (pipeline.main.as_ref()).is_some_and(|main| main.op.sets_flags || main.has_folded_it);
         match step.op.transfer {
             Transfer::Direct(_) => Stage::Flags,
             Transfer::Link if !pipeline.is_link_fresh && !unstacks => Stage::Flags,

@@ -18,12 +18,19 @@ const FLOAT_FRAME: u8 = 17;
 const TO_FIRST_FETCH: u8 = 3;
 
 impl Pipeline {
-    pub(in crate::timing) fn take(&mut self, cx: &mut Context, flash: &mut Flash, exception: Exception) -> u32 {
+    pub(in crate::timing) fn take(
+        &mut self,
+        cx: &mut Context,
+        flash: &mut Flash,
+        exception: Exception,
+    ) -> u32 {
         let mut elapsed = self.empty_execute(cx, flash);
         let vector = cx.settings.wait_states();
         let frame = |floats| if floats { FLOAT_FRAME } else { 0 };
         let (cycles, jump) = match exception {
-            Exception::Entry { handler, floats } => (ENTRY + frame(floats), Some((handler, vector))),
+            Exception::Entry { handler, floats } => {
+                (ENTRY + frame(floats), Some((handler, vector)))
+            }
             Exception::TailChain { handler } => (TAIL_CHAIN, Some((handler, vector))),
             Exception::Return { to, floats } => (RETURN + frame(floats), Some((to, 0))),
             Exception::LazyStacking => (FLOAT_FRAME, None),

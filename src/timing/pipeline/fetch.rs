@@ -20,7 +20,9 @@ pub(super) struct Guess {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Order {
     /// Carry on. `leaving` halfwords are expected to leave the queue at the end of the cycle.
-    Continue { leaving: u8 },
+    Continue {
+        leaving: u8,
+    },
     Try(Guess),
     Jump(Address),
     Stop,

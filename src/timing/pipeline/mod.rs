@@ -127,7 +127,13 @@ impl Pipeline {
     }
 
     /// Runs cycles until the instruction in decode can start. `spent` have been run before.
-    fn wait_for(&mut self, cx: &mut Context, flash: &mut Flash, next: &mut Decoding, spent: u32) -> u32 {
+    fn wait_for(
+        &mut self,
+        cx: &mut Context,
+        flash: &mut Flash,
+        next: &mut Decoding,
+        spent: u32,
+    ) -> u32 {
         let mut elapsed = 0;
         loop {
             self.cycle(cx, flash, Some(next));
@@ -158,7 +164,14 @@ impl Pipeline {
     }
 
     /// Moves `step` from decode to execute, and gives its usual time.
-    fn start(&mut self, cx: &Context, step: Step, sees_it: bool, is_early: bool, is_hidden: bool) -> u8 {
+    fn start(
+        &mut self,
+        cx: &Context,
+        step: Step,
+        sees_it: bool,
+        is_early: bool,
+        is_hidden: bool,
+    ) -> u8 {
         let op = step.op;
         self.is_it_folded = sees_it && op.folds && !cx.settings.has(Switch::NoFolding);
         let halfwords = op.halfwords + u8::from(self.is_it_folded);
@@ -177,7 +190,9 @@ impl Pipeline {
         self.is_link_fresh = self.is_link_fresh && is_hidden || slot.op.writes_link;
         self.are_flags_late = op.unit == Unit::Multiply && op.halfwords == 1;
         match slot.op.unit {
-            Unit::FloatDivide if cx.settings.has(Switch::NoFloatOverlap) => slot.left = FLOAT_DIVIDE,
+            Unit::FloatDivide if cx.settings.has(Switch::NoFloatOverlap) => {
+                slot.left = FLOAT_DIVIDE
+            }
             Unit::FloatDivide => self.divider = FLOAT_DIVIDE,
             _ => {}
         }
@@ -230,7 +245,9 @@ impl Pipeline {
         let is_last_cycle = !slot.is_transferring() && slot.left == 1;
         match slot.jump? {
             (Redirect::Early, _) => None,
-            (Redirect::Last, Destination::Code(target)) if is_last_cycle => Some(Order::Jump(target)),
+            (Redirect::Last, Destination::Code(target)) if is_last_cycle => {
+                Some(Order::Jump(target))
+            }
             _ => Some(Order::Stop),
         }
     }
@@ -238,7 +255,8 @@ impl Pipeline {
     /// Advances the instructions in execute, and gives the registers that an address cannot be
     /// made from in this cycle.
     fn execute(&mut self, cx: &mut Context, flash: &mut Flash) -> RegisterSet {
-        let unwritten = |slot: &Option<Slot>| slot.as_ref().map_or(RegisterSet::EMPTY, Slot::unwritten);
+        let unwritten =
+            |slot: &Option<Slot>| slot.as_ref().map_or(RegisterSet::EMPTY, Slot::unwritten);
         let (mut from_main, from_behind) = (unwritten(&self.main), unwritten(&self.behind));
         let is_overlapped = self.behind.is_some();
         let mut slots = [self.main.as_mut(), self.behind.as_mut()];
