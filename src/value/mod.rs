@@ -4,8 +4,12 @@
 mod domain;
 mod float;
 mod operation;
+#[cfg(test)]
+pub mod random;
 mod range;
 mod term;
+#[cfg(test)]
+mod tests;
 mod track;
 mod word;
 

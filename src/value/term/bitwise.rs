@@ -127,6 +127,12 @@ impl Terms {
         let Node::Binary(inner, x, constant) = self.node(a) else { return None };
         Some(match (inner, self.known(constant)?, op) {
             (_, first @ 0..32, _) if inner == op => self.binary_with(op, x, first + amount),
+            // A quotient by a constant has to stay in sight for its remainder to be recognised.
+            (ShiftRight, _, ShiftLeft)
+                if self.with_constant(Binary::MulHighUnsigned, x).is_some() =>
+            {
+                return None;
+            }
             (ShiftLeft, 24, ShiftRightSigned) if amount == 24 => {
                 self.unary(Unary::SignExtendByte, x)
             }

@@ -1,0 +1,169 @@
+//! A safe handle on one Bitwuzla instance and its term manager.
+//!
+//! An [`Expression`] is only meaningful to the instance that made it, which keeps it alive. No
+//! expression leaves this room, and each translation owns a single instance.
+#![allow(unsafe_code, reason = "Bitwuzla is a C library")]
+
+use std::ffi::{CStr, c_void};
+use std::ptr;
+
+use bitwuzla_sys as sys;
+
+use super::Deadline;
+use crate::value::Rounding;
+
+pub type Kind = sys::BitwuzlaKind;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Expression(sys::BitwuzlaTerm);
+
+pub struct Bitwuzla {
+    manager: *mut sys::BitwuzlaTermManager,
+    solver: *mut sys::Bitwuzla,
+    /// Where the termination callback finds the deadline of the check under way.
+    deadline: *mut *const c_void,
+}
+
+impl Bitwuzla {
+    /// Tracking cores slows every check, so it is asked for.
+    pub fn new(with_cores: bool) -> Self {
+        let settings = [
+            (sys::BITWUZLA_OPT_PRODUCE_MODELS, 1),
+            (sys::BITWUZLA_OPT_PRODUCE_UNSAT_ASSUMPTIONS, with_cores.into()),
+            (sys::BITWUZLA_OPT_ABSTRACTION, tune("ABS", 0)),
+            (sys::BITWUZLA_OPT_PREPROCESS, tune("PRE", 0)),
+            (sys::BITWUZLA_OPT_REWRITE_LEVEL, tune("RW", 1)),
+        ];
+        let deadline = Box::into_raw(Box::new(ptr::null::<c_void>()));
+        // SAFETY: the options are copied by `bitwuzla_new`; the rest lives until `drop`.
+        unsafe {
+            let options = sys::bitwuzla_options_new();
+            for (option, value) in settings {
+                sys::bitwuzla_set_option(options, option, value);
+            }
+            let manager = sys::bitwuzla_term_manager_new();
+            let solver = sys::bitwuzla_new(manager, options);
+            sys::bitwuzla_options_delete(options);
+            sys::bitwuzla_set_termination_callback(solver, Some(should_stop), deadline.cast());
+            Self { manager, solver, deadline }
+        }
+    }
+
+    /// The low `width` bits of `value`. `width` is 1 to 32.
+    pub fn constant(&self, width: u32, value: u32) -> Expression {
+        let value = value & u32::MAX >> (32 - width);
+        // SAFETY: the manager is alive, and the value fits the sort.
+        Expression(unsafe {
+            let sort = sys::bitwuzla_mk_bv_sort(self.manager, width.into());
+            sys::bitwuzla_mk_bv_value_uint64(self.manager, sort, value.into())
+        })
+    }
+
+    pub fn unknown(&self, width: u32) -> Expression {
+        // SAFETY: the manager is alive, and a name is optional.
+        Expression(unsafe {
+            let sort = sys::bitwuzla_mk_bv_sort(self.manager, width.into());
+            sys::bitwuzla_mk_const(self.manager, sort, ptr::null())
+        })
+    }
+
+    pub fn rounding(&self, rounding: Rounding) -> Expression {
+        let mode = match rounding {
+            Rounding::NearestEven => sys::BITWUZLA_RM_RNE,
+            Rounding::Up => sys::BITWUZLA_RM_RTP,
+            Rounding::Down => sys::BITWUZLA_RM_RTN,
+            Rounding::TowardZero => sys::BITWUZLA_RM_RTZ,
+        };
+        // SAFETY: the manager is alive.
+        Expression(unsafe { sys::bitwuzla_mk_rm_value(self.manager, mode) })
+    }
+
+    pub fn apply<const N: usize>(&self, kind: Kind, operands: [Expression; N]) -> Expression {
+        self.indexed(kind, operands, &[])
+    }
+
+    pub fn indexed<const N: usize>(
+        &self,
+        kind: Kind,
+        operands: [Expression; N],
+        indices: &[u64],
+    ) -> Expression {
+        let mut operands = operands.map(|operand| operand.0);
+        let (operands, count) = (operands.as_mut_ptr(), indices.len() as u32);
+        // SAFETY: both arrays have the lengths given, and Bitwuzla checks the sorts.
+        Expression(unsafe {
+            sys::bitwuzla_mk_term_indexed(
+                self.manager,
+                kind,
+                N as u32,
+                operands,
+                count,
+                indices.as_ptr(),
+            )
+        })
+    }
+
+    pub fn assert(&self, fact: Expression) {
+        // SAFETY: the solver is alive.
+        unsafe { sys::bitwuzla_assert(self.solver, fact.0) }
+    }
+
+    /// Whether there is a model; `None` if the deadline came first.
+    pub fn check(&self, assumptions: &[Expression], deadline: Deadline) -> Option<bool> {
+        let mut assumptions: Vec<_> = assumptions.iter().map(|assumption| assumption.0).collect();
+        let (count, assumptions) = (assumptions.len() as u32, assumptions.as_mut_ptr());
+        // SAFETY: the callback sees the deadline only while it is on this frame.
+        let result = unsafe {
+            *self.deadline = ptr::from_ref(&deadline).cast();
+            let result = sys::bitwuzla_check_sat_assuming(self.solver, count, assumptions);
+            *self.deadline = ptr::null();
+            result
+        };
+        match result {
+            sys::BITWUZLA_SAT => Some(true),
+            sys::BITWUZLA_UNSAT => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The value of a vector of at most 32 bits, after a check that found a model.
+    pub fn value(&self, vector: Expression) -> u32 {
+        // SAFETY: the digits are a C string that lasts until this thread's next such call.
+        let digits = unsafe {
+            let value = sys::bitwuzla_get_value(self.solver, vector.0);
+            CStr::from_ptr(sys::bitwuzla_term_value_get_str(value))
+        };
+        digits.to_bytes().iter().fold(0, |value, &digit| value << 1 | u32::from(digit == b'1'))
+    }
+
+    /// The assumptions that were needed, after a check with cores that found no model.
+    pub fn core(&self) -> Vec<Expression> {
+        let mut count = 0;
+        // SAFETY: the array has `count` entries, and lasts until this thread's next such call.
+        unsafe {
+            let first = sys::bitwuzla_get_unsat_assumptions(self.solver, &raw mut count);
+            (0..count).map(|index| Expression(*first.add(index))).collect()
+        }
+    }
+}
+
+fn tune(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
+}
+
+unsafe extern "C" fn should_stop(slot: *mut c_void) -> i32 {
+    // SAFETY: the slot outlives the solver, and holds null or the deadline that `check` put there.
+    let deadline = unsafe { (*slot.cast::<*const Deadline>()).as_ref() };
+    deadline.is_some_and(Deadline::has_passed).into()
+}
+
+impl Drop for Bitwuzla {
+    fn drop(&mut self) {
+        // SAFETY: each is freed once, and before what it refers to.
+        unsafe {
+            sys::bitwuzla_delete(self.solver);
+            sys::bitwuzla_term_manager_delete(self.manager);
+            drop(Box::from_raw(self.deadline));
+        }
+    }
+}
