@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::explore::Bounds;
+use super::explore::{Bounds, is_padding};
 use super::{Code, Function, Graph, Origin, plausible};
 use crate::image::{Address, SymbolKind};
 use crate::isa::{Flow, Instruction, ItState};
@@ -111,8 +111,8 @@ pub(super) struct Known {
     pub code: FxHashSet<Address>,
     /// Those that instructions load as constants.
     pub literals: FxHashSet<Address>,
-    /// Where an instruction other than a call runs on into the next.
-    run_into: FxHashSet<Address>,
+    /// Those that code runs on into, or reaches by a short conditional branch.
+    inside: FxHashSet<Address>,
 }
 
 impl Known {
@@ -124,9 +124,11 @@ impl Known {
         if let Some((literal, bytes)) = instruction.literal() {
             self.literals.extend(halfwords(literal, bytes));
         }
-        if instruction.flow() == Flow::Next && !super::explore::is_padding(instruction) {
-            self.run_into.insert(instruction.next());
-        }
+        self.inside.extend(match instruction.flow() {
+            Flow::Next if !is_padding(instruction) => Some(instruction.next()),
+            Flow::Branch { target, conditional: true } if instruction.size == 2 => Some(target),
+            _ => None,
+        });
     }
 }
 
@@ -192,14 +194,19 @@ impl Finder<'_, '_> {
     /// The target of a branch, if it is another function's start.
     fn tail_called(&self, start: Address, branch: &Instruction) -> Option<Address> {
         let Flow::Branch { target, conditional } = branch.flow() else { return None };
-        if self.known.run_into.contains(&target) || self.is_inside_named_function(target) {
+        // A branch in another function that was followed so far says nothing about this one.
+        let is_beyond =
+            |address| address < start || self.starts.range(start..=address).nth(1).is_some();
+        if is_beyond(branch.address)
+            || self.known.inside.contains(&target)
+            || self.is_inside_named_function(target)
+        {
             return None;
         }
         // An assembler makes a branch wide when it cannot see the target, however near that ends up.
         let reach = NARROW_REACH[usize::from(conditional && !branch.it.is_active())];
         let was_linked = branch.size == 4 && target.0.abs_diff(branch.address.0) < reach;
-        let leaves = target < start || self.starts.range(start..=target).nth(1).is_some();
-        (leaves || was_linked).then_some(target)
+        (is_beyond(target) || was_linked).then_some(target)
     }
 
     fn is_inside_named_function(&self, address: Address) -> bool {

@@ -29,9 +29,11 @@ pub(super) fn is_reserved(number: usize) -> bool {
     matches!(number, 7..=10 | 13)
 }
 
-/// Whether a word could be the top of a stack: aligned, and where chips have RAM.
+/// Whether a word could be the top of a stack: where chips have RAM, and aligned or the last byte
+/// of that RAM, as some linker scripts give it. The core ignores the low two bits.
 pub(super) fn could_be_stack(word: u32) -> bool {
-    word.is_multiple_of(4) && matches!(word, 0x0000_0100..=0x4000_0000 | 0x6000_0000..0xe000_0000)
+    (word.is_multiple_of(4) || word & 0xff == 0xff)
+        && matches!(word, 0x0000_0100..=0x4000_0000 | 0x6000_0000..0xe000_0000)
 }
 
 /// Whether a stack is where nearly all chips have their RAM.
@@ -47,7 +49,7 @@ impl VectorTable {
             let code = Address::of_code(word);
             (word & 1 == 1 && segment::read(segments, code, 2).is_some()).then_some(code)
         };
-        let stack = Address(word(0).filter(|&word| could_be_stack(word))?);
+        let stack = Address(word(0).filter(|&word| could_be_stack(word))?).word();
         let reset = handler(word(1)?).filter(|reset| reset.0.wrapping_sub(address.0) >= 8)?;
         let mut entries = vec![None, Some(reset)];
         let entries_before = |code: Address| code.0.wrapping_sub(address.0) as usize / 4;

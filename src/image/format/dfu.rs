@@ -8,6 +8,7 @@ use crate::image::segment::Pieces;
 
 pub(super) const DFUSE_MAGIC: &[u8] = b"DfuSe";
 const SUFFIX_BYTES: usize = 16;
+const ROM_HEADER_BYTES: usize = 16;
 const PREFIX_BYTES: u64 = 11;
 const TARGET_BYTES: u64 = 274;
 const ELEMENT_BYTES: u64 = 8;
@@ -22,7 +23,8 @@ pub(super) fn payload(file: &[u8]) -> Result<&[u8], Problem> {
     let (covered, stated) =
         file.split_last_chunk().filter(|_| has_suffix(file)).ok_or_else(missing)?;
     let (stated, computed) = (u32::from_le_bytes(*stated), checksum(covered));
-    if stated != computed {
+    // Some builds put the boot ROM's header in front after they have added the suffix.
+    if stated != computed && covered.get(ROM_HEADER_BYTES..).map(checksum) != Some(stated) {
         return Err(Problem::BadDfuChecksum { stated, computed });
     }
     let suffix_bytes = covered.last().map_or(SUFFIX_BYTES, |&length| length.into());
