@@ -2,18 +2,17 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::image::Address;
-use crate::timing::{Automaton, BlockId, Caches, Cycles, Event, Model, Settings, StateId};
+use crate::timing::{self, Automaton, BlockId, Caches, Cycles, Event, Model, Settings, StateId};
 
 pub(super) struct Clock {
     pub automaton: Automaton,
     pub state: StateId,
     pub caches: Caches,
     pub now: Cycles,
-    /// Tells this automaton's state numbers from another's.
-    identity: u64,
+    /// The state last restored, and its number in this automaton.
+    restored: (Arc<timing::State>, StateId),
     cold: Caches,
     scratch: Caches,
 }
@@ -22,43 +21,45 @@ pub(super) struct Clock {
 pub(super) struct SavedClock {
     pub now: Cycles,
     caches: Caches,
-    /// With the identity of the clock that it belongs to.
-    state: Option<(u64, StateId)>,
+    state: Arc<timing::State>,
 }
 
 impl SavedClock {
-    pub fn at_reset(model: &Model) -> Self {
-        Self { now: Cycles(0), caches: model.caches(), state: None }
+    pub fn at_reset(model: &Arc<Model>, pc: Address, settings: Settings) -> Self {
+        let mut automaton = Automaton::new(Arc::clone(model));
+        let start = automaton.start(pc, settings);
+        let state = Arc::new(automaton.export(start));
+        Self { now: Cycles(0), caches: model.caches(), state }
     }
 }
 
 impl Clock {
-    pub fn new(model: &Arc<Model>, saved: &SavedClock, pc: Address, settings: Settings) -> Self {
-        static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
+    pub fn new(model: &Arc<Model>, saved: &SavedClock) -> Self {
         let mut automaton = Automaton::new(Arc::clone(model));
+        let state = automaton.import(&saved.state);
         Self {
-            state: automaton.start(pc, settings),
+            state,
             automaton,
             caches: saved.caches.clone(),
             now: saved.now,
-            identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
+            restored: (Arc::clone(&saved.state), state),
             cold: model.caches(),
             scratch: model.caches(),
         }
     }
 
     pub fn save(&self) -> SavedClock {
-        let state = Some((self.identity, self.state));
+        let state = Arc::new(self.automaton.export(self.state));
         SavedClock { now: self.now, caches: self.caches.clone(), state }
     }
 
-    pub fn restore(&mut self, saved: &SavedClock, pc: Address, settings: Settings) {
+    pub fn restore(&mut self, saved: &SavedClock) {
         self.now = saved.now;
         self.caches.clone_from(&saved.caches);
-        match saved.state {
-            Some((identity, state)) if identity == self.identity => self.state = state,
-            _ => self.begin(pc, settings),
+        if !Arc::ptr_eq(&self.restored.0, &saved.state) {
+            self.restored = (Arc::clone(&saved.state), self.automaton.import(&saved.state));
         }
+        self.state = self.restored.1;
     }
 
     pub fn begin(&mut self, pc: Address, settings: Settings) {
@@ -66,7 +67,8 @@ impl Clock {
     }
 
     pub fn settle(&mut self) {
-        self.now += self.automaton.finish(self.state, &self.caches);
+        let owed = self.automaton.finish(self.state, &self.caches);
+        self.elapse(owed);
     }
 
     pub fn cool(&mut self) {
@@ -75,6 +77,7 @@ impl Clock {
 
     pub fn elapse(&mut self, cycles: Cycles) {
         self.now += cycles;
+        self.caches.elapse(cycles);
     }
 
     /// Counts the instructions `part` of a block.

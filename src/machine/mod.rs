@@ -91,8 +91,7 @@ impl Machine {
     }
 
     /// Going back to the snapshot last restored costs time in proportion to what was written
-    /// since. Breakpoints and switches stay as they are. The pipeline's state does not travel
-    /// between machines: in another's snapshot it is as after [`Machine::begin_timing`].
+    /// since. Breakpoints and switches stay as they are.
     pub fn restore(&mut self, snapshot: &Snapshot) {
         if Arc::ptr_eq(self.chip(), snapshot.chip()) {
             self.state.restore(snapshot);

@@ -29,7 +29,7 @@ impl Snapshot {
         }
         core.registers.general[Register::LR.index()] = u32::MAX;
         core.settings = chip.model.settings(|register| chip.peripherals.reset_value(register));
-        let clock = SavedClock::at_reset(&chip.model);
+        let clock = SavedClock::at_reset(&chip.model, core.pc, core.settings);
         Self { chip, core, pages: Arc::default(), stored: Arc::default(), clock }
     }
 

@@ -74,7 +74,7 @@ impl State {
         let mut memory = Memory::new(Arc::clone(&chip));
         memory.restore(&snapshot.pages);
         Self {
-            clock: Clock::new(&chip.model, &snapshot.clock, core.pc, core.settings),
+            clock: Clock::new(&chip.model, &snapshot.clock),
             chip,
             core,
             memory,
@@ -114,7 +114,7 @@ impl State {
             self.restored = Arc::clone(&snapshot.stored);
         }
         self.written.clear();
-        self.clock.restore(&snapshot.clock, self.core.pc, self.core.settings);
+        self.clock.restore(&snapshot.clock);
         self.passed = None;
     }
 

@@ -90,7 +90,8 @@ fn snapshots_hold_what_was_written() {
         match random.u8(..20) {
             0 => saved.push((machine.snapshot(), bytes.clone())),
             1..4 => {
-                let (snapshot, held) = &saved[random.usize(saved.len().saturating_sub(4)..)];
+                let (snapshot, held) =
+                    &saved[random.usize(saved.len().saturating_sub(4)..saved.len())];
                 assert_eq!(snapshot.peek(address, size), expected(held));
                 machine.restore(snapshot);
                 bytes.clone_from(held);

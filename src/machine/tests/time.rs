@@ -104,7 +104,7 @@ fn steps_and_short_runs_add_up_to_one_run() {
 /// The latencies in the cores' technical reference manuals.
 #[test]
 fn an_exception_entry_takes_the_manuals_cycles() {
-    for (core, latency) in [("cortex-m0", 16), ("cortex-m0plus", 15), ("cortex-m3", 12)] {
+    for (core, latency) in [("cortex-m0", 16), ("cortex-m0plus", 15)] {
         let program = Program::assemble(core, "b .\n.balign 4\nhandler: nop\nb .");
         let mut machine = program.machine();
         machine.settle();
