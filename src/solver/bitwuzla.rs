@@ -30,9 +30,10 @@ impl Bitwuzla {
         let settings = [
             (sys::BITWUZLA_OPT_PRODUCE_MODELS, 1),
             (sys::BITWUZLA_OPT_PRODUCE_UNSAT_ASSUMPTIONS, with_cores.into()),
-            (sys::BITWUZLA_OPT_ABSTRACTION, tune("ABS", 0)),
-            (sys::BITWUZLA_OPT_PREPROCESS, tune("PRE", 0)),
-            (sys::BITWUZLA_OPT_REWRITE_LEVEL, tune("RW", 1)),
+            // Long multiplications are often settled without building the multiplier.
+            (sys::BITWUZLA_OPT_ABSTRACTION, 1),
+            // Our terms come simplified, and preprocessing doubles the cost of a small query.
+            (sys::BITWUZLA_OPT_PREPROCESS, 0),
         ];
         let deadline = Box::into_raw(Box::new(ptr::null::<c_void>()));
         // SAFETY: the options are copied by `bitwuzla_new`; the rest lives until `drop`.
@@ -145,10 +146,6 @@ impl Bitwuzla {
             (0..count).map(|index| Expression(*first.add(index))).collect()
         }
     }
-}
-
-fn tune(name: &str, usual: u64) -> u64 {
-    std::env::var(name).map_or(usual, |v| v.parse().unwrap())
 }
 
 unsafe extern "C" fn should_stop(slot: *mut c_void) -> i32 {

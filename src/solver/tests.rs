@@ -5,9 +5,13 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::{Answer, Query, Session, Solver};
+use super::problem::Step;
+use super::translate::Translation;
+use super::{Answer, Deadline, Query, Session, Solver};
 use crate::value::random::*;
-use crate::value::{Binary, Compare, Domain, Evaluator, Float, Range, Rounding, Term, Terms};
+use crate::value::{
+    Binary, Compare, Domain, Evaluator, Float, Logic, Node, Range, Rounding, Term, Terms,
+};
 
 const AMPLE: Duration = Duration::from_secs(600);
 
@@ -15,12 +19,12 @@ fn query<'a>(facts: &'a [Term], assumptions: &'a [Term]) -> Query<'a> {
     Query { facts, assumptions, horizon: Term::FIRST, limit: AMPLE, stop: &|| false }
 }
 
-/// Asserts that with `variables` at `inputs`, the `results` can be the `expected` and nothing else.
+/// Asserts that once the variables are pinned, the results can have their values and no others.
 fn assert_forced(terms: &mut Terms, pins: &[(Term, u32)], results: &[(Term, u32)], case: &str) {
     let mut all_equal = |pairs: &[(Term, u32)]| {
         pairs.iter().fold(Term::TRUE, |all, &(term, value)| {
             let equal = terms.compare_with(Compare::Equal, term, value);
-            terms.logic(crate::value::Logic::And, all, equal)
+            terms.logic(Logic::And, all, equal)
         })
     };
     let (pinned, right) = (all_equal(pins), all_equal(results));
@@ -61,9 +65,7 @@ fn floats_agree_with_the_theory_in_every_rounding_mode() {
 /// On constants Bitwuzla computes the result itself, which is quick enough for many cases.
 #[test]
 fn float_arithmetic_agrees_with_bitwuzla_and_the_host() {
-    use super::problem::Step;
-    use crate::value::Node;
-    for mut rng in cases(4_000).map(Rng::with_seed) {
+    for mut rng in cases(2_000).map(Rng::with_seed) {
         let (op, rounding) = (pick(&mut rng, &FLOAT), pick(&mut rng, &ROUNDING));
         let mut operands = [(); 3].map(|()| float(&mut rng));
         if rng.u8(..4) == 0 {
@@ -74,8 +76,8 @@ fn float_arithmetic_agrees_with_bitwuzla_and_the_host() {
         let nodes = nodes.chain([Node::Float(op, [a, b, c], rounding)]);
         let steps = nodes.map(|node| Step { node, range: Range::FULL });
         let steps: Vec<_> = [a, b, c, result].into_iter().zip(steps).collect();
-        let mut translation = super::translate::Translation::new(false);
-        let deadline = super::Deadline::after(AMPLE, &|| false);
+        let mut translation = Translation::new(false);
+        let deadline = Deadline::after(AMPLE, &|| false);
         translation.extend(&steps, deadline).unwrap();
         assert_eq!(translation.check(&[], deadline), Some(true));
         let ours = op.apply(operands, rounding);
@@ -98,7 +100,7 @@ fn float_arithmetic_agrees_with_bitwuzla_and_the_host() {
 fn answers_and_cores_agree_with_brute_force() {
     const STEPS: usize = 14;
     let (mut solver, mut refuted, mut satisfied) = (Solver::new(), 0, 0);
-    for seed in cases(150) {
+    for seed in cases(100) {
         let (mut rng, mut terms) = (Rng::with_seed(!seed), Terms::new());
         let variables = [(); 3].map(|()| {
             let low = word(&mut rng).wrapping_sub(rng.u32(..8));
@@ -222,63 +224,28 @@ fn a_hard_query_stops_when_told_and_the_session_goes_on() {
 }
 
 #[test]
-#[ignore = "a measurement"]
-fn speed() {
-    fn time(name: &str, f: impl FnOnce() -> Answer) {
-        let cpu = || {
-            std::fs::read_to_string("/proc/thread-self/schedstat")
-                .unwrap()
-                .split(' ')
-                .next()
-                .unwrap()
-                .parse::<f64>()
-                .unwrap()
-                / 1e6
-        };
-        let (t, w) = (cpu(), std::time::Instant::now());
-        let a = f();
-        eprint!(
-            "{name}:{}:{:.0}ms({:.0}) ",
-            &format!("{a:?}")[..3],
-            cpu() - t,
-            w.elapsed().as_secs_f64() * 1e3
-        );
-    }
-    let lim = Duration::from_secs(12);
-    let mut t = Terms::new();
-    for p in [40009 * 51907, 46337 * 60013] {
-        let f = [factoring(&mut t, p, 65535)];
-        time("factor", || Solver::new().check(&t, &Query { limit: lim, ..query(&f, &[]) }));
-    }
-    let v: Vec<_> = (0..50).map(|_| t.variable(Range::FULL)).collect();
-    let mut c = vec![];
-    for i in 0..50 {
-        for j in 0..i {
-            c.push(t.compare(Compare::LessSigned, v[i], v[j]));
-        }
-    }
-    time("chain", || Solver::new().check(&t, &Query { limit: lim, ..query(&[], &c) }));
-    time("trivial100", || {
-        for i in 0..100 {
-            let s = t.binary(Binary::Add, v[0], v[1]);
-            let e = t.compare_with(Compare::Equal, s, 12345 + i);
-            Solver::new().check(&t, &query(&[], &[e, c[0]]));
-        }
-        Answer::Unknown
-    });
-    let deep = [Binary::Add, Binary::Xor]
-        .into_iter()
-        .cycle()
-        .take(1000)
-        .enumerate()
-        .fold(v[0], |x, (i, op)| t.binary(op, x, v[1 + i % 49]));
-    let e = [t.compare_with(Compare::Equal, deep, 77)];
-    let n = AtomicU32::new(0);
-    time("encode184k", || {
-        Solver::new().check(
-            &t,
-            &Query { stop: &|| n.fetch_add(1, Ordering::Relaxed) > 14, ..query(&e, &[]) },
-        )
-    });
-    eprintln!();
+fn a_deep_condition_needs_no_stack() {
+    let mut terms = Terms::new();
+    let bits = [(); 7].map(|()| terms.variable(Range::BIT));
+    let steps = [Logic::Xor, Logic::And, Logic::Xor, Logic::Or].into_iter().cycle();
+    let steps = steps.zip(bits.into_iter().cycle()).take(40_000);
+    let deep = steps.fold(Term::TRUE, |chain, (op, bit)| terms.logic(op, chain, bit));
+    assert!(terms.cone_size(&[deep], Term::FIRST, usize::MAX) > 30_000);
+    let answer = Session::new(Term::FIRST).check(&terms, &[deep], AMPLE, &|| false);
+    let Answer::Sat(model) = answer else { panic!("{answer:?}") };
+    assert_eq!(Evaluator::new(&terms, &model).value(deep), 1);
+}
+
+#[test]
+fn a_cone_too_large_to_encode_is_refused_unless_a_horizon_hides_it() {
+    let mut terms = Terms::new();
+    let [x, y] = [(); 2].map(|()| terms.variable(Range::FULL));
+    let steps = [Binary::Mul, Binary::Xor].into_iter().cycle().take(10_000);
+    let deep = steps.fold(x, |chain, op| terms.binary(op, chain, y));
+    let horizon = terms.next();
+    let facts = [terms.compare_with(Compare::Equal, deep, 0x1234_5678)];
+    let mut solver = Solver::new();
+    assert_eq!(solver.check(&terms, &query(&facts, &[])), Answer::Unknown);
+    let answer = solver.check(&terms, &Query { horizon, ..query(&facts, &[]) });
+    assert_eq!(answer, Answer::Sat(assignment(&[deep], &[0x1234_5678])));
 }

@@ -22,10 +22,10 @@ use super::problem::Step;
 use crate::value::{Binary, Logic, Node, Range, Term};
 
 /// About what Bitwuzla takes to encode one gate.
-const TIME_PER_GATE: Duration = Duration::from_nanos(1500);
+const TIME_PER_GATE: Duration = Duration::from_nanos(2500);
 
-/// One instance holds no more than this, which keeps it to about a gigabyte.
-const MOST_GATES: u32 = 3_000_000;
+/// One instance holds no more than this, to bound its memory and the time for which it cannot be stopped.
+const MOST_GATES: u32 = 2_000_000;
 
 /// How many terms are translated between looks at the clock.
 const CLOCK_INTERVAL: usize = 256;

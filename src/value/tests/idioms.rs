@@ -157,3 +157,13 @@ fn a_branch_narrows_what_it_tested() {
     let extended = |t: &mut Tracker, x| t.unary(Unary::SignExtendByte, x);
     assert_eq!(after(Range::between(0, 255), extended, LessSigned, 0), Range::between(128, 255));
 }
+
+#[test]
+fn either_of_two_tests_of_one_word_narrows_it() {
+    let ((mut terms, [x]), mut facts) = (unknowns(), Facts::default());
+    let (low, next) = (terms.compare_with(LessUnsigned, x, 5), terms.compare_with(Equal, x, 7));
+    let either = terms.logic(Logic::Or, low, next);
+    let (mut x, either) = (terms.value(x), terms.value(either));
+    assert!(facts.assume(&mut terms, either, true, &mut [&mut x]));
+    assert_eq!(x.range, Range::between(0, 7));
+}

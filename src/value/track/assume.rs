@@ -166,7 +166,26 @@ impl<'a> Narrowing<'a> {
                 };
             }
         }
-        Some(())
+        // One of two tests has to come out so. If they are of one word, that still confines it.
+        match (self.confines(a, truth), self.confines(b, truth)) {
+            (Some(a), Some(b)) if op != Logic::Xor && a.term == b.term => {
+                self.narrow(a.term, a.range.join(b.range))
+            }
+            _ => Some(()),
+        }
+    }
+
+    /// If `bit` compares a word with a constant: that word's base, were `bit` to be `truth`.
+    fn confines(&self, bit: Term, truth: bool) -> Option<Value> {
+        let (node, truth) = match self.terms.node(bit) {
+            Node::Negate(inner) => (self.terms.node(inner), !truth),
+            node => (node, truth),
+        };
+        let Node::Compare(op, a, b) = node else { return None };
+        let (left, right) = Range::compared(op, truth, self.range(a), self.range(b))?;
+        let (word, range) = if self.terms.known(a).is_some() { (b, right) } else { (a, left) };
+        let (base, offset) = self.terms.linear(word);
+        Some(Value { term: base?, range: range.minus(Range::exactly(offset)) })
     }
 
     /// The new ranges of the live values that were affected; `None` if one is left with no value.
