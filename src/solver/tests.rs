@@ -116,9 +116,12 @@ fn answers_and_cores_agree_with_brute_force() {
             .collect();
         let (values, mut session) = (program.values(), Session::new(Term::FIRST));
         // Each condition says that one value is below what it is in some run, or is not.
+        // Most agree with one run, so that refutations are not all trivial.
+        let favoured = &runs[rng.usize(..runs.len())];
         let mut condition = || {
-            let (index, truth) = (rng.usize(..values.len()), rng.bool());
+            let index = rng.usize(..values.len());
             let limit = runs[rng.usize(..runs.len())][index];
+            let truth = (favoured[index] < limit) != (rng.u8(..4) == 0);
             let below = terms.compare_with(Compare::LessUnsigned, values[index], limit);
             let holds: Vec<_> = runs.iter().map(|run| (run[index] < limit) == truth).collect();
             (if truth { below } else { terms.negate(below) }, holds)

@@ -195,12 +195,13 @@ impl Terms {
         };
         let (high, amount) = self.with_constant(shift, term).unwrap_or((term, 0));
         // A signed reciprocal with its top bit set is made up for by adding `x` once.
-        let (added, high) = match self.operands_of(Binary::Add, high) {
-            Some((x, high)) if signed => (Some(x), high),
+        let (base, offset) = self.linear(high);
+        let (added, high) = match self.operands_of(Binary::Add, base?) {
+            Some((x, high)) if signed => (Some((Some(x), offset)), high),
             _ => (None, high),
         };
         let (x, reciprocal) = self.with_constant(multiply, high)?;
-        if amount >= 32 || added != (signed && reciprocal >= SIGN).then_some(x) {
+        if amount >= 32 || added != (signed && reciprocal >= SIGN).then(|| self.linear(x)) {
             return None;
         }
         let one = 1u128 << (32 + amount);
