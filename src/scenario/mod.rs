@@ -2,6 +2,7 @@
 
 mod allowed;
 mod assumption;
+pub mod boot;
 mod device;
 mod error;
 mod input;

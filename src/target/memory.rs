@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Target, TargetError};
-use crate::image::{Address, Image};
+use crate::image::{Address, Image, Segment};
 
 /// Where the architecture's code region ends and its SRAM region begins.
 const SRAM: u32 = 0x2000_0000;
@@ -77,7 +77,11 @@ fn needs(image: &Image) -> Vec<Need> {
     };
     let segments = image.segments().iter();
     let loaded = segments.clone().map(|it| need(it.load, it.bytes.len() as u64, RegionKind::Flash));
-    let in_ram = segments.filter(|it| it.writable || it.run != it.load);
+    // Linkers mark flash as writable for the sake of `.init_array`. A program whose stack is in
+    // SRAM has its variables there too, unless it copies or zeroes them.
+    let uses_sram = image.vector_table().is_some_and(|table| table.stack.0 > SRAM);
+    let is_variable = move |it: &Segment| !uses_sram || it.size as usize > it.bytes.len();
+    let in_ram = segments.filter(move |it| it.run != it.load || (it.writable && is_variable(it)));
     let in_ram = in_ram.map(|it| need(it.run, it.size.into(), RegionKind::Ram));
     loaded.chain(in_ram).filter(|need| need.start < need.end).collect()
 }

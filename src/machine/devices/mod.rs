@@ -67,6 +67,21 @@ impl Devices {
         self.models.get(&address).map_or(u32::MAX, Model::unmodelled_mask)
     }
 
+    /// The bits of this word that can read as anything at any time.
+    pub fn free_mask(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(u32::MAX, Model::free_mask)
+    }
+
+    /// Whether any rule describes this word.
+    pub fn describes(&self, address: Address) -> bool {
+        self.models.contains_key(&address)
+    }
+
+    /// Whether this word holds a count that goes up with time.
+    pub fn is_counter(&self, address: Address) -> bool {
+        self.models.get(&address).is_some_and(Model::is_counter)
+    }
+
     /// Reads the word at `address`, which is aligned.
     pub fn read<B: Bank>(&self, bank: &mut B, address: Address) -> B::Word {
         match self.models.get(&address) {

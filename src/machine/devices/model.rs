@@ -119,6 +119,15 @@ impl Model {
         self.volatile | !self.described
     }
 
+    pub fn free_mask(&self) -> u32 {
+        let gated = self.gated.iter().fold(0, |all, (mask, _)| all | mask);
+        (self.inputs & !gated) | self.unmodelled_mask() | self.latched()
+    }
+
+    pub fn is_counter(&self) -> bool {
+        !self.counters.is_empty()
+    }
+
     fn latched(&self) -> u32 {
         self.cleared_by_one | self.cleared_by_zero
     }

@@ -1,0 +1,177 @@
+//! What the firmware has been doing lately, slice by slice.
+//!
+//! Only the foreground counts as progress: the code that was running all through the slice before,
+//! and not the handlers that interrupt it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::image::Address;
+use crate::machine::{Chip, Exception, System};
+
+/// What was touched this many slices ago is still recent.
+const RECENT: u64 = 2;
+/// The table of recent words is emptied at this size.
+const MOST_WORDS: usize = 1 << 14;
+
+/// An instruction's read of a device register, with the bits it saw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Read {
+    pub at: Address,
+    pub register: Address,
+    pub value: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Activity {
+    slice: u64,
+    /// Each block that has run, and the last slice in which the foreground ran it.
+    blocks: FxHashMap<Address, u64>,
+    /// The last slice in which the foreground touched each word, and what it last stored there.
+    words: FxHashMap<Address, (u64, u32)>,
+    /// Changes whenever the foreground changes memory, and comes back when that does.
+    pub digest: u32,
+    /// Code ran in this slice for the first time.
+    pub is_novel: bool,
+    /// The foreground ran code that is not recent.
+    pub has_new_code: bool,
+    /// How many of its accesses were to data that is not recent, and a bit for each of the latest.
+    new_data: u32,
+    latest_new: u8,
+    /// The foreground's loads, device reads and stores in this slice.
+    pub loaded: Vec<Address>,
+    pub reads: Vec<Read>,
+    stored: Vec<Address>,
+    /// The words that handlers have stored to.
+    pub handlers_stored: FxHashSet<Address>,
+    /// How many handlers are active: now, in the foreground, and at the least in this slice.
+    nesting: u32,
+    foreground: u32,
+    least_nesting: u32,
+    /// Calls less returns in thread mode.
+    depth: i64,
+    /// The first block at the least depth since the last new one.
+    outermost: Option<(i64, Address)>,
+    pub last_call: Option<Address>,
+    /// PendSV or a supervisor call has run, as they do to switch tasks.
+    pub may_have_switched_tasks: bool,
+}
+
+impl Activity {
+    pub fn begin_slice(&mut self) {
+        self.slice += 1;
+        (self.is_novel, self.has_new_code, self.new_data, self.latest_new) = (false, false, 0, 0);
+        self.foreground = std::mem::replace(&mut self.least_nesting, self.nesting);
+        self.loaded.clear();
+        self.reads.clear();
+        self.stored.clear();
+        if self.words.len() > MOST_WORDS {
+            self.words.clear();
+        }
+    }
+
+    /// Whether this slice only did again what those before it did.
+    pub fn is_waiting(&self) -> bool {
+        !(self.is_novel || self.has_new_code || self.new_data > 0)
+    }
+
+    pub fn blocks_seen(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn outermost(&self) -> Option<Address> {
+        self.outermost.map(|(_, block)| block)
+    }
+
+    /// This slice's reads of registers that are not the core's own, those with no model first.
+    pub fn polled(&self, chip: &Chip) -> Vec<Read> {
+        let mut polled = self.reads.clone();
+        polled.retain(|read| !System::owns(read.register));
+        polled.sort_by_key(|read| chip.peripherals.devices.unmodelled_mask(read.register) == 0);
+        polled
+    }
+
+    /// Whether a handler has stored to one of these words, other than on the stack: what the
+    /// foreground stores itself while it waits is not what it waits for.
+    pub fn handlers_changed(&self, words: &[Address]) -> bool {
+        words.iter().any(|word| self.handlers_stored.contains(word) && !self.stored.contains(word))
+    }
+
+    fn is_foreground(&self) -> bool {
+        self.nesting <= self.foreground
+    }
+
+    pub fn block(&mut self, start: Address) {
+        let (slice, is_foreground) = (self.slice, self.is_foreground());
+        let last = self.blocks.entry(start).or_insert_with(|| {
+            (self.is_novel, self.outermost) = (true, None);
+            0
+        });
+        if is_foreground {
+            self.has_new_code |= *last == 0 || *last + RECENT < slice;
+            *last = slice;
+        }
+        // New code may be a loop's preamble, so it is not the loop.
+        if self.nesting == 0
+            && !self.is_novel
+            && self.outermost.is_none_or(|(least, _)| self.depth < least)
+        {
+            self.outermost = Some((self.depth, start));
+        }
+    }
+
+    pub fn call(&mut self, at: Address) {
+        self.last_call = Some(at);
+        self.depth += i64::from(self.nesting == 0);
+    }
+
+    pub fn returned(&mut self) {
+        self.depth -= i64::from(self.nesting == 0);
+    }
+
+    pub fn load(&mut self, address: Address) {
+        if self.is_foreground() {
+            self.touch(address);
+            self.loaded.push(address.word());
+        }
+    }
+
+    pub fn store(&mut self, address: Address, value: u32) {
+        if self.is_foreground() {
+            self.stored.push(address.word());
+            let old = std::mem::replace(self.touch(address), value);
+            self.digest =
+                self.digest.wrapping_add(value.wrapping_sub(old).wrapping_mul(address.0 | 1));
+        } else {
+            self.handlers_stored.insert(address.word());
+        }
+    }
+
+    fn touch(&mut self, address: Address) -> &mut u32 {
+        let (last, stored) = self.words.entry(address).or_default();
+        let is_new = *last == 0 || *last + RECENT < self.slice;
+        self.new_data += u32::from(is_new);
+        self.latest_new = self.latest_new << 1 | u8::from(is_new);
+        *last = self.slice;
+        stored
+    }
+
+    pub fn device_read(&mut self, read: Read) {
+        let is_known = |old: &Read| (old.at, old.register) == (read.at, read.register);
+        if self.is_foreground() && !self.reads.iter().any(is_known) {
+            self.reads.push(read);
+        }
+    }
+
+    /// The eight words that were stacked just before are nobody's progress.
+    pub fn exception_entered(&mut self) {
+        self.new_data -= std::mem::take(&mut self.latest_new).count_ones();
+        self.nesting += 1;
+    }
+
+    pub fn exception_returned(&mut self, exception: Exception) {
+        self.nesting = self.nesting.saturating_sub(1);
+        self.least_nesting = self.least_nesting.min(self.nesting);
+        self.may_have_switched_tasks |=
+            matches!(exception, Exception::PEND_SV | Exception::SV_CALL);
+    }
+}

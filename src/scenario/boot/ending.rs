@@ -1,0 +1,195 @@
+//! How far boot got, what it was given on the way, and what would take it further.
+
+use std::fmt;
+
+use miette::Diagnostic;
+use thiserror::Error;
+
+use super::activity::Read;
+use super::world::Answer;
+use crate::image::Address;
+use crate::isa::{DecodeError, Fault};
+use crate::machine::{Handler, Machine};
+
+/// A place in the code, with the name that the image gives it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub address: Address,
+    name: String,
+}
+
+impl Spot {
+    pub(super) fn new(machine: &Machine, address: Address) -> Self {
+        Self { address, name: machine.chip().image.describe(address) }
+    }
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// Why boot ended.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+pub enum Ending {
+    #[error("start-up reached the entry")]
+    Entry,
+    /// A loop with no way out. An error handler that spins is one too, and its name shows it.
+    #[error("start-up settled in the endless loop at {head}")]
+    MainLoop { head: Spot },
+    #[error("start-up settled with the scheduler running")]
+    Scheduler,
+    #[error("start-up settled at {at}, waiting for an interrupt")]
+    Idle { at: Spot },
+    /// A loop that has a way out, which a long run did not take.
+    #[error("start-up was taken to have settled in the loop at {at}, which it did not leave")]
+    Looping { at: Spot },
+    #[error("start-up returned from the reset handler")]
+    Returned,
+    #[error(transparent)]
+    Failed(BootError),
+}
+
+/// Something that the world did for start-up, beyond what the target's rules say it usually does.
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+pub enum Help {
+    #[error("start-up waited at {at} until bits {mask:#x} of {name} read as {value:#x}")]
+    Answered { at: Spot, register: Address, name: String, mask: u32, value: u32 },
+    #[error("start-up waited for {handler}, so its interrupt was raised")]
+    Raised { handler: Spot },
+}
+
+impl Help {
+    pub(super) fn answered(
+        machine: &Machine,
+        Answer { at, register, mask, value }: Answer,
+    ) -> Self {
+        let name = register_name(machine, register);
+        Self::Answered { at: Spot::new(machine, at), register, name, mask, value }
+    }
+
+    pub(super) fn raised(machine: &Machine, handler: Handler) -> Self {
+        Self::Raised { handler: Spot::new(machine, handler.address) }
+    }
+}
+
+fn register_name(machine: &Machine, register: Address) -> String {
+    machine.chip().target.register_name(register).unwrap_or_else(|| register.to_string())
+}
+
+/// Start-up did not get to its end.
+#[derive(Clone, Debug, PartialEq, Eq, Error, Diagnostic)]
+#[error("{}: start-up {}", .0.file, .0)]
+#[diagnostic(help("{}", self.mend()))]
+pub struct BootError(Box<Failure>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Failure {
+    file: String,
+    target: String,
+    at: Spot,
+    /// The function around `at`, as `--stub` takes it.
+    function: Option<String>,
+    instructions: u64,
+    cause: Cause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Error)]
+pub(super) enum Cause {
+    #[error("has no vector table to begin from")]
+    NoVectorTable,
+    #[error("waits for ever on {name}, which reads {value:#x}")]
+    Polling { name: String, value: u32, line: String },
+    #[error("waits for ever, with no interrupt enabled that could end the wait")]
+    Hangs,
+    #[error("jumps to {target}, where the image has no code")]
+    NoCode { target: Address },
+    #[error("faults on {fault}{}", address.map(|address| format!(" ({address})")).unwrap_or_default())]
+    Fault { fault: Fault, address: Option<Address> },
+    #[error("cannot go on: {0}")]
+    Unsupported(DecodeError),
+    #[error("resets the chip")]
+    Resets,
+    #[error("is still not over")]
+    TooLong,
+    #[error("was cut short")]
+    OutOfTime,
+}
+
+impl Cause {
+    /// Words the line of a target file that would make the register the world's to decide.
+    pub fn polling(machine: &Machine, Read { register, value, .. }: Read) -> Self {
+        let target = &machine.chip().target;
+        let (peripheral, base) = match target.peripheral_at(register) {
+            Some(known) => (known.name.clone(), known.base),
+            None => (format!("AT_{:08X}", register.0), register),
+        };
+        let offset = register.0.wrapping_sub(base.0);
+        let (name, fields) = match target.register_at(register) {
+            Some((_, known)) => {
+                let ruled = known.fields.iter().filter(|field| field.rule.is_some());
+                (known.name.clone(), ruled.map(|field| format!(", {}: null", field.name)).collect())
+            }
+            None => (format!("R{offset:X}"), String::new()),
+        };
+        let entry = format!("{name}: {{at: {offset:#x}, rule: input, reset: {value:#x}{fields}}}");
+        let line = format!("peripherals: {{{peripheral}: {{at: {base}, registers: {{{entry}}}}}}}");
+        Self::Polling { name: register_name(machine, register), value, line }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cause, at, instructions, .. } = self;
+        match cause {
+            Cause::NoVectorTable => cause.fmt(f),
+            _ => write!(f, "{cause}, at {at} after {instructions} instructions"),
+        }
+    }
+}
+
+impl BootError {
+    pub(super) fn new(machine: &Machine, at: Address, cause: Cause) -> Self {
+        let chip = machine.chip();
+        Self(Box::new(Failure {
+            file: chip.image.path().display().to_string(),
+            target: chip.target.name.clone(),
+            at: Spot::new(machine, at),
+            function: chip.image.function_at(at).map(|function| function.name.clone()),
+            instructions: machine.instructions(),
+            cause,
+        }))
+    }
+
+    pub(super) fn without_vectors(machine: &Machine) -> Self {
+        Self::new(machine, machine.pc(), Cause::NoVectorTable)
+    }
+
+    /// What the user can do about it.
+    pub fn mend(&self) -> String {
+        let Failure { target, function, cause, .. } = &*self.0;
+        let stub = format!("--stub {}", function.as_deref().unwrap_or("FUNCTION"));
+        match cause {
+            Cause::NoVectorTable => "give --no-boot, or --base if this is a raw binary".into(),
+            Cause::Polling { line, .. } => format!(
+                "skip the wait with {stub}, or give --target a file with these lines, where `reset` \
+                 is the value to read:\nextends: {target}\n{line}"
+            ),
+            Cause::NoCode { target } => {
+                format!(
+                    "if that is a routine in ROM, skip it with --stub {target}, or its caller with {stub}"
+                )
+            }
+            Cause::Unsupported(_) => {
+                format!("choose the right chip with --target (this is {target})")
+            }
+            Cause::OutOfTime => "allow more time with --timeout, or give --no-boot".into(),
+            Cause::Fault { .. } | Cause::Hangs | Cause::Resets | Cause::TooLong => {
+                format!(
+                    "check --target (this is {target}), skip the function with {stub}, or give --no-boot"
+                )
+            }
+        }
+    }
+}

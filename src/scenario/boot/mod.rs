@@ -1,0 +1,330 @@
+//! Runs firmware from reset until it reaches the entry, or until start-up has settled.
+//!
+//! The run is cut into short slices. A slice that touches no code or data but what the slices just
+//! before it did is a wait, and is helped along (`help`): by skipping time, by raising an interrupt
+//! whose handler writes what it reads, or by solving for a register value that ends it (`poll`).
+//! Start-up has settled when no new code has run for long enough, which is sooner inside a loop
+//! that has no way out. That is a judgement: a delay of more than [`PATIENCE`] instructions that
+//! does not depend on a timer is taken for the main loop, and the ending says where it was.
+
+mod activity;
+mod ending;
+mod help;
+mod poll;
+mod stores;
+mod world;
+
+use std::time::Instant;
+
+use rustc_hash::FxHashMap;
+
+pub use ending::{BootError, Ending, Help};
+use ending::{Cause, Spot};
+use help::Helper;
+use stores::Stores;
+use world::World;
+
+use super::{Options, Stub};
+use crate::flow::{Code, Element, Graph};
+use crate::image::Address;
+use crate::isa::{Fault, Features, Register, Size};
+use crate::machine::{Kind, Machine, Snapshot, Stop, Switches, register};
+
+/// Instructions in a slice: several turns of any ordinary wait.
+const SLICE: u64 = 512;
+/// The most instructions that start-up may take. The longest real one seen took a tenth of this.
+const MOST_INSTRUCTIONS: u64 = 200_000_000;
+/// How many instructions may pass with no new code before start-up is taken to be over.
+const PATIENCE: u64 = 20_000_000;
+/// The same once tasks are running, and in a main loop that may still call the entry.
+const PATIENCE_WHEN_RUNNING: u64 = 2_000_000;
+/// The same in a main loop, when no entry is looked for.
+const PATIENCE_IN_MAIN_LOOP: u64 = 100_000;
+/// After this many, the outermost code that runs is examined for a way out.
+const QUIET_ENOUGH_TO_LOOK: u64 = 8 * SLICE;
+/// How far the program runs on after start-up, to see what it stores to.
+const AFTERWARDS: u64 = 50_000;
+
+/// The firmware once start-up is over.
+#[derive(Clone, Debug)]
+pub struct Booted {
+    pub snapshot: Snapshot,
+    pub ending: Ending,
+    /// From reset to the snapshot.
+    pub instructions: u64,
+    /// The RAM that start-up gave a value, as canonical (start, size) runs. Zeroing .bss gives none.
+    pub initialised: Vec<(Address, u32)>,
+    /// The RAM that a short run onward from the snapshot stored to.
+    pub stored_later: Vec<(Address, u32)>,
+    /// What start-up needed from the world beyond the target's rules.
+    pub helps: Vec<Help>,
+}
+
+impl Booted {
+    pub fn reached_entry(&self) -> bool {
+        matches!(self.ending, Ending::Entry)
+    }
+}
+
+/// Boots a machine that is just out of reset, and leaves it at the snapshot. With no `entry`, a
+/// start-up that fails is not an error, and the ending tells of it.
+pub fn boot(
+    machine: &mut Machine,
+    entry: Option<Address>,
+    stubs: &[Stub],
+    options: &Options,
+) -> Result<Booted, BootError> {
+    if machine.chip().image.vector_table().is_none() {
+        return Err(BootError::without_vectors(machine));
+    }
+    let reset = machine.snapshot();
+    let goals = Vec::from_iter(entry);
+    let (mut booted, main_loop) = Boot::new(machine, &goals, stubs, options).run();
+    if let Ending::MainLoop { .. } = booted.ending {
+        // Only now is the loop known, so the way to its first turn is gone again.
+        let handlers = machine.enabled_exceptions();
+        machine.restore(&reset);
+        let (earlier, _) = Boot::new(machine, &main_loop, stubs, options).run();
+        // A loop that goes on to enable interrupts is still starting up in its first turn.
+        if earlier.reached_entry() && machine.enabled_exceptions() == handlers {
+            let head = Spot::new(machine, machine.pc());
+            booted = Booted { ending: Ending::MainLoop { head }, ..earlier };
+        }
+        machine.restore(&booted.snapshot);
+    }
+    match booted.ending {
+        Ending::Failed(error) if entry.is_some() => Err(error),
+        _ => Ok(booted),
+    }
+}
+
+/// One run from reset.
+struct Boot<'a> {
+    machine: &'a mut Machine,
+    options: &'a Options,
+    world: World<'a>,
+    helper: Helper,
+    /// The instruction count when new code last ran.
+    novel_at: u64,
+    /// For the blocks examined: those of the loop that can never be left from there, or none.
+    endless: FxHashMap<Address, Vec<Address>>,
+    /// The block of `endless` that the program was last seen to circle through.
+    main_loop: Option<Address>,
+}
+
+impl<'a> Boot<'a> {
+    fn new(
+        machine: &'a mut Machine,
+        goals: &'a [Address],
+        stubs: &'a [Stub],
+        options: &'a Options,
+    ) -> Self {
+        Self {
+            world: World::new(machine.chip(), goals, stubs),
+            machine,
+            options,
+            helper: Helper::default(),
+            novel_at: 0,
+            endless: FxHashMap::default(),
+            main_loop: None,
+        }
+    }
+
+    /// Gives the blocks of the main loop too, if it was found.
+    fn run(mut self) -> (Booted, Vec<Address>) {
+        self.machine.set_switches(Switches { interrupts: true, vector_faults: false });
+        self.world.breakpoints().for_each(|at| self.machine.add_breakpoint(at));
+        self.world.stores = Some(Stores::from_reset(self.machine.chip()));
+        let ending = self.start_up();
+        let booted = self.conclude(ending);
+        let breakpoints = self.world.breakpoints().chain(self.main_loop);
+        breakpoints.for_each(|at| self.machine.remove_breakpoint(at));
+        self.machine.set_switches(Switches::default());
+        (booted, self.main_loop.and_then(|at| self.endless.remove(&at)).unwrap_or_default())
+    }
+
+    fn start_up(&mut self) -> Ending {
+        loop {
+            self.world.activity.begin_slice();
+            if let Some(stop) = self.world.run(self.machine, SLICE) {
+                return self.stopped_by(stop);
+            }
+            if let Some(ending) = self.take_stock() {
+                return ending;
+            }
+        }
+    }
+
+    /// Decides after a slice whether to go on, and helps the firmware if it waits.
+    fn take_stock(&mut self) -> Option<Ending> {
+        let now = self.machine.instructions();
+        if self.world.activity.is_novel {
+            self.novel_at = now;
+        }
+        let quiet = now - self.novel_at;
+        if now >= MOST_INSTRUCTIONS || self.is_out_of_time() {
+            let cause = if now >= MOST_INSTRUCTIONS { Cause::TooLong } else { Cause::OutOfTime };
+            return Some(self.failed(self.machine.pc(), cause));
+        }
+        if quiet >= QUIET_ENOUGH_TO_LOOK || self.world.activity.is_waiting() {
+            self.look_for_main_loop();
+        }
+        let is_running = self.is_in_main_loop() || self.has_scheduler();
+        let is_stuck = self.helper.help(self.machine, &mut self.world, is_running);
+        let patience = match is_running {
+            false => PATIENCE,
+            true if self.has_scheduler() || self.world.has_goal() => PATIENCE_WHEN_RUNNING,
+            true => PATIENCE_IN_MAIN_LOOP,
+        };
+        (is_stuck || quiet >= patience).then(|| self.settled(is_stuck))
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.options.interrupted.load(std::sync::atomic::Ordering::Relaxed)
+            || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn has_scheduler(&self) -> bool {
+        let registers = self.machine.registers();
+        let process_stack = match registers.control >> register::CONTROL_SPSEL & 1 {
+            0 => registers.other_stack,
+            _ => self.machine.register(Register::SP),
+        };
+        self.world.activity.may_have_switched_tasks && process_stack != 0
+    }
+
+    fn is_in_main_loop(&self) -> bool {
+        self.main_loop.is_some() && self.main_loop == self.world.activity.outermost()
+    }
+
+    /// Sees whether the outermost code that ran since the last new code is a loop with no way out.
+    fn look_for_main_loop(&mut self) {
+        let Some(start) = self.world.activity.outermost().filter(|_| !self.has_scheduler()) else {
+            return;
+        };
+        let (machine, world) = (&*self.machine, &self.world);
+        let blocks =
+            self.endless.entry(start).or_insert_with(|| endless_loop(machine, world, start));
+        if !blocks.is_empty() && self.main_loop != Some(start) {
+            let old = self
+                .main_loop
+                .replace(start)
+                .filter(|old| !self.world.breakpoints().any(|at| at == *old));
+            old.into_iter().for_each(|old| self.machine.remove_breakpoint(old));
+            self.machine.add_breakpoint(start);
+            self.world.pacemaker = Some(start);
+        }
+    }
+
+    fn settled(&mut self, is_stuck: bool) -> Ending {
+        let at = self.world.activity.outermost().unwrap_or(self.machine.pc());
+        let spot = Spot::new(self.machine, at);
+        if self.has_scheduler() {
+            return Ending::Scheduler;
+        }
+        if self.is_in_main_loop() {
+            return Ending::MainLoop { head: spot };
+        }
+        let polled = self.world.activity.polled(self.machine.chip()).first().copied();
+        let can_wake = !self.machine.enabled_exceptions().is_empty();
+        match polled {
+            _ if !is_stuck => Ending::Looping { at: spot },
+            Some(read) => self.failed(read.at, Cause::polling(self.machine, read)),
+            None if can_wake => Ending::Idle { at: spot },
+            None => self.failed(at, Cause::Hangs),
+        }
+    }
+
+    fn stopped_by(&mut self, stop: Stop) -> Ending {
+        let pc = self.machine.pc();
+        match stop {
+            Stop::Breakpoint(_) => Ending::Entry,
+            // LR holds all ones after reset.
+            Stop::Fault { at, address, .. } if address.unwrap_or(at).0 >= u32::MAX - 1 => {
+                Ending::Returned
+            }
+            Stop::Fault { fault: Fault::NoCode, at, .. } => {
+                let from = self.world.activity.last_call.unwrap_or(at);
+                self.failed(from, Cause::NoCode { target: at })
+            }
+            Stop::Fault { fault, at, address } => self.failed(at, Cause::Fault { fault, address }),
+            Stop::Unsupported { at, error } => self.failed(at, Cause::Unsupported(error)),
+            Stop::Reset => self.failed(pc, Cause::Resets),
+            Stop::OutOfMemory | Stop::Limit | Stop::Sleeping | Stop::Hook => {
+                self.failed(pc, Cause::TooLong)
+            }
+        }
+    }
+
+    /// What goes wrong once the main loop has been seen to turn is not start-up's failure.
+    fn failed(&self, at: Address, cause: Cause) -> Ending {
+        match self.main_loop {
+            Some(head) => Ending::MainLoop { head: Spot::new(self.machine, head) },
+            None => Ending::Failed(BootError::new(self.machine, at, cause)),
+        }
+    }
+
+    fn conclude(&mut self, ending: Ending) -> Booted {
+        let has_stopped = matches!(ending, Ending::Failed(_) | Ending::Returned);
+        self.world.pacemaker = None;
+        self.world.forget_goals();
+        if !has_stopped && !matches!(ending, Ending::Entry) {
+            self.leave_handlers();
+        }
+        let (snapshot, instructions) = (self.machine.snapshot(), self.machine.instructions());
+        let start_up = self.world.stores.replace(Stores::default());
+        if !has_stopped {
+            self.world.run(self.machine, AFTERWARDS);
+            self.machine.restore(&snapshot);
+        }
+        let is_ram = |&(start, _): &(Address, u32)| snapshot.map().kind_at(start) == Kind::Ram;
+        let runs = |stores: Option<Stores>| {
+            stores.into_iter().flat_map(|it| it.into_runs(snapshot.map())).filter(is_ram).collect()
+        };
+        Booted {
+            initialised: runs(start_up),
+            stored_later: runs(self.world.stores.take()),
+            helps: std::mem::take(&mut self.helper.given),
+            snapshot,
+            ending,
+            instructions,
+        }
+    }
+
+    /// Steps on to a moment when no handler or critical section is half done, if one comes soon.
+    fn leave_handlers(&mut self) {
+        for _ in 0..QUIET_ENOUGH_TO_LOOK {
+            let registers = self.machine.registers();
+            let is_clear = registers.exception == 0 && registers.primask | registers.basepri == 0;
+            if is_clear || self.world.run(self.machine, 1).is_some() {
+                return;
+            }
+        }
+    }
+}
+
+/// The blocks of the loop through `start`, if all that can be reached from there is that loop.
+fn endless_loop(machine: &Machine, world: &World, start: Address) -> Vec<Address> {
+    let (chip, snapshot) = (machine.chip(), machine.snapshot());
+    let memory = |address: Address| snapshot.peek(address.word(), Size::Word);
+    let features = Features { core: chip.target.core, fpu: chip.target.fpu };
+    let mut code = Code::new(&chip.image, features).with_memory(&memory);
+    world.stubbed_functions().for_each(|function| code.stub(function));
+    let graph = Graph::explore(start, &mut code, &[], &[]);
+    match graph.order() {
+        [Element::Loop { .. }] if !graph.may_return() => {
+            graph.blocks().iter().map(|block| block.start).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The cycles from one SysTick to the next, if it runs.
+fn tick_period(machine: &Machine) -> Option<u64> {
+    let counts = u64::from(machine.stored(register::SYST_RVR)) + 1;
+    match machine.stored(register::SYST_CSR) & 5 {
+        5 => Some(counts),
+        1 => Some(counts * u64::from(machine.chip().target.systick_divider)),
+        _ => None,
+    }
+}

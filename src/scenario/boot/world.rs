@@ -1,0 +1,208 @@
+//! The world around a booting machine: stubs, the answers found for polls, and who is watching.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::activity::{Activity, Read};
+use super::stores::Stores;
+use crate::image::Address;
+use crate::isa::Register;
+use crate::machine::{Access, Chip, Control, Exception, Hooks, Limits, Machine, Stop, System};
+use crate::scenario::{Stub, StubSite};
+use crate::timing::Cycles;
+
+/// What some bits of a register read as, for one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub at: Address,
+    pub register: Address,
+    pub mask: u32,
+    pub value: u32,
+}
+
+#[derive(Clone)]
+pub struct World<'a> {
+    chip: Arc<Chip>,
+    goals: &'a [Address],
+    seeks_goals: bool,
+    stubs: &'a [Stub],
+    pub activity: Activity,
+    pub stores: Option<Stores>,
+    /// A block of the main loop, with a breakpoint: each turn is given a tick's time, so that what
+    /// the loop does only now and then is soon seen.
+    pub pacemaker: Option<Address>,
+    /// This turn has had its tick, whose handler comes back to the breakpoint.
+    is_paced: bool,
+    /// By instruction and register.
+    answers: FxHashMap<(Address, Address), Answer>,
+    /// Registers with no model read back what was written, as most registers do.
+    written: FxHashMap<Address, u32>,
+    /// What a stubbed supervisor call has yet to return.
+    result: Option<u32>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(chip: &Arc<Chip>, goals: &'a [Address], stubs: &'a [Stub]) -> Self {
+        Self {
+            chip: Arc::clone(chip),
+            goals,
+            seeks_goals: true,
+            stubs,
+            activity: Activity::default(),
+            stores: None,
+            pacemaker: None,
+            is_paced: false,
+            answers: FxHashMap::default(),
+            written: FxHashMap::default(),
+            result: None,
+        }
+    }
+
+    /// A copy in which to try something out.
+    pub fn fork(&mut self) -> Self {
+        let stores = self.stores.take();
+        let fork = self.clone();
+        self.stores = stores;
+        fork
+    }
+
+    pub fn has_goal(&self) -> bool {
+        !self.goals.is_empty()
+    }
+
+    pub fn forget_goals(&mut self) {
+        self.seeks_goals = false;
+    }
+
+    pub fn stubbed_functions(&self) -> impl Iterator<Item = Address> + use<'a> {
+        self.stubs.iter().filter_map(|stub| match stub.site {
+            StubSite::Function(function) => Some(function),
+            StubSite::SupervisorCall(_) => None,
+        })
+    }
+
+    pub fn breakpoints(&self) -> impl Iterator<Item = Address> + use<'a> {
+        self.stubbed_functions().chain(self.goals.iter().copied())
+    }
+
+    pub fn stub(&self, site: StubSite) -> Option<&'a Stub> {
+        self.stubs.iter().find(|stub| stub.site == site)
+    }
+
+    /// Adds to what is answered to this instruction, overriding where the two disagree.
+    pub fn answer(&mut self, new: Answer) {
+        let old = self.answers.entry((new.at, new.register)).or_insert(new);
+        old.value = old.value & !new.mask | new.value;
+        old.mask |= new.mask;
+    }
+
+    /// Runs so many instructions, unless a goal is reached or the machine cannot go on.
+    pub fn run(&mut self, machine: &mut Machine, instructions: u64) -> Option<Stop> {
+        let end = machine.instructions() + instructions;
+        // Stubs that return into one another use up no instructions.
+        for _ in 0..=2 * instructions {
+            let stop = machine.run(self, Limits::instructions(end - machine.instructions()));
+            if let Some(result) = self.result.take() {
+                machine.registers_mut().general[0] = result;
+            }
+            match stop {
+                Stop::Limit => return None,
+                Stop::Breakpoint(at) if self.seeks_goals && self.goals.contains(&at) => {
+                    return Some(stop);
+                }
+                Stop::Breakpoint(at) => self.pass(machine, at),
+                // A core may wake for no reason, so firmware that sleeps checks again.
+                Stop::Sleeping | Stop::Hook => {}
+                _ => return Some(stop),
+            }
+        }
+        Some(Stop::Limit)
+    }
+
+    fn pass(&mut self, machine: &mut Machine, at: Address) {
+        if let Some(stub) = self.stub(StubSite::Function(at)) {
+            if let Some(result) = result_of(stub) {
+                machine.registers_mut().general[0] = result;
+            }
+            machine.elapse(stub.cost);
+            machine.set_pc(Address::of_code(machine.register(Register::LR)));
+            self.activity.returned();
+        } else if self.pacemaker == Some(at) && !std::mem::replace(&mut self.is_paced, true) {
+            machine.elapse(Cycles(super::tick_period(machine).unwrap_or(0)));
+        }
+    }
+}
+
+fn result_of(stub: &Stub) -> Option<u32> {
+    stub.returns.as_ref().map(|allowed| allowed.nth(0) as u32)
+}
+
+impl Hooks for World<'_> {
+    fn block(&mut self, start: Address) -> Control {
+        if self.result.is_some() {
+            return Control::Stop;
+        }
+        self.is_paced &= self.pacemaker != Some(start);
+        self.activity.block(start);
+        self.stores.iter_mut().for_each(Stores::begin_block);
+        Control::Continue
+    }
+
+    fn call(&mut self, at: Address, _: Address, _: Address) -> Control {
+        self.activity.call(at);
+        Control::Continue
+    }
+
+    fn returned(&mut self, _: Address, _: Address) -> Control {
+        self.activity.returned();
+        Control::Continue
+    }
+
+    fn load(&mut self, access: Access) -> u32 {
+        self.activity.load(access.address);
+        self.stores.iter_mut().for_each(|stores| stores.load(access));
+        access.value
+    }
+
+    fn store(&mut self, access: Access) -> Control {
+        self.activity.store(access.address, access.value);
+        self.stores.iter_mut().for_each(|stores| stores.store(access));
+        Control::Continue
+    }
+
+    fn outside(&mut self, register: Address, _: u32, usual: u32) -> u32 {
+        self.written.get(&register).copied().unwrap_or(usual)
+    }
+
+    fn device_read(&mut self, at: Address, register: Address, _: u32, value: u32) -> u32 {
+        let answer = self.answers.get(&(at, register));
+        let value = answer.map_or(value, |answer| value & !answer.mask | answer.value);
+        self.activity.device_read(Read { at, register, value });
+        value
+    }
+
+    fn device_write(&mut self, _: Address, register: Address, mask: u32, value: u32) -> Control {
+        if !System::owns(register) && !self.chip.peripherals.devices.describes(register) {
+            let old = self.written.entry(register).or_default();
+            *old = *old & !mask | value & mask;
+        }
+        Control::Continue
+    }
+
+    fn supervisor_call(&mut self, _: Address, number: u8) -> bool {
+        let stub = self.stub(StubSite::SupervisorCall(number));
+        self.result = stub.and_then(result_of);
+        stub.is_some()
+    }
+
+    fn exception_entered(&mut self, _: Exception) -> Control {
+        self.activity.exception_entered();
+        Control::Continue
+    }
+
+    fn exception_returned(&mut self, exception: Exception) -> Control {
+        self.activity.exception_returned(exception);
+        Control::Continue
+    }
+}
