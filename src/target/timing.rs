@@ -18,6 +18,8 @@ pub struct TimingSpec {
     pub note: String,
     /// Cortex-M0 and M0+: the chip has the small multiplier, which takes 32 cycles.
     pub slow_multiplier: bool,
+    /// Cortex-M3: the core is older than r2p0. It has no ACTLR, so its write buffer is always on.
+    pub early_revision: bool,
     /// Cortex-M3 and M4: a fetch that waits for the bus cannot be withdrawn (AHB_CONST_CTRL).
     pub constant_fetch: bool,
     /// The interface in front of every region of kind `flash`.

@@ -124,13 +124,16 @@ impl Flash {
             Source::Cache => return 0,
             Source::Array => (Buffer::Data, false),
             Source::LatestLine => (Buffer::Data, self.buffer == Buffer::Data),
-            Source::Near(line) => (Buffer::Line(line), self.buffer == Buffer::Line(line)),
+            Source::Near { line, is_latest } => {
+                let wanted = Buffer::Line(line);
+                (wanted, self.buffer == wanted || is_latest && self.buffer == Buffer::Data)
+            }
         };
-        if is_same {
-            return 0;
-        }
         if spec.one_buffer && cx.settings.has(Switch::LineBuffer) {
             self.buffer = wanted;
+        }
+        if is_same {
+            return 0;
         }
         self.interrupt_prefetch(cx);
         let cache = cx.model.load_cache(cx.settings).map(|(_, cache)| cache);

@@ -33,7 +33,7 @@ impl Model {
                 .chain(caches.map(|cache| &cache.enabled))
                 .chain(dividers())
                 .filter_map(Control::register)
-                .chain((!target.core.is_v6m()).then_some(ACTLR))
+                .chain((!target.core.is_v6m() && !spec.early_revision).then_some(ACTLR))
                 .collect();
         registers.sort_unstable();
         registers.dedup();
@@ -72,7 +72,7 @@ impl Model {
     }
 
     pub fn settings(&self, read_register: impl Fn(Address) -> u32) -> Settings {
-        let actlr = if self.core.is_v6m() { 0 } else { read_register(Address(ACTLR)) };
+        let actlr = if self.controls(Address(ACTLR)) { read_register(Address(ACTLR)) } else { 0 };
         Settings::read(&self.spec, actlr, |register| read_register(Address(register)))
     }
 

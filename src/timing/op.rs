@@ -102,6 +102,8 @@ pub(super) struct Op {
     pub precedes_it: bool,
     /// Whether that IT can run in the same cycle.
     pub folds: bool,
+    /// It writes or compares SP, which keeps later revisions from folding.
+    pub uses_stack: bool,
     pub is_float: bool,
     /// The floating-point registers that it needs in its first cycle, and those that it writes.
     pub needs: SingleSet,
@@ -126,6 +128,7 @@ impl Op {
             sets_flags: false,
             precedes_it: false,
             folds: false,
+            uses_stack: false,
             is_float: false,
             needs: SingleSet(0),
             gives: SingleSet(0),
@@ -161,9 +164,9 @@ impl Op {
         op.folds = op.precedes_it
             && !op.in_it_block
             && op.transfer == Transfer::None
-            && matches!(op.unit, Unit::Simple | Unit::Nop | Unit::Multiply)
-            && !writes.contains(Register::SP)
-            && !matches!(instruction.operation, Operation::Compare { n: Register::SP, .. });
+            && matches!(op.unit, Unit::Simple | Unit::Nop | Unit::Multiply);
+        op.uses_stack = writes.contains(Register::SP)
+            || matches!(instruction.operation, Operation::Compare { n: Register::SP, .. });
         op
     }
 

@@ -20,8 +20,11 @@ pub(super) enum Source {
     Cache,
     /// In a buffer shared with the code, unless a fetch has come since the last load.
     LatestLine,
-    /// In a buffer shared with the code, if that holds this line.
-    Near(Line),
+    /// In a buffer shared with the code, if that holds this line. It may be the latest load's.
+    Near {
+        line: Line,
+        is_latest: bool,
+    },
 }
 
 /// One aligned transfer on a bus.
@@ -46,6 +49,7 @@ pub(super) enum Destination {
 #[derive(Clone, Debug)]
 pub(super) struct Step {
     pub op: Op,
+    /// Its IT block passes over it. A branch with a condition of its own just has no destination.
     pub is_skipped: bool,
     pub beats: Beats,
     pub is_unaligned: bool,
@@ -66,7 +70,7 @@ impl Step {
         let mut first_flash_load = None;
         for (position, event) in (first as u32..).zip(events) {
             match event.happening() {
-                Happening::Skipped => step.is_skipped = true,
+                Happening::Skipped => step.is_skipped = op.in_it_block,
                 Happening::Operands(cycles) => step.cycles = Some(cycles as u8),
                 Happening::Branch(to) if to >= EXCEPTION_RETURNS => {
                     step.destination = Some(Destination::Unstacking);
@@ -124,7 +128,11 @@ impl Step {
         for (index, beat) in (0..).zip(self.beats.iter_mut().filter(|beat| is_load(beat))) {
             let is_miss = index * misses % u32::from(pieces) < misses;
             near = near.map(|line| line.plus((is_miss && index > 0).into()));
-            beat.source = near.map_or(if is_miss { Source::Array } else { hit }, Source::Near);
+            beat.source = match near {
+                Some(line) => Source::Near { line, is_latest: !is_miss },
+                None if is_miss => Source::Array,
+                None => hit,
+            };
         }
     }
 }

@@ -1,7 +1,7 @@
 timing:
   validation: silicon
   note: Core, flash and SRAM agree with recordings. The cost of the peripheral buses is assumed.
-  constant_fetch: true
+  early_revision: true
   buses:
     apb1:
       start: 0x40000000

@@ -3,7 +3,7 @@ timing:
   note: >-
     The core is the STM32F100's, and flash timing agrees with published counts. The cost of the
     peripheral buses is assumed.
-  constant_fetch: true
+  early_revision: true
   flash:
     line_bytes: 8
     wait_states: { register: 0x40022000, bits: [0, 2] }

@@ -76,7 +76,8 @@ pub(super) struct Buses {
 
 impl Buses {
     /// Offers a fetch. One that is already waiting cannot be replaced, but can be reused.
-    pub fn request(&mut self, request: Request) -> bool {
+    pub fn request(&mut self, cx: &Context, request: Request) -> bool {
+        self.withdraw(cx);
         let word = |request: Request| request.address.map(Address::word);
         let is_free = self
             .asked
@@ -85,6 +86,11 @@ impl Buses {
             self.asked = Some(request);
         }
         is_free
+    }
+
+    /// Takes an unwanted fetch off the bus, if it has not been accepted and the chip allows that.
+    fn withdraw(&mut self, cx: &Context) {
+        self.asked.take_if(|asked| asked.fate == Fate::Dropped && !cx.model.spec.constant_fetch);
     }
 
     /// Drops the fetch that waits to be accepted, if it was wanted, and gives its address.
@@ -118,6 +124,7 @@ impl Buses {
 
     /// One cycle, in which the load-store unit offers `beat`.
     pub fn cycle(&mut self, cx: &mut Context, flash: &mut Flash, beat: Option<Beat>) -> Progress {
+        self.withdraw(cx);
         if let Some(data) = self.data
             && data.waits > 0
             && is_buffered(cx, data.port, data.write)
@@ -151,9 +158,6 @@ impl Buses {
         } else if is_fetch_free && fetch.is_none() {
             self.sent = self.asked.take().map(Sent::Registered);
         }
-        if !cx.model.spec.constant_fetch {
-            self.asked.take_if(|asked| asked.fate == Fate::Dropped);
-        }
         progress
     }
 
@@ -175,9 +179,8 @@ impl Buses {
 
     /// Whether the data transfer and the fetch on offer are accepted in this cycle.
     fn arbitrate(&mut self, beat: Option<Beat>, fetch: Option<Port>) -> (bool, bool) {
-        // While a master's own transfer waits, its next address shows only on the same bus.
-        let shows =
-            |own: Option<Phase>, port| own.is_none_or(|it| it.waits == 0 || it.port == port);
+        // A master can turn to another bus only when its own transfer is over.
+        let shows = |own: Option<Phase>, port| own.is_none_or(|it| it.port == port);
         let beat = beat.filter(|beat| shows(self.data, beat.port));
         let fetch = fetch.filter(|&port| shows(self.fetch_phase(), port));
         let phases = [self.fetch_phase(), self.data, self.buffered];
@@ -194,9 +197,9 @@ impl Buses {
                 (false, true) => Some(Master::Fetch),
                 (false, false) => None,
             };
-            // The system bus takes no read while it carries a write's data.
+            // A bus takes no read while it carries a write's data.
             let reads = winner == Some(Master::Fetch) || data.is_some_and(|beat| !beat.write);
-            let is_held_off = port == Port::System && reads && on(port).is_some_and(|it| it.write);
+            let is_held_off = reads && on(port).is_some_and(|it| it.write);
             *claim = winner.filter(|_| !is_ready(port) && !is_held_off);
             let accepted = winner.filter(|_| is_ready(port) && !is_held_off);
             wins.0 &= data.is_none() || accepted == Some(Master::Data);

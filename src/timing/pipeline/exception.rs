@@ -40,7 +40,7 @@ impl Pipeline {
         let mut spent = 0;
         if let Some((target, waits)) = jump {
             (self.late_jump, self.is_it_folded, self.is_link_fresh) = (None, false, false);
-            self.fetcher.cycle(&mut self.buses, Order::Stop);
+            self.fetcher.cycle(cx, &mut self.buses, Order::Stop);
             spent = TO_FIRST_FETCH + waits;
             (0..spent).for_each(|_| self.cycle(cx, flash, None));
             self.restart(target);

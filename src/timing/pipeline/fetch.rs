@@ -4,6 +4,7 @@
 
 use super::bus::{Buses, Fate, Request};
 use crate::image::Address;
+use crate::timing::context::Context;
 
 /// The queue's size, in halfwords. The first two are the instruction in decode.
 const CAPACITY: u8 = 6;
@@ -40,7 +41,7 @@ pub(super) struct Fetcher {
 }
 
 impl Fetcher {
-    pub fn cycle(&mut self, buses: &mut Buses, order: Order) {
+    pub fn cycle(&mut self, cx: &Context, buses: &mut Buses, order: Order) {
         self.settle(buses);
         match order {
             Order::Stop => {
@@ -49,11 +50,11 @@ impl Fetcher {
             }
             Order::Jump(target) => {
                 self.flush(buses, Some(target));
-                self.request(buses);
+                self.request(cx, buses);
             }
             Order::Try(guess) => {
                 self.take_back(buses);
-                buses.request(Request { address: guess.target, fate: Fate::Guessed });
+                buses.request(cx, Request { address: guess.target, fate: Fate::Guessed });
                 self.guess = Some(guess);
             }
             Order::Continue { leaving } => {
@@ -62,7 +63,7 @@ impl Fetcher {
                 if taken > CAPACITY {
                     self.take_back(buses);
                 } else if taken + 2 <= CAPACITY + leaving {
-                    self.request(buses);
+                    self.request(cx, buses);
                 }
             }
         }
@@ -78,9 +79,9 @@ impl Fetcher {
         held + 2 * buses.count(Fate::Kept)
     }
 
-    fn request(&mut self, buses: &mut Buses) {
+    fn request(&mut self, cx: &Context, buses: &mut Buses) {
         if let Some(next) = self.next
-            && buses.request(Request { address: Some(next), fate: Fate::Kept })
+            && buses.request(cx, Request { address: Some(next), fate: Fate::Kept })
         {
             self.next = Some(next.word().plus(4));
         }

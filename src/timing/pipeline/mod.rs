@@ -173,7 +173,10 @@ impl Pipeline {
         is_hidden: bool,
     ) -> u8 {
         let op = step.op;
-        self.is_it_folded = sees_it && op.folds && !cx.settings.has(Switch::NoFolding);
+        self.is_it_folded = sees_it
+            && op.folds
+            && (!op.uses_stack || cx.model.spec.early_revision)
+            && !cx.settings.has(Switch::NoFolding);
         let halfwords = op.halfwords + u8::from(self.is_it_folded);
         if !self.fetcher.is_behind_branch {
             self.fetcher.held -= halfwords;
@@ -223,7 +226,7 @@ impl Pipeline {
         }
         let wish = next.as_mut().map(|next| next.decode(self));
         let order = redirection.or(wish).unwrap_or(Order::Continue { leaving: 0 });
-        self.fetcher.cycle(&mut self.buses, order);
+        self.fetcher.cycle(cx, &mut self.buses, order);
         if self.late_jump.take().is_some() {
             self.fetcher.is_behind_branch = false;
         }

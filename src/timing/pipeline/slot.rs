@@ -44,7 +44,7 @@ pub(super) struct Slot {
 impl Slot {
     pub fn new(cx: &Context, step: Step, is_early: bool) -> Self {
         let Step { mut op, is_skipped, beats, is_unaligned, cycles, destination } = step;
-        if is_skipped && op.transfer != Transfer::Compared {
+        if is_skipped {
             op = Op { unit: Unit::Nop, ..Op::plain(op.address) };
         }
         let is_m3 = cx.model.core == Core::M3;
@@ -69,7 +69,11 @@ impl Slot {
         let holds_queue = match op.unit {
             Unit::ChangeMasks { .. } => false,
             Unit::Special { .. } => true,
-            _ => op.accesses_memory() || op.transfer == Transfer::Compared || left > 1,
+            _ => {
+                op.accesses_memory()
+                    || op.transfer == Transfer::Compared && !cx.model.spec.early_revision
+                    || left > 1
+            }
         };
         let is_posted = op.unit == (Unit::Store { indexed: false })
             && beats.last().is_some_and(|beat| is_buffered(cx, beat.port, beat.write));
