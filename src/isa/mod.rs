@@ -10,6 +10,8 @@ mod operation;
 mod processor;
 mod register_set;
 mod registers;
+#[cfg(test)]
+mod tests;
 mod usage;
 pub mod xpsr;
 

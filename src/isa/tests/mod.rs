@@ -1,0 +1,19 @@
+//! Instruction meaning, checked against Unicorn, the GNU assembler and the manual.
+
+mod against_unicorn;
+mod cases;
+mod probe;
+mod reference;
+mod unpredictable;
+
+use super::{Decoder, Features};
+use crate::target::Core;
+
+fn m4f() -> Decoder {
+    Decoder::new(Features { core: Core::M4, fpu: true })
+}
+
+/// The halfwords of an encoding written as in the manual, with the first of two on top.
+fn halfwords(encoding: u32) -> [u16; 2] {
+    if encoding > 0xffff { [(encoding >> 16) as u16, encoding as u16] } else { [encoding as u16, 0] }
+}
