@@ -9,7 +9,10 @@ use super::reference::{Outcome, Reference, Stores};
 use super::unpredictable::is_unpredictable;
 use super::{cases, halfwords, m4f};
 use crate::image::Address;
-use crate::isa::{DecodeError, Decoder, Fault, FloatingPoint, Instruction, ItState, Needs, Operation, Request, Special};
+use crate::isa::{
+    DecodeError, Decoder, Fault, FloatingPoint, Instruction, ItState, Needs, Operation, Request,
+    Special,
+};
 
 struct Comparison {
     decoder: Decoder,
@@ -24,7 +27,13 @@ struct Comparison {
 impl Comparison {
     fn new(seed: u64) -> Self {
         let (agreed, disagreed) = Default::default();
-        Self { decoder: m4f(), reference: Reference::new(), rng: Rng::with_seed(seed), agreed, disagreed }
+        Self {
+            decoder: m4f(),
+            reference: Reference::new(),
+            rng: Rng::with_seed(seed),
+            agreed,
+            disagreed,
+        }
     }
 
     /// Runs an encoding from `states` register files, outside an IT block or inside one.
@@ -35,24 +44,37 @@ impl Comparison {
         let text = self.decoder.disassemble(address, halves, ItState::default());
         let mnemonic = text.split(' ').next().unwrap().trim_end_matches(".w");
         let complaint = match self.decoder.decode(address, halves, it) {
-            Ok(instruction) => (0..states).find_map(|_| self.compare(&instruction, encoding, mnemonic)),
+            Ok(instruction) => {
+                (0..states).find_map(|_| self.compare(&instruction, encoding, mnemonic))
+            }
             Err(DecodeError::Unsupported { needs: Needs::V8 | Needs::Fpv5, .. }) => None,
-            Err(_) if is_unpredictable(encoding, it) => None,
+            Err(_) if is_unpredictable(encoding, it) || is_a_profile(encoding) => None,
             Err(error) => {
                 let theirs = self.reference.run(&cases::state(&mut self.rng), ItState::default());
-                (theirs != Outcome::Undefined).then(|| format!("Unicorn runs it, but we say: {error}"))
+                (theirs != Outcome::Undefined)
+                    .then(|| format!("Unicorn runs it, but we say: {error}"))
             }
         };
         if let Some(complaint) = complaint {
-            self.disagreed.entry(mnemonic.to_owned()).or_insert(format!("{encoding:x} `{text}` {it:x?}: {complaint}"));
+            self.disagreed
+                .entry(mnemonic.to_owned())
+                .or_insert(format!("{encoding:x} `{text}` {it:x?}: {complaint}"));
         }
     }
 
-    fn compare(&mut self, instruction: &Instruction, encoding: u32, mnemonic: &str) -> Option<String> {
+    fn compare(
+        &mut self,
+        instruction: &Instruction,
+        encoding: u32,
+        mnemonic: &str,
+    ) -> Option<String> {
         let mut before = cases::state(&mut self.rng);
         avoid_known_differences(instruction, &mut before);
         let run = probe::run(instruction, &before, &self.reference.memory);
         let skipped = run.effects.iter().any(|effect| effect.0 == Effect::Skip);
+        if run.effects.iter().any(is_beyond_the_reference) {
+            return None;
+        }
         let theirs = self.reference.run(&before, instruction.it);
         // Unicorn checks the alignment of exclusive loads only.
         if run.end == Err(Fault::Unaligned) || theirs == Outcome::Unaligned && is_misaligned(&run) {
@@ -79,7 +101,8 @@ impl Comparison {
     fn finish(self, mnemonics: &str) {
         let complaints: Vec<_> = self.disagreed.into_values().collect();
         assert!(complaints.is_empty(), "{}", complaints.join("\n"));
-        let missed: Vec<_> = mnemonics.split_whitespace().filter(|&name| !self.agreed.contains(name)).collect();
+        let missed: Vec<_> =
+            mnemonics.split_whitespace().filter(|&name| !self.agreed.contains(name)).collect();
         assert!(missed.is_empty(), "never compared: {missed:?}");
     }
 }
@@ -99,6 +122,23 @@ fn avoid_known_differences(instruction: &Instruction, state: &mut State) {
     }
 }
 
+/// A store to the code, or a jump to where an M33 would return from an exception or a secure call.
+fn is_beyond_the_reference(&(effect, [address, _]): &(Effect, [u32; 2])) -> bool {
+    match effect {
+        Effect::Store { .. } => Reference::is_code(address),
+        Effect::Jump(_) => address >= 0xfeff_fffe,
+        _ => false,
+    }
+}
+
+/// Unicorn runs these A-profile instructions on any core: `setend`, vector loads and stores, and
+/// the doubleword exclusives.
+fn is_a_profile(encoding: u32) -> bool {
+    encoding & !8 == 0xb650
+        || encoding & 0xff10_0000 == 0xf900_0000
+        || encoding & 0xffe0_0070 == 0xe8c0_0070
+}
+
 fn is_misaligned(run: &Run) -> bool {
     run.effects.iter().any(|&(effect, [address, _])| {
         matches!(effect, Effect::Load { size, aligned: true } if address % size.bytes() != 0)
@@ -110,7 +150,9 @@ fn outcome(instruction: &Instruction, run: Run) -> Outcome {
     for (effect, [address, value]) in run.effects {
         match effect {
             Effect::Store { size, .. } => {
-                stores.extend((0..size.bytes()).map(|i| address.wrapping_add(i)).zip(value.to_le_bytes()));
+                stores.extend(
+                    (0..size.bytes()).map(|i| address.wrapping_add(i)).zip(value.to_le_bytes()),
+                );
             }
             Effect::Jump(_) => next = address & !1,
             Effect::Request(Request::SupervisorCall(_)) => return Outcome::SupervisorCall,
@@ -120,16 +162,27 @@ fn outcome(instruction: &Instruction, run: Run) -> Outcome {
     }
     // Unicorn does not show its exclusive monitor.
     let registers = Box::new(State { exclusive: false, ..run.registers });
-    run.end.map_or(Outcome::Undefined, |()| Outcome::Ran { registers, next, it: instruction.it_after(), stores })
+    run.end.map_or(Outcome::Undefined, |()| Outcome::Ran {
+        registers,
+        next,
+        it: instruction.it_after(),
+        stores,
+    })
 }
 
 /// The operands, and the lines in which two outcomes differ.
 fn describe(instruction: &Instruction, before: &State, ours: &Outcome, theirs: &Outcome) -> String {
     let general: Vec<_> = instruction.reads().iter().map(|r| before.general[r.index()]).collect();
-    let singles: Vec<_> = (0..32).filter(|s| instruction.reads_singles().0 >> s & 1 != 0).map(|s| before.single[s]).collect();
+    let singles: Vec<_> = (0..32)
+        .filter(|s| instruction.reads_singles().0 >> s & 1 != 0)
+        .map(|s| before.single[s])
+        .collect();
     let (ours, theirs) = (format!("{ours:#x?}"), format!("{theirs:#x?}"));
     let lines = ours.lines().zip(theirs.lines()).enumerate().filter(|(_, (a, b))| a != b);
-    let differences: Vec<_> = lines.take(4).map(|(i, (a, b))| format!("line {i}: {} not {}", a.trim(), b.trim())).collect();
+    let differences: Vec<_> = lines
+        .take(4)
+        .map(|(i, (a, b))| format!("line {i}: {} not {}", a.trim(), b.trim()))
+        .collect();
     format!("from {general:x?} {singles:x?} FPSCR {:x}: {differences:?}", before.fpscr.control)
 }
 
@@ -171,7 +224,8 @@ fn dsp_encodings() {
     let mut comparison = Comparison::new(3);
     comparison.check_wide(cases::DSP, 1000, 12);
     let lanes = ["add8", "sub8", "add16", "sub16", "asx", "sax"];
-    let parallel = ["s", "q", "sh", "u", "uq", "uh"].map(|kind| lanes.map(|lane| format!("{kind}{lane}")).join(" "));
+    let parallel = ["s", "q", "sh", "u", "uq", "uh"]
+        .map(|kind| lanes.map(|lane| format!("{kind}{lane}")).join(" "));
     let halves = ["bb", "bt", "tb", "tt"].map(|xy| format!("smul{xy} smla{xy} smlal{xy}"));
     comparison.finish(&format!(
         "{} {} pkhbt pkhtb qadd qdadd qdsub qsub sel smlad smladx smlald smlaldx smlawb smlawt smlsd smlsdx smlsld smlsldx \
@@ -186,9 +240,11 @@ fn dsp_encodings() {
 fn floating_point_arithmetic() {
     let mut comparison = Comparison::new(4);
     comparison.check_wide(cases::FLOAT_ARITHMETIC, 400, 150);
-    let single = "abs add cmp cmpe div fma fms fnma fnms mla mls mov mul neg nmla nmls nmul sqrt sub";
+    let single =
+        "abs add cmp cmpe div fma fms fnma fnms mla mls mov mul neg nmla nmls nmul sqrt sub";
     let single: Vec<_> = single.split(' ').map(|name| format!("v{name}.f32")).collect();
-    let fixed = ["s16", "u16", "s32", "u32"].map(|format| format!("vcvt.{format}.f32 vcvt.f32.{format}"));
+    let fixed =
+        ["s16", "u16", "s32", "u32"].map(|format| format!("vcvt.{format}.f32 vcvt.f32.{format}"));
     comparison.finish(&format!(
         "{} {} vcvtr.s32.f32 vcvtr.u32.f32 vcvtb.f16.f32 vcvtt.f16.f32 vcvtb.f32.f16 vcvtt.f32.f16",
         single.join(" "),

@@ -3,7 +3,9 @@
 use fastrand::Rng;
 
 use super::probe::State;
-use crate::isa::{Flags, FloatStatus, ItState, fpscr};
+use super::{halfwords, m4f};
+use crate::image::Address;
+use crate::isa::{Flags, FloatStatus, Instruction, ItState, fpscr};
 
 /// The manual's tables of 32-bit encodings: `x` is random, `f` is usually one and `z` usually zero.
 pub const INTEGER: &[&str] = &[
@@ -90,6 +92,23 @@ pub fn wide(rng: &mut Rng, patterns: &[&str], count: usize) -> Vec<u32> {
     each.map(|pattern| draw(pattern)).filter(|&bits| bits >= 0xe800_0000).collect()
 }
 
+/// Every 16-bit encoding, then `count` from each pattern of every family.
+pub fn encodings(rng: &mut Rng, count: usize) -> Vec<u32> {
+    let patterns = [INTEGER, DSP, FLOAT_ARITHMETIC, FLOAT_TRANSFER].concat();
+    narrow().chain(wide(rng, &patterns, count)).collect()
+}
+
+/// Those of [`encodings`] that decode, some of them inside IT blocks.
+pub fn instructions(rng: &mut Rng, count: usize) -> Vec<Instruction> {
+    let decoder = m4f();
+    let encodings = encodings(rng, count).into_iter();
+    let decode = |encoding| {
+        let it = if rng.u8(..4) == 0 { it_state(rng) } else { ItState::default() };
+        decoder.decode(Address(rng.u32(..) & !1), halfwords(encoding), it).ok()
+    };
+    encodings.filter_map(decode).collect()
+}
+
 /// Inside an IT block, more often than not at its end.
 pub fn it_state(rng: &mut Rng) -> ItState {
     ItState::from_bits(rng.u8(..14) << 4 | if rng.u8(..3) == 0 { rng.u8(1..16) } else { 8 })
@@ -138,7 +157,8 @@ pub fn state(rng: &mut Rng) -> State {
     general[13] &= !3;
     general[15] = 0;
     let in_handler = rng.u8(..4) == 0;
-    let often_zero = |rng: &mut Rng, mask: u32| if rng.u8(..3) == 0 { 0 } else { rng.u32(..) & mask };
+    let often_zero =
+        |rng: &mut Rng, mask: u32| if rng.u8(..3) == 0 { 0 } else { rng.u32(..) & mask };
     State {
         general,
         flags: Flags::from_array(std::array::from_fn(|_| rng.bool())),

@@ -1,10 +1,14 @@
 //! Instruction meaning, checked against Unicorn, the GNU assembler and the manual.
 
 mod against_unicorn;
+mod by_the_manual;
 mod cases;
+mod cores;
+mod domains;
 mod probe;
 mod reference;
 mod unpredictable;
+mod usage;
 
 use super::{Decoder, Features};
 use crate::target::Core;
@@ -15,5 +19,9 @@ fn m4f() -> Decoder {
 
 /// The halfwords of an encoding written as in the manual, with the first of two on top.
 fn halfwords(encoding: u32) -> [u16; 2] {
-    if encoding > 0xffff { [(encoding >> 16) as u16, encoding as u16] } else { [encoding as u16, 0] }
+    if encoding > 0xffff {
+        [(encoding >> 16) as u16, encoding as u16]
+    } else {
+        [encoding as u16, 0]
+    }
 }

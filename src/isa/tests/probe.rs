@@ -1,7 +1,9 @@
 //! A processor in any domain that notes everything that an instruction asks of it.
 
 use crate::image::Address;
-use crate::isa::{Fault, Instruction, Jump, Processor, Registers, Request, Size, Variable, execute};
+use crate::isa::{
+    Fault, Instruction, Jump, Processor, Registers, Request, Size, Variable, execute,
+};
 use crate::value::{Domain, Words, forward_domain};
 
 pub type State = Registers<u32, bool>;
@@ -12,9 +14,15 @@ pub enum Effect {
     /// The condition and the answer.
     Decide,
     /// The address and the value.
-    Load { size: Size, aligned: bool },
+    Load {
+        size: Size,
+        aligned: bool,
+    },
     /// The address and the value.
-    Store { size: Size, aligned: bool },
+    Store {
+        size: Size,
+        aligned: bool,
+    },
     /// The target.
     Jump(Jump),
     Skip,
@@ -40,7 +48,10 @@ pub struct Probe<D: Domain, W> {
 
 impl<D: Domain, W: World<D>> Probe<D, W> {
     fn note(&mut self, effect: Effect, words: &[D::Word]) {
-        if !matches!(effect, Effect::Jump(_) | Effect::Skip | Effect::Request(Request::MasksChanged)) {
+        if !matches!(
+            effect,
+            Effect::Jump(_) | Effect::Skip | Effect::Request(Request::MasksChanged)
+        ) {
             self.world.inspect(&self.registers);
         }
         let zero = self.domain.word(0);
@@ -74,7 +85,13 @@ impl<D: Domain, W: World<D>> Processor for Probe<D, W> {
         Ok(value)
     }
 
-    fn store(&mut self, address: D::Word, size: Size, aligned: bool, value: D::Word) -> Result<(), Fault> {
+    fn store(
+        &mut self,
+        address: D::Word,
+        size: Size,
+        aligned: bool,
+        value: D::Word,
+    ) -> Result<(), Fault> {
         self.note(Effect::Store { size, aligned }, &[address, value]);
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! One instruction on Unicorn, whose Cortex-M is an M33: a superset of the M4F.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use unicorn_engine::unicorn_const::{Arch, Mode, Permission, uc_error};
@@ -12,7 +12,7 @@ use super::probe::{Memory, State};
 use crate::isa::{Flags, FloatStatus, Instruction, ItState};
 
 const CODE: u32 = 0x0812_0000;
-const CODE_SIZE: u32 = 0x10_0000;
+const CODE_SIZE: u32 = 0x20_0000;
 /// Clear of the ends of the code, by the reach of a literal load.
 const MARGIN: u32 = 0x2000;
 const BKPT: [u8; 2] = [0x00, 0xbe];
@@ -41,6 +41,8 @@ pub struct Reference {
     clean: Context,
     stores: Rc<RefCell<Stores>>,
     exception: Rc<Cell<Option<u32>>>,
+    /// Where runs ended: Unicorn has translated whatever was there.
+    reached: BTreeSet<u32>,
     pub memory: Memory,
 }
 
@@ -72,7 +74,12 @@ impl Reference {
         unicorn.add_intr_hook(hook).unwrap();
         let clean = unicorn.context_init().unwrap();
         let memory = Memory { address: CODE + MARGIN, code: Vec::new() };
-        Self { unicorn, clean, stores, exception, memory }
+        Self { unicorn, clean, stores, exception, reached: BTreeSet::new(), memory }
+    }
+
+    /// Whether a store here would go unrecorded.
+    pub fn is_code(address: u32) -> bool {
+        (CODE - 4..CODE + CODE_SIZE).contains(&address)
     }
 
     /// Puts an encoding at a new address, since Unicorn keeps its translations of the old ones.
@@ -81,9 +88,14 @@ impl Reference {
         let noise: Vec<u8> = old.clone().map(Memory::noise).collect();
         self.unicorn.mem_write(old.start.into(), &noise).unwrap();
         let halves = halfwords(encoding);
-        let bytes = halves.into_iter().flat_map(u16::to_le_bytes).take(Instruction::size_of(halves[0]).into());
+        let bytes = halves
+            .into_iter()
+            .flat_map(u16::to_le_bytes)
+            .take(Instruction::size_of(halves[0]).into());
+        let earliest = old.end + 2 * (encoding.count_ones() & 1);
+        let address = (earliest..).step_by(2).find(|at| !self.reached.contains(at)).unwrap();
         // Unicorn does not stop inside an IT block, except at a breakpoint.
-        self.memory = Memory { address: old.end + 2 * (encoding.count_ones() & 1), code: bytes.chain(BKPT).collect() };
+        self.memory = Memory { address, code: bytes.chain(BKPT).collect() };
         assert!(self.memory.address < CODE + CODE_SIZE - MARGIN, "too many cases for one Unicorn");
         self.unicorn.mem_write(self.memory.address.into(), &self.memory.code).unwrap();
     }
@@ -93,7 +105,9 @@ impl Reference {
         self.load(before, it);
         let start = self.memory.address;
         let end = self.unicorn.emu_start((start | 1).into(), u64::MAX, 0, 1);
-        let (next, exception, stores) = (self.get(R::PC), self.exception.take(), self.stores.take());
+        let (next, exception, stores) =
+            (self.get(R::PC), self.exception.take(), self.stores.take());
+        self.reached.insert(next);
         // What goes wrong elsewhere is the next instruction's affair.
         match (end, exception) {
             (_, Some(SUPERVISOR_CALL)) => Outcome::SupervisorCall,
@@ -116,7 +130,9 @@ impl Reference {
     }
 
     fn load(&mut self, state: &State, it: ItState) {
-        let top = |bits: &[bool]| (0..).zip(bits).map(|(i, &bit)| u32::from(bit) << (31 - i)).sum::<u32>();
+        let top = |bits: &[bool]| {
+            (0..).zip(bits).map(|(i, &bit)| u32::from(bit) << (31 - i)).sum::<u32>()
+        };
         let mut stacks = [state.general[13], state.other_stack];
         stacks.rotate_left((state.control >> 1 & 1) as usize);
         let is_float = self.memory.code[1] & 0xec == 0xec;

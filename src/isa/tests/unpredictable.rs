@@ -8,7 +8,9 @@ fn fits(bits: u32, pattern: &str) -> bool {
     let symbols = pattern.bytes().rev().filter(|&c| c != b' ');
     let width = symbols.clone().count();
     (width == 32) == (bits > 0xffff)
-        && symbols.zip(0..).all(|(c, i)| !matches!(c, b'0' | b'1') || u32::from(c - b'0') == bits >> i & 1)
+        && symbols
+            .zip(0..)
+            .all(|(c, i)| !matches!(c, b'0' | b'1') || u32::from(c - b'0') == bits >> i & 1)
 }
 
 /// Encoding classes. A letter marks a register field that may not be PC; `o` and `z` mark bits that
@@ -75,7 +77,9 @@ fn breaks(bits: u32, class: &str) -> bool {
 }
 
 pub fn is_unpredictable(bits: u32, it: ItState) -> bool {
-    CLASSES.iter().any(|class| breaks(bits, class)) || has_bad_fields(bits) || is_misplaced(bits, it)
+    CLASSES.iter().any(|class| breaks(bits, class))
+        || has_bad_fields(bits)
+        || is_misplaced(bits, it)
 }
 
 fn has_bad_fields(bits: u32) -> bool {
@@ -85,12 +89,13 @@ fn has_bad_fields(bits: u32) -> bool {
     let (low, last) = (field(12, 3) << 2 | field(6, 2), field(0, 5));
     let special = matches!(field(0, 8), 0..=3 | 5..=9 | 16..=20);
     let (opcode, sets_flags) = (field(21, 4), field(20, 1) == 1);
-    let data_processing = is("1110 101x xxxx xxxx xxxx xxxx xxxx xxxx") || is("1111 0x0x xxxx xxxx 0xxx xxxx xxxx xxxx");
+    let data_processing = is("1110 101x xxxx xxxx xxxx xxxx xxxx xxxx")
+        || is("1111 0x0x xxxx xxxx 0xxx xxxx xxxx xxxx");
     let compares = sets_flags && matches!(opcode, 0 | 4 | 8 | 13);
     let first_single = 2 * t + field(22, 1) * if field(8, 1) == 1 { 32 } else { 1 };
     let singles = field(0, 8) & !field(8, 1);
     [
-        is("0100 0100 1111 1111"), // add pc, pc
+        is("0100 0100 1111 1111"),                              // add pc, pc
         is("0100 0101 1xxx x111") || is("0100 0101 x111 1xxx"), // cmp with pc
         is("0100 0101 00xx xxxx"), // cmp of two low registers, in the form for high ones
         is("1011 0110 011x xx00"), // cps of nothing
@@ -101,17 +106,19 @@ fn has_bad_fields(bits: u32) -> bool {
         is("1110 100x x0xx xxxx xxxx xxxx xxxx xxxx") && field(0, 16).count_ones() < 2,
         is("1110 100x x01x xxxx xxxx xxxx xxxx xxxx") && field(n, 1) == 1, // base in the list
         is("1110 100x x11x xxxx xxxx xxxx xxxx xxxx") && (n == t || n == d), // base transferred
-        is("1111 100x 0xxx xxxx xxxx 1xx1 xxxx xxxx") && n == t, // likewise
+        is("1111 100x 0xxx xxxx xxxx 1xx1 xxxx xxxx") && n == t,           // likewise
         is("1110 1000 010x xxxx xxxx xxxx xxxx xxxx") && (t == 13 || [13, n, t].contains(&d)), // exclusives
         is("1110 1000 110x xxxx xxxx xxxx 010x xxxx") && (t == 13 || [13, n, t].contains(&m)),
         is("1111 0x11 x100 xxxx 0xxx xxxx xxxx xxxx") && low + last > 31, // ubfx, sbfx
-        is("1111 0x11 0110 xxxx 0xxx xxxx xxxx xxxx") && last < low, // bfi
-        is("1111 1010 10x1 xxxx 1111 xxxx 10xx xxxx") && n != m, // a source named twice
-        is("1111 0011 111x xxxx 10x0 xxxx xxxx xxxx") && !special, // mrs
-        is("1111 0011 100x xxxx 10x0 xxxx xxxx xxxx") && (!special || field(10, 2) == 0 || field(10, 2) != 2 && field(0, 8) > 3),
+        is("1111 0x11 0110 xxxx 0xxx xxxx xxxx xxxx") && last < low,      // bfi
+        is("1111 1010 10x1 xxxx 1111 xxxx 10xx xxxx") && n != m,          // a source named twice
+        is("1111 0011 111x xxxx 10x0 xxxx xxxx xxxx") && !special,        // mrs
+        is("1111 0011 100x xxxx 10x0 xxxx xxxx xxxx")
+            && (!special || field(10, 2) == 0 || field(10, 2) != 2 && field(0, 8) > 3),
         is("1110 1100 010x xxxx xxxx 1010 0011 1111"), // s31 and the one after
         is("1110 1110 1x11 1x1x xxxx 101x 01x0 xxxx") && 2 * m + field(5, 1) > 16, // too few bits
-        (is("1110 1100 1xxx xxxx xxxx 101x xxxx xxxx") || is("1110 1101 0x1x xxxx xxxx 101x xxxx xxxx"))
+        (is("1110 1100 1xxx xxxx xxxx 101x xxxx xxxx")
+            || is("1110 1101 0x1x xxxx xxxx 101x xxxx xxxx"))
             && (singles == 0 || first_single + singles > 32),
     ]
     .contains(&true)
