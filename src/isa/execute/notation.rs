@@ -1,7 +1,7 @@
 //! Operators over any domain, so that a long formula reads like the manual's.
 //!
 //! A [`Word`] or [`Bit`] carries a reference to the [`Scope`] that lends it the processor. Arithmetic
-//! wraps and `>>` is logical. On the concrete domain all of this compiles away.
+//! wraps and `>>` is logical. Inlining is left to the compiler: forcing it here slows every build.
 
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
@@ -44,80 +44,80 @@ pub trait IntoWord<'s, P: Processor>: Copy {
 }
 
 impl<'s, P: Processor> IntoWord<'s, P> for Word<'s, P> {
-    #[inline(always)]
+    #[inline]
     fn within(self, _: &'s Scope<'s, P>) -> Self {
         self
     }
 }
 
 impl<'s, P: Processor> IntoWord<'s, P> for u32 {
-    #[inline(always)]
+    #[inline]
     fn within(self, scope: &'s Scope<'s, P>) -> Word<'s, P> {
         scope.constant(self)
     }
 }
 
 impl<'s, P: Processor> Scope<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub fn new(p: &'s mut P) -> Self {
         Self(RefCell::new(p))
     }
 
     /// Lends the processor. `action` must use no operator of this scope.
-    #[inline(always)]
+    #[inline]
     pub fn with<T>(&self, action: impl FnOnce(&mut P) -> T) -> T {
         action(&mut self.0.borrow_mut())
     }
 
     /// Lends the registers, on the same terms.
-    #[inline(always)]
+    #[inline]
     pub fn registers<T>(&self, action: impl FnOnce(&mut Registers<P::Word, P::Bit>) -> T) -> T {
         self.with(|p| action(p.registers()))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn word(&'s self, raw: P::Word) -> Word<'s, P> {
         Word { scope: self, raw }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn bit(&'s self, raw: P::Bit) -> Bit<'s, P> {
         Bit { scope: self, raw }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn constant(&'s self, value: u32) -> Word<'s, P> {
         self.word(self.with(|p| p.word(value)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn truth(&'s self, value: bool) -> Bit<'s, P> {
         self.bit(self.with(|p| p.bit(value)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn read(&'s self, register: Register) -> Word<'s, P> {
         self.word(self.with(|p| super::read(p, register)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn write(&self, register: Register, value: Word<'s, P>) {
         self.with(|p| super::write(p, register, value.raw));
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn read_pair(&'s self, pair: Pair) -> Long<'s, P> {
         Long { low: self.read(pair.low), high: self.read(pair.high) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn write_pair(&self, pair: Pair, value: Long<'s, P>) {
         self.write(pair.low, value.low);
         self.write(pair.high, value.high);
     }
 
     /// Sets the sticky Q flag if `when`.
-    #[inline(always)]
+    #[inline]
     pub fn note_saturation(&'s self, when: Bit<'s, P>) {
         let sticky = self.bit(self.registers(|r| r.flags.saturated)) | when;
         self.registers(|r| r.flags.saturated = sticky.raw);
@@ -125,58 +125,58 @@ impl<'s, P: Processor> Scope<'s, P> {
 }
 
 impl<'s, P: Processor> Word<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub fn unary(self, op: Unary) -> Self {
         self.scope.word(self.scope.with(|p| p.unary(op, self.raw)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn binary(self, op: Binary, other: impl IntoWord<'s, P>) -> Self {
         let other = other.within(self.scope);
         self.scope.word(self.scope.with(|p| p.binary(op, self.raw, other.raw)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn compare(self, op: Compare, other: impl IntoWord<'s, P>) -> Bit<'s, P> {
         let other = other.within(self.scope);
         self.scope.bit(self.scope.with(|p| p.compare(op, self.raw, other.raw)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn equals(self, other: impl IntoWord<'s, P>) -> Bit<'s, P> {
         self.compare(Compare::Equal, other)
     }
 
     /// Unsigned.
-    #[inline(always)]
+    #[inline]
     pub fn below(self, other: impl IntoWord<'s, P>) -> Bit<'s, P> {
         self.compare(Compare::LessUnsigned, other)
     }
 
     /// Unsigned.
-    #[inline(always)]
+    #[inline]
     pub fn above(self, other: impl IntoWord<'s, P>) -> Bit<'s, P> {
         other.within(self.scope).below(self)
     }
 
     /// Signed.
-    #[inline(always)]
+    #[inline]
     pub fn less(self, other: impl IntoWord<'s, P>) -> Bit<'s, P> {
         self.compare(Compare::LessSigned, other)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn test(self, index: u32) -> Bit<'s, P> {
         self.scope.bit(self.scope.with(|p| p.test(self.raw, index)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn shift_right_signed(self, amount: u32) -> Self {
         self.binary(Binary::ShiftRightSigned, amount)
     }
 
     /// The `width` bits from bit `low` up, extended.
-    #[inline(always)]
+    #[inline]
     pub fn field(self, low: u32, width: u32, signed: bool) -> Self {
         match (signed, low, width) {
             (false, ..) => self.scope.word(self.scope.with(|p| p.extract(self.raw, low, width))),
@@ -187,7 +187,7 @@ impl<'s, P: Processor> Word<'s, P> {
     }
 
     /// The bits of `new` where `mask` is set, and its own elsewhere.
-    #[inline(always)]
+    #[inline]
     pub fn blend(self, new: Self, mask: u32) -> Self {
         self & !mask | new & mask
     }
@@ -201,14 +201,14 @@ impl<'s, P: Processor> Word<'s, P> {
         (over.select(most, under.select(least, self)), over | under)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn known(self) -> Option<u32> {
         self.scope.with(|p| p.known(self.raw))
     }
 }
 
 impl<'s, P: Processor> Bit<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub fn select(
         self,
         then: impl IntoWord<'s, P>,
@@ -218,20 +218,20 @@ impl<'s, P: Processor> Bit<'s, P> {
         self.scope.word(self.scope.with(|p| p.select(self.raw, then.raw, otherwise.raw)))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn decided(self) -> Option<bool> {
         self.scope.with(|p| p.decided(self.raw))
     }
 }
 
 impl<'s, P: Processor> Long<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub fn product(a: Word<'s, P>, b: Word<'s, P>, signed: bool) -> Self {
         let high = if signed { Binary::MulHighSigned } else { Binary::MulHighUnsigned };
         Self { low: a * b, high: a.binary(high, b) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn extend(low: Word<'s, P>, signed: bool) -> Self {
         Self { low, high: if signed { low.shift_right_signed(31) } else { low.scope.constant(0) } }
     }
@@ -239,7 +239,7 @@ impl<'s, P: Processor> Long<'s, P> {
 
 impl<P: Processor> Add for Long<'_, P> {
     type Output = Self;
-    #[inline(always)]
+    #[inline]
     fn add(self, other: Self) -> Self {
         let low = self.low + other.low;
         Self { low, high: self.high + other.high + low.below(self.low).select(1, 0) }
@@ -248,7 +248,7 @@ impl<P: Processor> Add for Long<'_, P> {
 
 impl<P: Processor> Sub for Long<'_, P> {
     type Output = Self;
-    #[inline(always)]
+    #[inline]
     fn sub(self, other: Self) -> Self {
         let borrow = self.low.below(other.low).select(1, 0);
         Self { low: self.low - other.low, high: self.high - other.high - borrow }
@@ -259,7 +259,7 @@ macro_rules! word_operators {
     ($($name:ident $method:ident $op:ident),*) => {$(
         impl<'s, P: Processor, T: IntoWord<'s, P>> $name<T> for Word<'s, P> {
             type Output = Self;
-            #[inline(always)]
+            #[inline]
             fn $method(self, other: T) -> Self { self.binary(Binary::$op, other) }
         }
     )*};
@@ -271,7 +271,7 @@ macro_rules! bit_operators {
     ($($name:ident $method:ident $op:ident),*) => {$(
         impl<P: Processor> $name for Bit<'_, P> {
             type Output = Self;
-            #[inline(always)]
+            #[inline]
             fn $method(self, other: Self) -> Self {
                 self.scope.bit(self.scope.with(|p| p.logic(Logic::$op, self.raw, other.raw)))
             }
@@ -282,7 +282,7 @@ bit_operators!(BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor);
 
 impl<P: Processor> Not for Bit<'_, P> {
     type Output = Self;
-    #[inline(always)]
+    #[inline]
     fn not(self) -> Self {
         self.scope.bit(self.scope.with(|p| p.negate(self.raw)))
     }

@@ -48,7 +48,7 @@ impl Comparison {
                 (0..states).find_map(|_| self.compare(&instruction, encoding, mnemonic))
             }
             Err(DecodeError::Unsupported { needs: Needs::V8 | Needs::Fpv5, .. }) => None,
-            Err(_) if is_unpredictable(encoding, it) || is_a_profile(encoding) => None,
+            Err(_) if is_unpredictable(encoding, it) || is_wrongly_run(encoding) => None,
             Err(error) => {
                 let theirs = self.reference.run(&cases::state(&mut self.rng), ItState::default());
                 (theirs != Outcome::Undefined)
@@ -72,7 +72,7 @@ impl Comparison {
         avoid_known_differences(instruction, &mut before);
         let run = probe::run(instruction, &before, &self.reference.memory);
         let skipped = run.effects.iter().any(|effect| effect.0 == Effect::Skip);
-        if run.effects.iter().any(is_beyond_the_reference) {
+        if run.effects.iter().any(is_beyond_the_reference) || hides_it_state(instruction) {
             return None;
         }
         let theirs = self.reference.run(&before, instruction.it);
@@ -131,12 +131,23 @@ fn is_beyond_the_reference(&(effect, [address, _]): &(Effect, [u32; 2])) -> bool
     }
 }
 
-/// Unicorn runs these A-profile instructions on any core: `setend`, vector loads and stores, and
-/// the doubleword exclusives.
-fn is_a_profile(encoding: u32) -> bool {
-    encoding & !8 == 0xb650
-        || encoding & 0xff10_0000 == 0xf900_0000
-        || encoding & 0xffe0_0070 == 0xe8c0_0070
+/// What the manual leaves undefined and Unicorn runs all the same.
+fn is_wrongly_run(encoding: u32) -> bool {
+    let forms = [
+        (0xffff_fff7, 0xb650),      // setend
+        (0xf800_d000, 0xf000_c000), // blx to a label
+        (0xff10_0000, 0xf900_0000), // vector loads and stores
+        (0xffe0_0070, 0xe8c0_0070), // doubleword exclusives
+        (0xff1f_0000, 0xf80f_0000), // a store relative to PC
+    ];
+    forms.into_iter().any(|(mask, value)| encoding & mask == value)
+}
+
+/// Unicorn loses the IT state when it stops after an instruction that ends its translation.
+fn hides_it_state(instruction: &Instruction) -> bool {
+    let ends =
+        matches!(instruction.operation, Operation::Barrier(_) | Operation::WriteSpecial { .. });
+    ends && instruction.it_after().is_active()
 }
 
 fn is_misaligned(run: &Run) -> bool {

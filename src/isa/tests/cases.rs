@@ -50,7 +50,7 @@ pub const DSP: &[&str] = &[
     "1111 1010 10x0 xxxx ffff xxxx 10xx xxxx", // saturating, select
     "1111 1011 0xxx xxxx xxxx xxxx zzxx xxxx", // multiply and accumulate
     "1111 1011 0xxx xxxx 1111 xxxx zzxx xxxx", // multiply
-    "1111 1011 11xz xxxx xxxx xxxx xxxx xxxx", // long multiply
+    "1111 1011 11xx xxxx xxxx xxxx xxxx xxxx", // long multiply
 ];
 
 pub const FLOAT_ARITHMETIC: &[&str] = &[

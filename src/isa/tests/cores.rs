@@ -49,6 +49,9 @@ fn each_core_has_what_the_assembler_says() {
             continue;
         }
         let text = decoder.disassemble(Address(0), halfwords(encoding), it);
+        if text.starts_with(".inst") {
+            continue;
+        }
         let (mnemonic, operands) = text.split_once(' ').unwrap_or((&text, ""));
         let width = if instruction.size == 4
             && !mnemonic.contains('.')
@@ -119,5 +122,16 @@ fn armv6m_has_its_few_32_bit_instructions() {
         [0xf000_f800, 0xf3ef_8010, 0xf380_8814, 0xf3bf_8f5f, 0xf3bf_8f4f, 0xf3bf_8f6f, 0xf7f0_a000]
     {
         assert_eq!(decode(Core::M0, encoding), Ok(()), "{encoding:x}");
+    }
+}
+
+#[test]
+fn any_32_bits_decode_or_are_refused_and_have_a_listing() {
+    let (decoder, mut rng) = (m4f(), Rng::with_seed(12));
+    for first in (0xe800..=0xffff).cycle().take(200_000) {
+        let (address, halves) = (Address(u32::MAX - 1), [first, rng.u16(..)]);
+        let it = ItState::from_bits(rng.u8(..));
+        assert!(!decoder.disassemble(address, halves, it).is_empty());
+        assert_eq!(decoder.decode(address, halves, it).map_or(4, |decoded| decoded.size), 4);
     }
 }

@@ -6,7 +6,7 @@ use super::cases;
 use super::probe::{self, Memory, Probe, Run, State, World};
 use super::{halfwords, m4f};
 use crate::image::Address;
-use crate::isa::{Instruction, ItState, Size, execute};
+use crate::isa::{Instruction, ItState, Size};
 use crate::value::{
     Assignment, Domain, Evaluator, Facts, Range, Ranges, Term, Terms, Tracker, Value, Words,
 };
@@ -88,7 +88,7 @@ fn follow<D: Abstract>(
         |(w, d), x| w.blur_bit(*d, x),
     );
     let mut probe = Probe { domain, world, registers, effects: Vec::new() };
-    assert_eq!(execute(&mut probe, instruction), guide.end, "{instruction:?}");
+    assert_eq!(probe.execute(instruction), guide.end, "{instruction:?}");
     assert!(
         probe.effects.iter().map(|e| e.0).eq(guide.effects.iter().map(|e| e.0)),
         "{instruction:?}"
@@ -159,7 +159,7 @@ fn a_float_comparison_depends_on_its_operands_alone() {
     // vdiv s4, s5, s6; vadd s0, s0, s1; vcmp s0, s2; vmrs APSR_nzcv, fpscr
     for encoding in [0xee82_2a83, 0xee30_0a20, 0xeeb4_0a41, 0xeef1_fa10] {
         let instruction = decoder.decode(Address(0), halfwords(encoding), ItState::default());
-        execute(&mut probe, &instruction.unwrap()).unwrap();
+        probe.execute(&instruction.unwrap()).unwrap();
     }
     assert_eq!(probe.domain.variables(&probe.registers.flags.to_array()), inputs[..3]);
 }

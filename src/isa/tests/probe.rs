@@ -47,6 +47,12 @@ pub struct Probe<D: Domain, W> {
 }
 
 impl<D: Domain, W: World<D>> Probe<D, W> {
+    #[inline(never)]
+    pub fn execute(&mut self, instruction: &Instruction) -> Result<(), Fault> {
+        execute(self, instruction)
+    }
+
+    #[inline(never)]
     fn note(&mut self, effect: Effect, words: &[D::Word]) {
         if !matches!(
             effect,
@@ -173,6 +179,6 @@ pub struct Run {
 pub fn run(instruction: &Instruction, before: &State, memory: &Memory) -> Run {
     let world = Concrete { memory, before };
     let mut probe = Probe { domain: Words, world, registers: before.clone(), effects: Vec::new() };
-    let end = execute(&mut probe, instruction);
+    let end = probe.execute(instruction);
     Run { end, registers: probe.registers, effects: probe.effects }
 }

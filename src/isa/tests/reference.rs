@@ -93,7 +93,10 @@ impl Reference {
             .flat_map(u16::to_le_bytes)
             .take(Instruction::size_of(halves[0]).into());
         let earliest = old.end + 2 * (encoding.count_ones() & 1);
-        let address = (earliest..).step_by(2).find(|at| !self.reached.contains(at)).unwrap();
+        let address = (earliest..)
+            .step_by(2)
+            .find(|&at| self.reached.range(at..=at + 4).next().is_none())
+            .unwrap();
         // Unicorn does not stop inside an IT block, except at a breakpoint.
         self.memory = Memory { address, code: bytes.chain(BKPT).collect() };
         assert!(self.memory.address < CODE + CODE_SIZE - MARGIN, "too many cases for one Unicorn");

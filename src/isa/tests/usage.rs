@@ -36,6 +36,7 @@ fn nothing_is_read_or_written_unannounced() {
         let (before, noise) = (cases::state(rng), cases::state(rng));
         let (writes, singles) = (instruction.writes(), instruction.writes_singles());
         let run = probe::run(&instruction, &before, &memory);
+        // Putting back what it writes is as good as putting back everything.
         assert_eq!(
             mixed(&run.registers, &before, writes, singles),
             mixed(&run.registers, &before, RegisterSet::ALL, SingleSet(!0)),

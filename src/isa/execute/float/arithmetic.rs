@@ -71,6 +71,11 @@ impl<'s, P: Processor> Unit<'s, P> {
             }
             return result;
         }
+        // Nor does anything happen on the way to a zero sum, or to a product with zero.
+        let is_zero = |x: &Word<'s, P>| x.is_zero().decided() == Some(true);
+        if is_zero(&result) && (op == Float::Add || operands.iter().take(2).any(is_zero)) {
+            return result;
+        }
         self.pass_on_nan(self.check_range(op, operands, result), sources)
     }
 

@@ -16,27 +16,27 @@ const ROUNDINGS: [Rounding; 4] =
     [Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::TowardZero];
 
 impl<'s, P: Processor> Word<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn magnitude(self) -> Self {
         self & !SIGN
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_zero(self) -> Bit<'s, P> {
         self.magnitude().equals(0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_infinite(self) -> Bit<'s, P> {
         self.magnitude().equals(INFINITY)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_nan(self) -> Bit<'s, P> {
         self.magnitude().above(INFINITY)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_signalling(self) -> Bit<'s, P> {
         self.is_nan() & (self & QUIET).equals(0)
     }
@@ -48,42 +48,42 @@ pub struct Unit<'s, P: Processor> {
 }
 
 impl<'s, P: Processor> Unit<'s, P> {
-    #[inline(always)]
+    #[inline]
     pub fn new(scope: &'s Scope<'s, P>) -> Self {
         Self { scope, control: scope.word(scope.registers(|r| r.fpscr.control)) }
     }
 
     /// One of FPSCR's mode bits.
-    #[inline(always)]
+    #[inline]
     pub fn mode(&self, bit: u32) -> Bit<'s, P> {
         self.control.test(bit)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn rounds(&self, rounding: Rounding) -> Bit<'s, P> {
         let code = ROUNDINGS.iter().take_while(|&&other| other != rounding).count();
         self.control.field(fpscr::ROUNDING_LOW, 2, false).equals(code as u32)
     }
 
-    #[inline(always)]
+    #[inline]
     fn exceptions(&self) -> Word<'s, P> {
         self.scope.word(self.scope.registers(|r| r.fpscr.exceptions))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn raise(&self, exception: Exception, when: Bit<'s, P>) {
         let all = self.exceptions() | when.select(1u32 << exception as u32, 0);
         self.scope.registers(|r| r.fpscr.exceptions = all.raw);
     }
 
     /// Whether a flag is sure to be set already, so that it need not be worked out.
-    #[inline(always)]
+    #[inline]
     pub fn has_raised(&self, exception: Exception) -> bool {
         self.exceptions().test(exception as u32).decided() == Some(true)
     }
 
     /// An operand as the unit sees it: under flush-to-zero, a denormal is zero.
-    #[inline(always)]
+    #[inline]
     pub fn input(&self, value: Word<'s, P>) -> Word<'s, P> {
         let flushing = self.mode(fpscr::FLUSH_TO_ZERO);
         if flushing.decided() == Some(false) {
@@ -95,7 +95,7 @@ impl<'s, P: Processor> Unit<'s, P> {
     }
 
     /// The plain IEEE operation.
-    #[inline(always)]
+    #[inline]
     pub fn plain(&self, op: Float, operands: &[Word<'s, P>], rounding: Rounding) -> Word<'s, P> {
         let unused = self.scope.constant(0);
         let operands = std::array::from_fn(|i| operands.get(i).unwrap_or(&unused).raw);
@@ -103,7 +103,7 @@ impl<'s, P: Processor> Unit<'s, P> {
     }
 
     /// The plain IEEE operation, rounded as FPSCR says.
-    #[inline(always)]
+    #[inline]
     pub fn rounded(&self, op: Float, operands: &[Word<'s, P>]) -> Word<'s, P> {
         if let Some(code) = self.control.field(fpscr::ROUNDING_LOW, 2, false).known() {
             return self.plain(op, operands, ROUNDINGS[code as usize & 3]);
