@@ -1,5 +1,7 @@
 //! One module per command. Each returns data and formats nothing.
 
+pub mod profile;
+pub mod replay;
 mod stress;
 mod wcet;
 mod worst_case;

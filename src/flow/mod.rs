@@ -14,7 +14,7 @@ mod partial;
 mod plausible;
 mod program;
 
-pub use code::Code;
+pub use code::{Code, Memory};
 pub use function::{Call, Function, Origin};
 pub use graph::{Block, BlockId, Graph};
 pub use order::{Element, flatten};

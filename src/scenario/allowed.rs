@@ -3,6 +3,8 @@
 //! Raw bits are zero-extended and ordered as unsigned numbers, so a signed or floating-point range
 //! that crosses zero is two spans. The set is never empty.
 
+use crate::environment::{Limits, ValueType};
+use crate::image::Scalar;
 use crate::value::{Compare, Domain, Logic};
 use std::ops::RangeInclusive;
 
@@ -54,6 +56,37 @@ impl Allowed {
             (Order::SignAndMagnitude, true, true) => vec![(high, low)],
         };
         Self::of_spans(bits, spans)
+    }
+
+    /// What a type holds: for an enumeration its names, for a truth zero and one.
+    pub fn of_type(of: &ValueType) -> Self {
+        let named = match of.scalar {
+            Scalar::Bool => Self::values(of.bits, [0, 1]),
+            _ => Self::values(of.bits, of.names().iter().map(|(_, value)| *value as u64)),
+        };
+        named.unwrap_or_else(|| Self::any(of.bits))
+    }
+
+    /// What a declaration allows.
+    pub fn within(of: &ValueType, limits: &Limits) -> Self {
+        let order = match (of.is_real(), of.is_signed()) {
+            (true, _) => Order::SignAndMagnitude,
+            (_, true) => Order::TwosComplement,
+            _ => Order::Unsigned,
+        };
+        let listed =
+            limits.values.as_ref().and_then(|all| Self::values(of.bits, all.iter().copied()));
+        let ranged = limits.range.and_then(|[low, high]| Self::between(of.bits, order, low, high));
+        listed.or(ranged).unwrap_or_else(|| Self::of_type(of))
+    }
+
+    /// These values and one more.
+    pub fn with(self, value: u64) -> Self {
+        if self.contains(value) {
+            return self;
+        }
+        let spans = self.spans.iter().copied().chain([(value, value)]).collect();
+        Self::of_spans(self.bits, spans).unwrap_or(self)
     }
 
     fn of_spans(bits: u8, mut given: Vec<(u64, u64)>) -> Option<Self> {
@@ -155,4 +188,9 @@ impl Allowed {
 /// `value` as two words, the low one first.
 pub fn constant<D: Domain>(d: &mut D, value: u64) -> [D::Word; 2] {
     [d.word(value as u32), d.word((value >> 32) as u32)]
+}
+
+/// The value of two concrete words, the low one first.
+pub const fn joined(words: [u32; 2]) -> u64 {
+    (words[1] as u64) << 32 | words[0] as u64
 }

@@ -3,11 +3,13 @@
 //! A read of the word `w` is, in every domain:
 //! 1. the model's read, whose `outside(w, mask, usual)` asks `Port::Register(w)` for the bits
 //!    `mask & !scenario.declared_bits(w)` and gives `usual` in the others;
-//! 2. then [`Scenario::overlay`].
+//! 2. then [`Scenario::overlay`];
+//! 3. then, while a delivery's handler runs, [`Scenario::present`]. No `Port::Register` is asked during
+//!    a delivery: `outside` gives `usual`.
 
-use super::{Cell, Input, InputId, Scenario};
+use super::{Cell, Delivery, Input, InputId, Scenario};
 use crate::image::Address;
-use crate::value::Domain;
+use crate::value::{Binary, Domain};
 
 impl Scenario {
     /// The bits of `word` that are laid over each read of it.
@@ -36,9 +38,28 @@ impl Scenario {
         value
     }
 
+    /// Lays a delivery's value, `chosen`, and its ready flag over a read of `word`.
+    pub fn present<D: Domain>(
+        &self,
+        d: &mut D,
+        delivery: &Delivery,
+        word: Address,
+        mut value: D::Word,
+        chosen: [D::Word; 2],
+    ) -> D::Word {
+        let input = self.input(delivery.input);
+        for part in input.place.parts().filter(|part| is_word(part.cell, word)) {
+            value = input.lay(d, part, value, chosen);
+        }
+        match delivery.ready.filter(|ready| ready.address == word) {
+            Some(ready) => d.binary_with(Binary::Or, value, ready.mask()),
+            None => value,
+        }
+    }
+
     fn overlaid(&self, word: Address) -> impl Iterator<Item = (InputId, &Input)> {
         let inputs = self.inputs_in(word).iter().map(|&id| (id, self.input(id)));
-        inputs.filter(|(_, input)| input.each_read || matches!(input.place.cell, Cell::Device(_)))
+        inputs.filter(|(_, input)| input.is_overlaid())
     }
 }
 

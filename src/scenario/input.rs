@@ -1,8 +1,9 @@
 //! One value that the world chooses, and where it goes.
 
 use super::Allowed;
-use super::pending::Scalar;
-use crate::image::Address;
+use super::names::Named;
+use crate::environment::ValueType;
+use crate::image::{Address, Scalar};
 use crate::isa::Register;
 use crate::value::{Binary, Domain};
 
@@ -82,6 +83,17 @@ impl Place {
         }
     }
 
+    /// `bits` of these bits, from the one at `low`.
+    pub fn slice(self, low: u8, bits: u8) -> Self {
+        let first = self.low_bit + low;
+        Self { cell: self.cell.plus(first / 32), low_bit: first % 32, bits }
+    }
+
+    /// The bytes of memory that hold these bits: the first, and how many.
+    pub fn bytes(self) -> Option<(Address, u32)> {
+        Some((self.address()?, u32::from((self.low_bit % 8 + self.bits).div_ceil(8))))
+    }
+
     /// The first byte, for a place on the bus.
     pub fn address(self) -> Option<Address> {
         match self.cell {
@@ -152,7 +164,7 @@ pub struct Input {
     pub place: Place,
     pub scalar: Scalar,
     pub allowed: Allowed,
-    /// Raw bits, always allowed. The start snapshot holds it.
+    /// Raw bits, always allowed. For state, what the start snapshot holds.
     pub default: u64,
     pub role: Role,
     /// Chosen anew before every iteration, and not only before the first.
@@ -161,9 +173,47 @@ pub struct Input {
     pub each_read: bool,
     /// A narrow argument, which the caller extends to fill its word.
     pub widened: bool,
+    /// It reaches the machine only through an [`Action`](super::Action) of some state.
+    pub staged: bool,
 }
 
 impl Input {
+    /// An input chosen once, whose default is the allowed value nearest to `present`.
+    pub(super) fn new(named: Named, allowed: Allowed, present: u64, role: Role) -> Self {
+        let Named { name, place, scalar, widened, .. } = named;
+        let default = allowed.nearest(present);
+        let (each_iteration, each_read) = (false, false);
+        Self {
+            name,
+            place,
+            scalar,
+            allowed,
+            default,
+            role,
+            each_iteration,
+            each_read,
+            widened,
+            staged: false,
+        }
+    }
+
+    /// Whether it is laid over reads, and never stored: see [`Scenario::overlay`](super::Scenario::overlay).
+    #[inline]
+    pub fn is_overlaid(&self) -> bool {
+        let is_register = matches!(self.place.cell, Cell::Device(_));
+        !self.staged && (self.each_read || is_register && self.role == Role::Declared)
+    }
+
+    /// Whether it is stored before the iteration and its prelude. In a register that is `Bank::keep`.
+    #[inline]
+    pub fn is_stored_first(&self) -> bool {
+        !self.staged && !self.is_overlaid()
+    }
+
+    pub fn value_type(&self) -> ValueType {
+        ValueType::new(self.scalar.clone(), self.place.bits)
+    }
+
     /// The word of `part` once this input has `value` (raw bits, low word first), if it held `old`.
     /// Inputs that share a word are laid in the order of their ids.
     #[inline]
@@ -199,7 +249,7 @@ impl Input {
     }
 
     fn is_signed(&self) -> bool {
-        matches!(self.scalar, Scalar::Signed)
+        matches!(self.scalar, Scalar::Signed) || matches!(&self.scalar, Scalar::Enum(e) if e.signed)
     }
 }
 
@@ -210,4 +260,6 @@ pub struct Output {
     pub name: String,
     pub place: Place,
     pub scalar: Scalar,
+    /// The register does not store what is written, so the last write has to be remembered.
+    pub is_latched: bool,
 }

@@ -1,7 +1,9 @@
 //! How one concrete iteration went, and how to watch it.
 
+use super::{StubSite, Turn};
 use crate::image::Address;
-use crate::isa::{Fault, Size};
+use crate::isa::{DecodeError, Fault, Size};
+use crate::machine::{Machine, Step};
 use crate::timing::Cycles;
 use smallvec::SmallVec;
 
@@ -28,8 +30,13 @@ pub enum End {
     },
     Unsupported {
         at: Address,
+        error: DecodeError,
     },
-    /// The machine came back to the same state, or sleeps with nothing to wake it.
+    /// The firmware asked for a reset.
+    Reset {
+        at: Address,
+    },
+    /// The machine came back to the same state, with nothing left that could change it.
     Endless {
         at: Address,
     },
@@ -49,9 +56,29 @@ pub enum Breach {
     LoopBound { head: Address, most_turns: u64 },
 }
 
+/// Cycles that belong to no instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overhead {
+    ExceptionEntry,
+    Stub(StubSite),
+    /// What the pipeline owes after the last instruction.
+    Refill,
+}
+
 /// Sees the counted part of an iteration. What is not overridden costs nothing.
 #[allow(unused_variables, reason = "the names document the defaults")]
 pub trait Observer {
+    /// Run one instruction at a time, which is slow, and call [`Observer::step`] after each.
+    const STEPS: bool = false;
+
+    fn step(&mut self, step: &Step, machine: &Machine) {}
+    #[inline(always)]
+    fn overhead(&mut self, overhead: Overhead, cycles: Cycles) {}
+    #[inline(always)]
+    fn turn(&mut self, turn: &Turn) {}
+    /// A load by the caller between iterations, or by a handler of the prelude.
+    #[inline(always)]
+    fn uncounted_load(&mut self, address: Address, size: Size) {}
     /// A straight run of instructions begins.
     #[inline(always)]
     fn block(&mut self, address: Address) {}

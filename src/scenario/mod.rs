@@ -1,28 +1,74 @@
 //! The question to be asked: boot to a snapshot, what is free, waits, stubs.
+//!
+//! [`Scenario::new`] boots the firmware, surveys what it stores to afterwards, and lists the
+//! [`Input`]s. A [`Stimulus`] chooses them for one iteration, a [`Runner`] runs it, and
+//! [`benchmark`] keeps it in a file.
 
 mod allowed;
+mod arguments;
 mod assumption;
+pub mod benchmark;
 pub mod boot;
+mod bytes;
+mod declared;
 mod device;
 mod error;
 mod input;
 mod iteration;
+mod loops;
+mod names;
 mod options;
-mod pending;
+mod prelude;
+mod program;
 mod question;
 mod runner;
+mod setup;
+mod startup;
+mod state;
 mod stimulus;
 mod stubs;
+mod summary;
+mod survey;
 mod waits;
 
-pub use allowed::{Allowed, Order, constant, low_mask};
+pub use allowed::{Allowed, Order, constant, joined, low_mask};
 pub use assumption::Assumption;
 pub use error::ScenarioError;
 pub use input::{Cell, Input, InputId, Output, Part, Place, Role};
-pub use iteration::{Breach, End, Iteration, Observer};
+pub use iteration::{Breach, End, Iteration, Observer, Overhead};
 pub use options::{Options, StateMode};
-pub use question::{Action, Between, Scenario, Shape};
-pub use runner::{Runner, Saved};
+pub use prelude::{Action, Delivery, interrupt_named};
+pub use question::{Between, Scenario, Shape};
+pub use runner::{Polling, Runner, Saved, Turn};
+pub use startup::Startup;
 pub use stimulus::{Port, Stimulus};
 pub use stubs::{Stub, StubSite};
 pub use waits::{Shared, Wait, Waits};
+
+use crate::environment::{Environment, EnvironmentError, Origin, Time};
+use crate::image::Address;
+use crate::isa::Size;
+use crate::machine::Machine;
+use crate::timing::Cycles;
+
+/// Writes a word of memory that a place names. Places are only made where memory is mapped.
+#[inline]
+fn put_word(machine: &mut Machine, word: Address, value: u32) {
+    let _ = machine.poke(word, Size::Word, value);
+}
+
+/// A declared time in cycles, rounded up.
+fn cycles_of(
+    environment: &Environment,
+    origin: &Origin,
+    time: Time,
+    clock: Option<u64>,
+) -> Result<Cycles, EnvironmentError> {
+    time.ceiling(clock).ok_or_else(|| {
+        environment.error(
+            origin,
+            "the core's clock is not known",
+            "give --clock, or the time in cycles",
+        )
+    })
+}

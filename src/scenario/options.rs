@@ -1,8 +1,8 @@
 //! What the user asked for, before any name is resolved.
 
-use super::pending::Environment;
+use crate::environment::Environment;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 /// Which globals are free. Each mode includes the one before it.
@@ -25,18 +25,26 @@ pub struct Options {
     pub no_boot: bool,
     /// By default `Boot` for a sequence, and `Live` otherwise.
     pub state: Option<StateMode>,
-    /// Each is `NAME=LOW..HIGH`, `NAME=VALUE` or `NAME`.
-    pub inputs: Vec<String>,
     /// Each is a location or `svc:N`.
     pub stubs: Vec<String>,
+    /// With each `--input` added to it.
     pub environment: Environment,
     /// More than one iteration will be run.
     pub sequence: bool,
     /// The core's clock in hertz, in place of what the firmware set up.
     pub clock: Option<u64>,
-    /// Flash wait states, in place of what the firmware set up.
-    pub wait_states: Option<u32>,
     /// Boot and probing give up when this is set, or when `deadline` passes.
     pub interrupted: Arc<AtomicBool>,
     pub deadline: Option<Instant>,
+}
+
+impl Options {
+    pub fn state(&self) -> StateMode {
+        self.state.unwrap_or(if self.sequence { StateMode::Boot } else { StateMode::Live })
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+            || self.deadline.is_some_and(|end| Instant::now() >= end)
+    }
 }

@@ -1,10 +1,18 @@
 //! The scenario itself: a start, an end, and what the world may choose on the way.
 
-use super::pending::{Automaton, Environment, Image, Snapshot, StateId, Target};
+use super::bytes::ByteSet;
+use super::loops::Loops;
+use super::names::Names;
+use super::program::Program;
+use super::state::State;
+use super::survey::Survey;
 use super::{
-    Assumption, Input, InputId, Options, Output, ScenarioError, Shared, StateMode, Stub, StubSite,
+    Action, Assumption, Cell, Input, InputId, Output, Role, Shared, StateMode, Stub, StubSite,
 };
-use crate::image::Address;
+use crate::environment::{Automaton, Environment, StateId};
+use crate::image::{Address, Image, Parameter};
+use crate::machine::{Exception, Snapshot};
+use crate::target::Target;
 use crate::timing::Cycles;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -31,54 +39,44 @@ pub enum Between {
     Reenter,
 }
 
-/// A step of a state's prelude, which runs uncounted before the iteration's inputs are stored.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
-    /// The real handler runs to its return. Its reads come from the iteration's ports.
-    Raise(u16),
-    /// These inputs are stored to memory, as DMA would, before the actions that follow.
-    Fill(Vec<InputId>),
-    /// SysTick and the timers advance, and the handlers that this triggers run.
-    Elapse(Cycles),
-}
-
 pub struct Scenario {
     pub image: Arc<Image>,
     pub target: Arc<Target>,
-    /// The machine at the entry, with fresh objects laid out and every input at its default.
+    /// The machine at the entry, with fresh objects laid out and caches cold. No input is stored in it.
     pub start: Snapshot,
     pub entry: Address,
     pub shape: Shape,
     pub between: Between,
+    /// The interrupt that the caller waits for between iterations, which is raised until it comes back.
+    pub waker: Option<u16>,
     pub state: StateMode,
     pub clock_hz: Option<u64>,
     pub environment: Environment,
     pub automaton: Automaton,
     pub assumptions: Vec<Assumption>,
     pub inputs: Vec<Input>,
-    /// The environment's inputs, in its order.
+    /// The environment's inputs, by the automaton's slots.
     pub declared: Vec<InputId>,
     pub outputs: Vec<Output>,
     pub stubs: Vec<Stub>,
+    /// Where the fresh objects lie: the first byte, and how many.
+    pub fresh: Vec<(Address, u32)>,
+    pub(super) parameters: Vec<Parameter>,
     pub(super) by_word: FxHashMap<Address, SmallVec<[InputId; 2]>>,
+    /// The inputs whose default is stored when a stimulus does not have them, in order.
+    pub(super) defaulted: Vec<InputId>,
+    /// Some input in memory is chosen at each read.
+    pub(super) has_volatile_memory: bool,
+    pub(super) preludes: Vec<Vec<Action>>,
+    pub(super) loops: Loops,
+    pub(super) survey: Survey,
+    /// The variables that are no inputs.
+    pub(super) kept: State,
+    /// The bytes that have been decided on.
+    pub(super) taken: ByteSet,
 }
 
 impl Scenario {
-    /// Boots the image and works out what is free.
-    pub fn new(
-        _image: Arc<Image>,
-        _target: Arc<Target>,
-        _options: &Options,
-    ) -> Result<Self, ScenarioError> {
-        todo!()
-    }
-
-    /// Frees the pinned state at these (address, size in bytes), which the program was found to store
-    /// to. Existing ids stay valid. Returns whether anything was freed.
-    pub fn free_more(&mut self, _stored: impl IntoIterator<Item = (Address, u32)>) -> bool {
-        todo!()
-    }
-
     #[inline]
     pub fn input(&self, id: InputId) -> &Input {
         &self.inputs[id.index()]
@@ -89,6 +87,7 @@ impl Scenario {
     }
 
     /// The inputs with bits in this word of memory or of a peripheral, in the order of their ids.
+    /// Staged ones are left out.
     #[inline]
     pub fn inputs_in(&self, word: Address) -> &[InputId] {
         self.by_word.get(&word).map_or(&[], |ids| ids)
@@ -99,22 +98,73 @@ impl Scenario {
     }
 
     /// The variable that holds this byte, if an enabled handler writes it.
-    pub fn handler_written(&self, _address: Address) -> Option<Shared> {
-        todo!()
+    pub fn handler_written(&self, address: Address) -> Option<Shared> {
+        let (_, shared) = self.kept.shared.range(..=address).next_back()?;
+        (address.0 - shared.address.0 < shared.size).then_some(*shared)
     }
 
     /// The most whole turns that the environment declares for a loop. `body` is where its blocks
-    /// start.
-    pub fn loop_bound(&self, _head: Address, _body: &[Address]) -> Option<u64> {
-        todo!()
+    /// start, the head included.
+    pub fn loop_bound(&self, head: Address, body: &[Address]) -> Option<u64> {
+        self.loops.bound(head, body)
     }
 
-    /// The latency that the environment declares for a wait that reads `polled`.
-    pub fn latency(&self, _head: Address, _polled: &[Address]) -> Option<Cycles> {
-        todo!()
+    /// The latency of a wait that reads `polled`: the environment's, or else the target's.
+    pub fn latency(&self, head: Address, polled: &[Address]) -> Option<Cycles> {
+        self.loops.latency(head, polled).or_else(|| {
+            let each = polled.iter().map(|&register| self.target.latency(register.word()));
+            each.collect::<Option<Vec<_>>>()?.into_iter().max().map(Cycles)
+        })
     }
 
-    pub fn prelude(&self, _state: StateId) -> &[Action] {
-        todo!()
+    #[inline]
+    pub fn prelude(&self, state: StateId) -> &[Action] {
+        self.preludes.get(state.index()).map_or(&[], |actions| actions)
+    }
+
+    /// An exception by its handler's name, or else by the target's name for it.
+    pub fn interrupt_name(&self, exception: u16) -> String {
+        let table = self.image.vector_table();
+        let handler = table.and_then(|table| *table.entries.get(usize::from(exception))?);
+        let symbol = handler.and_then(|handler| self.image.function_at(handler));
+        let own = symbol.filter(|symbol| !symbol.weak).map(|symbol| symbol.demangled.as_str());
+        let name = own.or(self.target.interrupt_name(exception));
+        name.map_or_else(|| Exception(exception).to_string(), str::to_owned)
+    }
+
+    /// What the variable of this size at `address` is called.
+    pub fn variable_name(&self, address: Address, size: u32) -> String {
+        match &self.image.leaves_in(address, size)[..] {
+            [leaf] if leaf.address == address => leaf.name.clone(),
+            _ => self.names().of_bytes(address, size).name,
+        }
+    }
+
+    pub(super) fn program(&self) -> Program<'_> {
+        Program { image: &self.image, target: &self.target, state: &self.start, stubs: &self.stubs }
+    }
+
+    pub(super) fn names(&self) -> Names<'_> {
+        Names { program: self.program(), parameters: &self.parameters }
+    }
+
+    pub(super) fn add(&mut self, input: Input) -> InputId {
+        let id = InputId(self.inputs.len() as u32);
+        for part in input.place.parts().filter(|_| !input.staged) {
+            if let Cell::Memory(word) | Cell::Device(word) = part.cell {
+                self.by_word.entry(word).or_default().push(id);
+            }
+        }
+        let is_as_default =
+            || !input.each_iteration && self.program().value(input.place) == input.default;
+        if matches!(input.role, Role::Argument | Role::Declared)
+            && input.is_stored_first()
+            && !is_as_default()
+        {
+            self.defaulted.push(id);
+        }
+        self.has_volatile_memory |= input.each_read && matches!(input.place.cell, Cell::Memory(_));
+        self.inputs.push(input);
+        id
     }
 }

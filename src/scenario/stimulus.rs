@@ -1,7 +1,7 @@
 //! Everything that the world chooses in one iteration.
 
 use super::InputId;
-use super::pending::StateId;
+use crate::environment::StateId;
 use crate::image::Address;
 use std::collections::BTreeMap;
 

@@ -1,8 +1,9 @@
 //! Calls that are not run.
 
-use super::Allowed;
-use super::Port;
-use crate::image::Address;
+use super::{Allowed, Assumption, Options, Port, ScenarioError, cycles_of};
+use crate::environment::{Limits, ValueType};
+use crate::image::{Address, Image, Scalar};
+use crate::target::yaml::parse_integer;
 use crate::timing::Cycles;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,13 +18,100 @@ pub struct Stub {
     pub name: String,
     pub site: StubSite,
     pub cost: Cycles,
-    /// What r0 may hold afterwards; by default its least value. With `None` r0 is left alone.
+    /// What r0 may hold afterwards; by default the value nearest to zero. With `None` it is left alone.
     pub returns: Option<Allowed>,
+    /// The value is a float, and goes to s0 too.
+    pub returns_float: bool,
 }
 
 impl Stub {
     /// Supervisor calls take their ports from the top of the address space, where no code is.
     const SUPERVISOR_PORTS: u32 = 0xffff_ff00;
+
+    /// The stubs of the flags and of the environment, before the clock is known: they cost nothing.
+    pub(super) fn sites(image: &Image, options: &Options) -> Result<Vec<Self>, ScenarioError> {
+        let environment = &options.environment;
+        let mut stubs = Vec::new();
+        for declared in &environment.stubs {
+            let mend = "name a function, or a supervisor call like svc:0x3f";
+            let mut stub = Self::named(image, &declared.name)
+                .map_err(|error| environment.error(&declared.origin, error, mend))?;
+            if let Some(ends) = &declared.value.returns {
+                let is_negative = ends.iter().any(|end| end.0.starts_with('-'));
+                let scalar = match declared.value.value_type.as_ref().map(|given| &given.scalar) {
+                    Some(Scalar::Double) => {
+                        let cause = "a stub cannot return a double";
+                        return Err(environment
+                            .error(&declared.origin, cause, "leave `returns` out")
+                            .into());
+                    }
+                    Some(Scalar::Float) => Scalar::Float,
+                    _ if ends.iter().any(|end| end.0.contains('.')) => Scalar::Float,
+                    _ => {
+                        if is_negative {
+                            Scalar::Signed
+                        } else {
+                            Scalar::Unsigned
+                        }
+                    }
+                };
+                // A narrow result is extended to fill r0.
+                let word = ValueType::new(scalar, 32);
+                let range = Some(environment.range(ends, &word, &declared.origin, "returns")?);
+                stub.returns = Some(Allowed::within(&word, &Limits { range, ..Limits::default() }));
+                stub.returns_float = word.is_real();
+            }
+            stubs.push(stub);
+        }
+        for flag in &options.stubs {
+            let stub = Self::named(image, flag)?;
+            if stubs.iter().all(|known| known.site != stub.site) {
+                stubs.push(stub);
+            }
+        }
+        Ok(stubs)
+    }
+
+    pub(super) fn all(
+        image: &Image,
+        options: &Options,
+        clock: Option<u64>,
+    ) -> Result<Vec<Self>, ScenarioError> {
+        let mut stubs = Self::sites(image, options)?;
+        for (stub, declared) in stubs.iter_mut().zip(&options.environment.stubs) {
+            stub.cost =
+                cycles_of(&options.environment, &declared.origin, declared.value.cost, clock)?;
+        }
+        Ok(stubs)
+    }
+
+    fn named(image: &Image, name: &str) -> Result<Self, ScenarioError> {
+        let site = match name.trim().to_ascii_lowercase().strip_prefix("svc:") {
+            Some(number) => {
+                let number =
+                    parse_integer(number.trim()).and_then(|number| u8::try_from(number).ok());
+                StubSite::SupervisorCall(
+                    number.ok_or_else(|| ScenarioError::BadSupervisorCall(name.to_owned()))?,
+                )
+            }
+            None => StubSite::Function(super::setup::code_at(image, "the stub", name)?),
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            site,
+            cost: Cycles(0),
+            returns: None,
+            returns_float: false,
+        })
+    }
+
+    pub(super) fn assumption(&self) -> Assumption {
+        Assumption::Stubbed {
+            name: self.name.clone(),
+            cost: self.cost,
+            returns: self.returns.is_some(),
+        }
+    }
 
     /// Where its return values come from.
     pub fn port(&self) -> Port {

@@ -1,0 +1,303 @@
+//! Reads stimuli from a file, a row at a time.
+
+use super::{STATE, WAITS, inside, waits};
+use crate::environment::{Row, StateId, TableError, TableReader, ValueType};
+use crate::image::Scalar;
+use crate::scenario::names::Named;
+use crate::scenario::{
+    Allowed, Between, Cell, Input, InputId, Port, Role, Scenario, Stimulus, Waits,
+};
+use crate::target::yaml::suggestion;
+use rustc_hash::FxHashMap;
+use std::path::Path;
+
+/// What a column gives.
+#[derive(Clone, Debug)]
+enum Column {
+    Value(InputId),
+    /// An array or a structure, with a value for each of its parts.
+    Values(Vec<InputId>),
+    Port(Port),
+    State,
+    Waits,
+}
+
+/// What a heading means, before the scenario has an input for it.
+enum Meaning {
+    Known(Column),
+    New(Vec<Input>),
+}
+
+pub struct Reader {
+    table: TableReader,
+    /// With its place in the file.
+    columns: Vec<(usize, Column)>,
+    /// Headings that name nothing in the firmware or the environment.
+    pub ignored: Vec<String>,
+    /// The waits that the file says to observe, once its first row is read.
+    pub waits: Waits,
+    /// The line of the last row read.
+    pub row: u64,
+    /// Whether the last row named its state.
+    pub has_state: bool,
+}
+
+impl Reader {
+    /// Gives the scenario an input for each column that it has none for. Existing ids stay valid.
+    pub fn open(scenario: &mut Scenario, path: &Path) -> Result<Self, TableError> {
+        let declared =
+            scenario.declared.iter().rev().map(|&id| (scenario.input(id).name.to_lowercase(), id));
+        let declared: FxHashMap<String, InputId> = declared.collect();
+        let table = TableReader::open(path, &|name| {
+            name.starts_with('@') || meaning(scenario, &declared, name).is_some()
+        })?;
+        let (mut columns, mut ignored) = (Vec::new(), Vec::new());
+        for (index, name) in table.columns().iter().enumerate() {
+            match meaning(scenario, &declared, name) {
+                Some(Meaning::Known(column)) => columns.push((index, column)),
+                Some(Meaning::New(inputs)) => {
+                    let ids: Vec<_> =
+                        inputs.into_iter().map(|input| scenario.adopt(input)).collect();
+                    columns.push((
+                        index,
+                        match ids[..] {
+                            [id] if scenario.input(id).each_read => Column::Port(Port::Input(id)),
+                            [id] => Column::Value(id),
+                            _ => Column::Values(ids),
+                        },
+                    ));
+                }
+                None if name.starts_with('@') || name.is_empty() => {}
+                None => ignored.push(name.clone()),
+            }
+        }
+        if scenario.between == Between::Caller {
+            // An argument that the file does not give is what the caller passes.
+            let Scenario { defaulted, inputs, .. } = scenario;
+            defaulted.retain(|id| inputs[id.index()].role != Role::Argument);
+        }
+        Ok(Self { table, columns, ignored, waits: Waits::default(), row: 0, has_state: false })
+    }
+
+    /// Whether some column gives this input.
+    pub fn gives(&self, id: InputId) -> bool {
+        self.columns.iter().any(|(_, column)| match column {
+            Column::Value(given) | Column::Port(Port::Input(given)) => *given == id,
+            Column::Values(given) => given.contains(&id),
+            _ => false,
+        })
+    }
+
+    /// An error about the header.
+    pub fn error(&self, cause: impl std::fmt::Display, mend: &str) -> TableError {
+        self.table.error(cause, mend)
+    }
+
+    /// The next row. Without a state of its own it is in the first of the initial ones.
+    pub fn next(&mut self, scenario: &Scenario) -> Result<Option<Stimulus>, TableError> {
+        let Some(row) = self.table.next_row()? else { return Ok(None) };
+        let mut stimulus =
+            Stimulus { state: scenario.environment.initial[0], ..Stimulus::default() };
+        (self.row, self.has_state) = (row.number(), false);
+        for (index, column) in self.columns.iter().filter(|(index, _)| !row.text(*index).is_empty())
+        {
+            let (index, text) = (*index, row.text(*index));
+            match column {
+                Column::Value(id) => {
+                    stimulus
+                        .values
+                        .insert(*id, value(row, index, text, &scenario.input(*id).value_type())?);
+                }
+                Column::Values(ids) => {
+                    if text.split_whitespace().count() > ids.len() {
+                        let cause = format!("there are more than {} values", ids.len());
+                        return Err(row.error(index, cause, "give one value for each element"));
+                    }
+                    for (&id, text) in ids.iter().zip(text.split_whitespace()) {
+                        stimulus
+                            .values
+                            .insert(id, value(row, index, text, &scenario.input(id).value_type())?);
+                    }
+                }
+                Column::Port(port) => {
+                    let of = scenario.port_type(*port);
+                    let values = text
+                        .split_whitespace()
+                        .map(|text| Ok(value(row, index, text, &of)? as u32));
+                    stimulus.reads.insert(*port, values.collect::<Result<_, TableError>>()?);
+                }
+                Column::State if scenario.environment.states.len() > 1 => {
+                    (stimulus.state, self.has_state) = (state(scenario, row, index)?, true);
+                }
+                Column::State => {}
+                Column::Waits => {
+                    self.waits = waits::parse(scenario, text).ok_or_else(|| {
+                        let mend =
+                            "write the benchmark again for this firmware, or remove the column";
+                        row.error(index, "these are not waits of this firmware", mend)
+                    })?;
+                }
+            }
+        }
+        Ok(Some(stimulus))
+    }
+
+    /// All the rows that are left.
+    pub fn rest(&mut self, scenario: &Scenario) -> Result<Vec<Stimulus>, TableError> {
+        std::iter::from_fn(|| self.next(scenario).transpose()).collect()
+    }
+}
+
+/// A word may be given as a negative number, whatever its sign.
+fn value(row: Row, column: usize, text: &str, of: &ValueType) -> Result<u64, TableError> {
+    of.parse(text).or_else(|error| {
+        let signed = ValueType::new(Scalar::Signed, of.bits);
+        let as_signed =
+            signed.parse(text).ok().filter(|_| of.scalar == Scalar::Unsigned && of.bits == 32);
+        as_signed.ok_or_else(|| row.error(column, &error, error.mend()))
+    })
+}
+
+fn state(scenario: &Scenario, row: Row, column: usize) -> Result<StateId, TableError> {
+    let (environment, name) = (&scenario.environment, row.text(column));
+    environment.state_named(name).ok_or_else(|| {
+        let mend = suggestion(name, environment.states.iter().map(|state| state.name.as_str()));
+        row.error(column, format!("the environment has no state `{name}`"), mend)
+    })
+}
+
+fn meaning(
+    scenario: &Scenario,
+    declared: &FxHashMap<String, InputId>,
+    heading: &str,
+) -> Option<Meaning> {
+    let known = |column| Some(Meaning::Known(column));
+    let lower = heading.to_lowercase();
+    if lower.starts_with('@') {
+        return known(
+            [(STATE, Column::State), (WAITS, Column::Waits)]
+                .into_iter()
+                .find(|(name, _)| *name == lower)?
+                .1,
+        );
+    }
+    let exact = |found: &InputId| {
+        scenario.declared.iter().find(|&&id| {
+            scenario.input(*found).name != heading && scenario.input(id).name == heading
+        })
+    };
+    if let Some(&id) = declared.get(&lower).map(|found| exact(found).unwrap_or(found)) {
+        return known(if scenario.input(id).each_read {
+            Column::Port(Port::Input(id))
+        } else {
+            Column::Value(id)
+        });
+    }
+    if let Some(spec) =
+        scenario.environment.inputs.iter().position(|spec| spec.name.to_lowercase() == lower)
+    {
+        let slots = scenario.automaton.inputs.iter().zip(&scenario.declared);
+        return known(Column::Values(
+            slots.filter(|(one, _)| one.slot.spec == spec).map(|(_, &id)| id).collect(),
+        ));
+    }
+    if let Some(name) = inside(heading, "return") {
+        let is_meant = |stub: &&crate::scenario::Stub| {
+            stub.name.eq_ignore_ascii_case(name)
+                || scenario.image.locate(name).is_ok_and(|at| stub.port() == Port::Call(at))
+        };
+        return known(Column::Port(scenario.stubs.iter().find(is_meant)?.port()));
+    }
+    if let Some((variable, wait)) =
+        inside(heading, "poll").and_then(|text| text.rsplit_once(" at "))
+    {
+        let (variable, wait) = (
+            resolve(scenario, variable)?.first()?.place.address()?,
+            scenario.image.locate(wait).ok()?,
+        );
+        return known(Column::Port(Port::Polled { wait, variable }));
+    }
+    if let Some(counter) = inside(heading, "advance") {
+        return Some(Meaning::New(vec![Input::advance_of(resolve(scenario, counter)?.pop()?)]));
+    }
+    let stored = inside(heading, "stored");
+    let found = resolve(scenario, stored.unwrap_or(heading))?;
+    if let ([only], None) = (&found[..], stored)
+        && let Some(port) = scenario.register_port(heading, only)
+    {
+        // A register that one declared input fills may be headed by either name.
+        let filled = scenario
+            .declared
+            .iter()
+            .find(|&&id| scenario.input(id).place == only.place && !scenario.input(id).staged);
+        return known(match filled {
+            Some(&id) if scenario.input(id).each_read => Column::Port(Port::Input(id)),
+            Some(&id) => Column::Value(id),
+            None => Column::Port(port),
+        });
+    }
+    let input = |named: Named| {
+        let each_read = stored.is_none() && matches!(named.place.cell, Cell::Device(_));
+        let (allowed, present) =
+            (Allowed::any(named.place.bits), scenario.program().value(named.place));
+        Input { each_read, ..Input::new(named, allowed, present, Role::FreedState) }
+    };
+    Some(Meaning::New(found.into_iter().map(input).collect()))
+}
+
+/// Resolves a name, in any letter case. A bare number heads a column only as a hexadecimal address.
+fn resolve(scenario: &Scenario, name: &str) -> Option<Vec<Named>> {
+    let is_hexadecimal = name.get(..2).is_some_and(|prefix| prefix.eq_ignore_ascii_case("0x"));
+    if name.starts_with(|first: char| first.is_ascii_digit()) && !is_hexadecimal {
+        return None;
+    }
+    let names = scenario.names();
+    let found = names.resolve(name).ok().or_else(|| {
+        let root = &name[..name.find(['.', '[', '-', '+']).unwrap_or(name.len())];
+        let parameters = names.parameters.iter().map(|parameter| &parameter.name);
+        let mut roots =
+            parameters.chain(scenario.image.globals().iter().map(|global| &global.name));
+        let root = roots.find(|known| known.eq_ignore_ascii_case(root))?;
+        let spelt = names.resolve(&format!("{root}{}", &name[root.len()..])).ok();
+        spelt.or_else(|| {
+            let mut parts = names.resolve(root).ok()?;
+            parts.retain(|part| part.name.eq_ignore_ascii_case(name));
+            Some(parts).filter(|parts| !parts.is_empty())
+        })
+    })?;
+    // A column that happens to be named like a function is no input.
+    let is_code = |named: &Named| {
+        !named.is_typed
+            && !is_hexadecimal
+            && scenario.image.symbol(name).is_some_and(|s| {
+                s.kind != crate::image::SymbolKind::Object && scenario.image.holds_code(s.address)
+            })
+    };
+    (!found.iter().any(is_code)).then_some(found)
+}
+
+impl Scenario {
+    /// The id of an input like this one, which any row may give. It is added if there is none.
+    fn adopt(&mut self, input: Input) -> InputId {
+        let near: Vec<InputId> = match input.place.cell {
+            Cell::Memory(word) | Cell::Device(word) => self.inputs_in(word).to_vec(),
+            Cell::Core(_) | Cell::Single(_) => self.ids().collect(),
+        };
+        let is_like = |known: &Input| {
+            let is_laid_alike = known.is_overlaid() == input.is_overlaid();
+            // An advance is always added, so that it is laid after the value that it advances.
+            let is_laid_alike =
+                is_laid_alike && known.role != Role::Tick && input.role != Role::Tick;
+            known.place == input.place && known.scalar == input.scalar && is_laid_alike
+        };
+        let id =
+            near.into_iter().find(|&id| is_like(self.input(id))).unwrap_or_else(|| self.add(input));
+        let known = &mut self.inputs[id.index()];
+        if !known.each_iteration {
+            // An empty cell must leave it as it is.
+            (known.each_iteration, known.role) =
+                (true, if known.role == Role::Argument { Role::FreedState } else { known.role });
+        }
+        id
+    }
+}

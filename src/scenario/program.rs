@@ -1,0 +1,173 @@
+//! The firmware at one moment, as the analyses of this room read it.
+
+use super::{Cell, Place, Stub, StubSite};
+use crate::flow::{Code, Memory};
+use crate::image::{Address, Image, Scalar, Variable};
+use crate::isa::{Features, Register};
+use crate::machine::{Kind, Snapshot};
+use crate::target::Target;
+use crate::value::Words;
+
+/// Where flash starts at zero, a smaller number is not taken for an address.
+const LEAST_ADDRESS: u32 = 0x100;
+/// Numbers below this are common enough that they say nothing, even if memory is there.
+const LEAST_TELLING_ADDRESS: u32 = 0x0008_0000;
+
+#[derive(Clone, Copy)]
+pub struct Program<'a> {
+    pub image: &'a Image,
+    pub target: &'a Target,
+    pub state: &'a Snapshot,
+    pub stubs: &'a [Stub],
+}
+
+/// The memory that an index may reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub start: Address,
+    pub size: u32,
+    /// The size of an element, if this is known to be an array.
+    pub stride: Option<u32>,
+}
+
+impl Extent {
+    /// `address` and its counterparts in the other elements; with no stride, every `step` bytes.
+    pub fn positions(self, address: Address, step: u32) -> impl Iterator<Item = Address> {
+        let stride = self.stride.unwrap_or(step).max(1);
+        let first = address.0.wrapping_sub(self.start.0) % stride;
+        (first..self.size).step_by(stride as usize).map(move |offset| self.start.plus(offset))
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn kind(&self, address: Address) -> Kind {
+        self.state.map().kind_at(address)
+    }
+
+    pub fn is_device(&self, address: Address) -> bool {
+        matches!(self.kind(address), Kind::Device | Kind::System)
+    }
+
+    /// The byte that an access touches, through aliases and bit-banding.
+    pub fn resolve(&self, address: Address) -> Address {
+        let map = self.state.map();
+        map.canonical(map.bit_band(address).map_or(address, |(byte, _)| byte))
+    }
+
+    /// The word of flash or RAM that holds this byte.
+    pub fn word(&self, address: Address) -> Option<u32> {
+        let is_memory = matches!(self.kind(address), Kind::Flash | Kind::Ram);
+        is_memory.then(|| self.state.word(self.resolve(address).word()))
+    }
+
+    pub fn cell(&self, cell: Cell) -> u32 {
+        match cell {
+            Cell::Core(register) => self.state.registers().general[register.index()],
+            Cell::Single(index) => self.state.registers().single[usize::from(index)],
+            Cell::Memory(word) => self.word(word).unwrap_or(0),
+            Cell::Device(word) => self.state.stored(word),
+        }
+    }
+
+    pub fn value(&self, place: Place) -> u64 {
+        super::joined(place.gather(&mut Words, |_, cell| self.cell(cell)))
+    }
+
+    pub fn stack_pointer(&self) -> Address {
+        Address(self.cell(Cell::Core(Register::SP)))
+    }
+
+    /// Whether `address` is in a frame of the running code or of its callers.
+    pub fn is_on_stack(&self, address: Address) -> bool {
+        /// Nothing says where a task's stack ends, so this much is taken.
+        const TASK_FRAMES: u32 = 512;
+        /// A stack pointer further than this below the first one is on another stack.
+        const DEEPEST_STACK: u32 = 0x1_0000;
+        let stack = self.stack_pointer();
+        let top = self.image.vector_table().map(|table| table.stack.0.wrapping_sub(stack.0));
+        let on_main = self.state.registers().control & 2 == 0;
+        let depth = top.filter(|&depth| on_main && depth < DEEPEST_STACK).unwrap_or(TASK_FRAMES);
+        let is_other_object = || {
+            let object = self.image.object_at(address);
+            object.is_some_and(|object| stack.0.wrapping_sub(object.address.0) > object.size)
+        };
+        address.0.wrapping_sub(stack.0) < depth && !is_other_object()
+    }
+
+    pub fn may_be_address(&self, value: u32) -> bool {
+        match self.kind(Address(value)) {
+            Kind::Flash => {
+                value >= LEAST_ADDRESS && self.image.read(self.resolve(Address(value)), 1).is_some()
+            }
+            // One past the end of RAM is where stacks and backward loops start.
+            Kind::Unmapped => self.kind(Address(value.wrapping_sub(1))) == Kind::Ram,
+            Kind::Ram | Kind::Device | Kind::System | Kind::BitBand => value >= LEAST_ADDRESS,
+        }
+    }
+
+    /// Whether a word of no known type is much more likely a pointer to memory than a number.
+    pub fn looks_like_pointer(&self, value: u32) -> bool {
+        match self.kind(Address(value)) {
+            Kind::Ram => (LEAST_TELLING_ADDRESS..0x3000_0000).contains(&value),
+            Kind::Flash => value >= LEAST_TELLING_ADDRESS && self.may_be_address(value),
+            _ => false,
+        }
+    }
+
+    /// Whether the debug information says that a number, and no pointer, is here.
+    pub fn holds_number(&self, word: Address) -> bool {
+        let leaves = self.image.leaves_in(word, 4);
+        let is_pointer = |scalar: &Scalar| matches!(scalar, Scalar::Pointer(_));
+        leaves.iter().any(|leaf| leaf.bits > 8) && !leaves.iter().any(|l| is_pointer(&l.scalar))
+    }
+
+    pub fn is_code(&self, pointer: u32) -> bool {
+        let address = self.resolve(Address::of_code(pointer));
+        pointer & 1 == 1 && self.image.holds_code(address)
+    }
+
+    pub fn is_stubbed(&self, function: Address) -> bool {
+        self.stubs.iter().any(|stub| stub.site == StubSite::Function(function))
+    }
+
+    /// A reader of this program's code. `memory` should be [`Program::word`].
+    pub fn code<'m>(&self, memory: Memory<'m>) -> Code<'m>
+    where
+        'a: 'm,
+    {
+        let features = Features { core: self.target.core, fpu: self.target.fpu };
+        let mut code = Code::new(self.image, features).with_memory(memory);
+        for stub in self.stubs {
+            if let StubSite::Function(function) = stub.site {
+                code.stub(function);
+            }
+        }
+        code
+    }
+
+    pub fn global_at(&self, address: Address) -> Option<&'a Variable> {
+        let globals = self.image.globals();
+        let global = globals[..globals.partition_point(|g| g.address <= address)].last()?;
+        (address.0 - global.address.0 < self.image.size_of(global.type_id)).then_some(global)
+    }
+
+    /// The outermost array around `address`, or else the rest of the object there.
+    pub fn extent(&self, address: Address) -> Option<Extent> {
+        let Some(global) = self.global_at(address) else {
+            let object = self.image.object_at(address)?;
+            return Some(Extent { start: object.address, size: object.size, stride: None });
+        };
+        let size = self.image.size_of(global.type_id) - (address.0 - global.address.0);
+        let rest = Extent { start: address, size, stride: None };
+        Some(self.array_in(global, address).unwrap_or(rest))
+    }
+
+    fn array_in(&self, global: &Variable, address: Address) -> Option<Extent> {
+        let leaf = self.image.leaves_in(address, 1).into_iter().next()?;
+        let (steps, _) = leaf.name.strip_prefix(&global.name)?.split_once('[')?;
+        let array = self.image.part_of(global.clone(), steps).ok()?;
+        let element = self.image.part_of(array.clone(), "[0]").ok()?;
+        let stride = Some(self.image.size_of(element.type_id));
+        Some(Extent { start: array.address, size: self.image.size_of(array.type_id), stride })
+    }
+}

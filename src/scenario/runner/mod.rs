@@ -1,0 +1,284 @@
+//! Runs iterations on the concrete machine. Every reported figure comes from here.
+//!
+//! An iteration goes: the code that lies between iterations (unless it is the first), the inputs are
+//! stored, the state's prelude, and then the counted part. All four read from the same ports.
+
+mod drive;
+mod polling;
+mod ports;
+mod stall;
+mod turns;
+mod world;
+
+use super::{
+    Action, Between, Cell, End, Input, InputId, Iteration, Observer, Port, Scenario, Shape,
+};
+use super::{Stimulus, StubSite, Waits, constant, joined};
+use crate::image::Address;
+use crate::isa::{Register, Size};
+use crate::machine::{Exception, Machine, Snapshot};
+use crate::timing::Cycles;
+use crate::value::Words;
+use drive::Goal;
+pub use polling::Polling;
+pub use turns::Turn;
+use world::Books;
+
+/// How long an iteration may be unless [`Runner::set_limit`] says otherwise.
+const USUAL_LIMIT: u64 = 100_000_000;
+
+pub struct Runner<'s> {
+    scenario: &'s Scenario,
+    machine: Machine,
+    books: Books,
+    limit: u64,
+    should_stop: Option<&'s (dyn Fn() -> bool + Sync)>,
+    /// Return addresses that have a breakpoint.
+    returns: Vec<Address>,
+    carried: Carried,
+}
+
+/// What a sequence carries besides the machine.
+#[derive(Clone, Debug, Default)]
+struct Carried {
+    has_run: bool,
+    /// The time that preludes have let pass.
+    elapsed: Cycles,
+    /// The part of the period that the last iteration used up.
+    spent: Cycles,
+}
+
+/// A runner between two iterations. It can be restored on another runner of the same scenario.
+#[derive(Clone)]
+pub struct Saved {
+    machine: Snapshot,
+    carried: Carried,
+    latched: Vec<(Address, u32)>,
+}
+
+impl<'s> Runner<'s> {
+    pub fn new(scenario: &'s Scenario) -> Self {
+        let mut machine = Machine::from_snapshot(&scenario.start);
+        for stub in &scenario.stubs {
+            if let StubSite::Function(function) = stub.site {
+                machine.add_breakpoint(function);
+            }
+        }
+        if let Shape::Until(until) = scenario.shape {
+            machine.add_breakpoint(until);
+        }
+        let mut runner = Self {
+            scenario,
+            machine,
+            books: Books::new(scenario),
+            limit: USUAL_LIMIT,
+            should_stop: None,
+            returns: Vec::new(),
+            carried: Carried::default(),
+        };
+        runner.set_waits(&Waits::default());
+        runner
+    }
+
+    pub fn set_waits(&mut self, waits: &Waits) {
+        self.books.turns.watch(self.scenario, waits);
+        self.books.turns.heads().for_each(|head| self.machine.add_breakpoint(head));
+    }
+
+    /// An iteration that runs more instructions than this, waiting included, is `End::TooLong`.
+    pub fn set_limit(&mut self, instructions: u64) {
+        self.limit = instructions;
+    }
+
+    /// So is one during which this comes to hold. It is asked now and then in a long iteration.
+    pub fn set_stop(&mut self, should_stop: &'s (dyn Fn() -> bool + Sync)) {
+        self.should_stop = Some(should_stop);
+    }
+
+    /// Goes back to before the first iteration.
+    pub fn reset(&mut self) {
+        self.machine.restore(&self.scenario.start);
+        self.carried = Carried::default();
+        self.books.unlatch(self.scenario);
+    }
+
+    pub fn iterate<O: Observer>(&mut self, stimulus: &Stimulus, observer: &mut O) -> Iteration {
+        self.books.ports.clear();
+        if let Err(end) = self.prepare(stimulus, observer) {
+            let end = End::NotReached(Box::new(end));
+            let (cycles, waiting) = (Cycles(0), Cycles(0));
+            return Iteration { cycles, waiting, instructions: 0, end, outputs: self.outputs() };
+        }
+        self.carried.has_run = true;
+        self.books.turns.clear();
+        self.machine.begin_timing();
+        self.machine.pass_breakpoint();
+        let (began, first) = (self.machine.cycles(), self.machine.instructions());
+        let goal = self.goal();
+        let end = self.drive::<O, true>(goal, self.limit, stimulus, observer);
+        if end == End::Completed {
+            self.settle(observer);
+        }
+        self.carried.spent = self.machine.cycles() - began;
+        let (waiting, waited) = self.books.turns.waited();
+        Iteration {
+            cycles: self.carried.spent - waiting,
+            waiting,
+            instructions: self.machine.instructions() - first - waited,
+            end,
+            outputs: self.outputs(),
+        }
+    }
+
+    /// The values that the last iteration took from each port that it used.
+    pub fn reads(&self) -> impl Iterator<Item = (Port, &[u32])> {
+        self.books.ports.reads()
+    }
+
+    /// The bits of a port's values that have been asked for.
+    pub fn mask(&self, port: Port) -> u32 {
+        self.books.ports.mask(port)
+    }
+
+    pub fn save(&mut self) -> Saved {
+        let (carried, latched) = (self.carried.clone(), self.books.latched.clone());
+        Saved { machine: self.machine.snapshot(), carried, latched }
+    }
+
+    pub fn restore(&mut self, saved: &Saved) {
+        self.machine.restore(&saved.machine);
+        self.carried.clone_from(&saved.carried);
+        self.books.latched.clone_from(&saved.latched);
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// Brings the machine to the entry, with the inputs in place.
+    fn prepare(&mut self, stimulus: &Stimulus, observer: &mut impl Observer) -> Result<(), End> {
+        let scenario = self.scenario;
+        if self.carried.has_run {
+            match scenario.between {
+                Between::Caller => self.run_caller(stimulus, observer)?,
+                Between::Reenter => {
+                    self.machine.registers_mut().clone_from(scenario.start.registers());
+                    self.machine.set_pc(scenario.start.pc());
+                }
+            }
+        }
+        let is_first = !self.carried.has_run;
+        let applies = |input: &Input| is_first || input.each_iteration;
+        // Both lists are in the order of ids, which is the order that inputs are laid in.
+        let mut defaults = scenario.defaulted.iter().peekable();
+        for (&id, &value) in &stimulus.values {
+            while let Some(&absent) = defaults.next_if(|&&other| other <= id) {
+                if absent < id && applies(scenario.input(absent)) {
+                    self.store(scenario.input(absent), scenario.input(absent).default);
+                }
+            }
+            if applies(scenario.input(id)) && scenario.input(id).is_stored_first() {
+                self.store(scenario.input(id), value);
+            }
+        }
+        for input in defaults.map(|&id| scenario.input(id)).filter(|input| applies(input)) {
+            self.store(input, input.default);
+        }
+        scenario
+            .prelude(stimulus.state)
+            .iter()
+            .try_for_each(|one| self.act(one, stimulus, observer))
+    }
+
+    fn act(
+        &mut self,
+        action: &Action,
+        stimulus: &Stimulus,
+        observer: &mut impl Observer,
+    ) -> Result<(), End> {
+        match action {
+            Action::Raise(exception) => self.run_handler(Exception(*exception), stimulus, observer),
+            Action::Fill(inputs) => {
+                for &id in inputs {
+                    self.store(self.scenario.input(id), self.scenario.value(id, stimulus));
+                }
+                Ok(())
+            }
+            Action::Deliver(delivery) => {
+                self.books.delivering = Some(*delivery);
+                let ended = self.run_handler(Exception(delivery.exception), stimulus, observer);
+                self.books.delivering = None;
+                ended
+            }
+            Action::Elapse(time) => {
+                let ticks = self.scenario.ticks_in(self.carried.elapsed, *time);
+                self.carried.elapsed += *time;
+                self.machine.elapse(*time - std::mem::take(&mut self.carried.spent));
+                (0..ticks)
+                    .try_for_each(|_| self.run_handler(Exception::SYS_TICK, stimulus, observer))
+            }
+        }
+    }
+
+    fn goal(&mut self) -> Goal {
+        match self.scenario.shape {
+            Shape::Handler { exception } => Goal::Handle(Exception(exception)),
+            Shape::Until(until) => Goal::Reach(until),
+            Shape::Function { .. } => {
+                let to = Address::of_code(self.machine.register(Register::LR));
+                if !self.returns.contains(&to) {
+                    self.returns.push(to);
+                    self.machine.add_breakpoint(to);
+                }
+                Goal::Return { to, stack: self.machine.register(Register::SP) }
+            }
+        }
+    }
+
+    #[inline]
+    fn word(&self, cell: Cell) -> u32 {
+        match cell {
+            Cell::Core(register) => self.machine.register(register),
+            Cell::Single(index) => self.machine.registers().single[usize::from(index)],
+            Cell::Memory(word) => self.machine.peek(word, Size::Word).unwrap_or(0),
+            Cell::Device(word) => self.machine.stored(word),
+        }
+    }
+
+    #[inline]
+    fn store(&mut self, input: &Input, value: u64) {
+        let value = constant(&mut Words, value);
+        for part in input.place.parts() {
+            let word = input.lay(&mut Words, part, self.word(part.cell), value);
+            match part.cell {
+                Cell::Core(register) => {
+                    self.machine.registers_mut().general[register.index()] = word
+                }
+                Cell::Single(index) => {
+                    self.machine.registers_mut().single[usize::from(index)] = word
+                }
+                Cell::Memory(address) => super::put_word(&mut self.machine, address, word),
+                Cell::Device(address) => self.machine.keep(address, word),
+            }
+        }
+    }
+
+    fn outputs(&self) -> smallvec::SmallVec<[u64; 4]> {
+        let latched =
+            |cell| self.books.latched.iter().find(|(word, _)| cell == Cell::Device(*word));
+        let outputs = self.scenario.outputs.iter().map(|output| {
+            joined(output.place.gather(&mut Words, |_, cell| match latched(cell) {
+                Some(&(_, written)) if output.is_latched => written,
+                _ => self.word(cell),
+            }))
+        });
+        outputs.collect()
+    }
+}
+
+impl Scenario {
+    /// What `stimulus` gives an input that is not chosen at each read.
+    pub fn value(&self, id: InputId, stimulus: &Stimulus) -> u64 {
+        stimulus.values.get(&id).copied().unwrap_or(self.input(id).default)
+    }
+}

@@ -1,0 +1,126 @@
+//! What was freed and what was pinned, and freeing more of it.
+
+use super::assumption::List;
+use super::bytes::pieces;
+use super::state::Pin;
+use super::{Allowed, Assumption, Cell, Input, Place, Role, Scenario, Shape, StateMode};
+use crate::image::Address;
+use crate::machine::Kind;
+
+impl Scenario {
+    /// Frees the pinned state at these (address, size in bytes), which the program was found to store
+    /// to. The entry's own frames must not be among them. Existing ids stay valid. Returns whether
+    /// anything was freed.
+    pub fn free_more(&mut self, stored: impl IntoIterator<Item = (Address, u32)>) -> bool {
+        if self.state == StateMode::Boot {
+            return false;
+        }
+        let (before, mut found) = (self.inputs.len(), super::bytes::ByteSet::default());
+        stored
+            .into_iter()
+            .for_each(|(start, size)| found.insert(self.program().resolve(start), size));
+        let is_found =
+            |place: Place| place.bytes().is_some_and(|(start, size)| found.meets(start, size));
+        let mut freed = Vec::new();
+        self.kept.pinned.retain_mut(|(named, pin)| {
+            match (*pin, is_found(named.place)) {
+                (Pin::Initialised, true) => freed.push(named.clone()),
+                (Pin::Pointer, true) => *pin = Pin::UnknownPointer,
+                _ => {}
+            }
+            *pin != Pin::Initialised || !is_found(named.place)
+        });
+        for word in found.words() {
+            let program = self.program();
+            let is_callers = program.is_on_stack(word) && !matches!(self.shape, Shape::Until(_));
+            let left = found.mask(word) & !self.taken.mask(word);
+            if left == 0 || program.kind(word) != Kind::Ram || is_callers {
+                continue;
+            }
+            let is_pointer =
+                program.word(word).is_some_and(|value| program.looks_like_pointer(value));
+            let parts: Vec<_> = pieces(word, left)
+                .map(|(start, size)| self.names().of_bytes(start, size))
+                .collect();
+            for named in parts {
+                if is_pointer {
+                    self.kept.pinned.push((named, Pin::UnknownPointer))
+                } else {
+                    freed.push(named)
+                }
+            }
+        }
+        self.taken.extend(&found);
+        self.survey.entry.loaded.extend(&found);
+        for named in freed {
+            let present = self.program().value(named.place);
+            let allowed = Allowed::of_type(&named.value_type()).with(present);
+            self.add_undeclared(Input::new(named, allowed, present, Role::FreedState));
+        }
+        self.summarise_state();
+        self.inputs.len() > before
+    }
+
+    /// Lists the state that the entry was seen to read, in place of any earlier lists.
+    pub(super) fn summarise_state(&mut self) {
+        let is_read = |place: Place| match (place.cell, place.bytes()) {
+            (Cell::Memory(_), Some((start, size))) => self.survey.entry.loaded.meets(start, size),
+            _ => true,
+        };
+        let inputs = |role: Role| -> List {
+            let read =
+                self.inputs.iter().filter(|input| input.role == role && is_read(input.place));
+            read.map(|input| without_index(&input.name)).collect()
+        };
+        let pinned = |why: Pin| -> List {
+            let read =
+                self.kept.pinned.iter().filter(|(named, pin)| *pin == why && is_read(named.place));
+            let is_declared =
+                |place: Place| self.declared.iter().any(|&id| self.input(id).place.overlaps(place));
+            read.filter(|(named, _)| !is_declared(named.place))
+                .map(|(named, _)| without_index(&named.name))
+                .collect()
+        };
+        let ticks =
+            self.kept.shared.values().filter(|shared| {
+                shared.is_tick && self.survey.entry.loaded.meets(shared.address, 1)
+            });
+        let ticks = ticks.map(|shared| self.variable_name(shared.address, shared.size));
+        let partly_known = self.kept.incomplete.iter().filter(|named| is_read(named.place));
+        let lists: [(fn(List) -> Assumption, List); 8] = [
+            (Assumption::Freed, inputs(Role::FreedState)),
+            (Assumption::HandlerWritten, inputs(Role::HandlerWritten)),
+            (Assumption::Ticks, ticks.collect()),
+            (Assumption::Pinned, pinned(Pin::Initialised)),
+            (Assumption::FixedPointers, pinned(Pin::Pointer)),
+            (Assumption::UnknownPointers, pinned(Pin::UnknownPointer)),
+            (
+                Assumption::PartlyKnownPointers,
+                partly_known.map(|named| without_index(&named.name)).collect(),
+            ),
+            (Assumption::PinnedRegisters, pinned(Pin::Register)),
+        ];
+        let kinds: Vec<_> =
+            lists.iter().map(|(make, _)| std::mem::discriminant(&make(List::default()))).collect();
+        let mut found: Vec<_> = lists
+            .into_iter()
+            .filter(|(_, list)| !list.0.is_empty())
+            .map(|(make, list)| make(list))
+            .collect();
+        found.extend((self.state == StateMode::Boot).then_some(Assumption::BootState));
+        found.extend(self.survey.is_partial.then_some(Assumption::PartialSurvey));
+        self.assumptions
+            .retain(|old| !kinds.contains(&std::mem::discriminant(old)) && !found.contains(old));
+        self.assumptions.append(&mut found);
+    }
+}
+
+/// `samples[3].raw` as `samples[].raw`, so that an array is listed once.
+fn without_index(name: &str) -> String {
+    let mut parts = name.split('[');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |name, part| match part.split_once(']') {
+        Some((index, rest)) if !index.contains(':') => format!("{name}[]{rest}"),
+        _ => format!("{name}[{part}"),
+    })
+}

@@ -1,0 +1,206 @@
+//! Runs the program and its handlers on random peripheral values, to see stores that reading misses.
+
+use super::guess::{Pointee, Pointees};
+use super::{Footprint, Roots, Survey};
+use crate::image::Address;
+use crate::isa::{ItState, Register, Size};
+use crate::machine::{Access, Control, Exception, Hooks, Kind, Limits, Machine, Stop, Switches};
+use crate::scenario::program::Program;
+use crate::scenario::{Options, Shape, StubSite};
+use rustc_hash::FxHashSet;
+
+/// How often each probe leaves a register at its usual value, in sixteenths.
+const USUAL_SHARES: [u8; 4] = [16, 15, 12, 4];
+const HANDLER_INSTRUCTIONS: u64 = 5000;
+/// The program runs this many slices, and an interrupt is raised after each.
+const SLICES: u32 = 64;
+const SLICE_INSTRUCTIONS: u64 = 1000;
+
+struct Probe<'a> {
+    program: &'a Program<'a>,
+    random: fastrand::Rng,
+    usual_share: u8,
+    /// A handler's return ends the run.
+    is_handler: bool,
+    /// The instruction, the address and the size.
+    stores: FxHashSet<(Address, Address, Size)>,
+    pointers: FxHashSet<(Address, u32)>,
+    writes: FxHashSet<Address>,
+    /// The stores since the last block began.
+    recent: Vec<Access>,
+}
+
+impl Hooks for Probe<'_> {
+    fn block(&mut self, _: Address) -> Control {
+        self.keep();
+        Control::Continue
+    }
+
+    fn store(&mut self, access: Access) -> Control {
+        self.recent.push(access);
+        Control::Continue
+    }
+
+    fn device_write(&mut self, _: Address, register: Address, _: u32, _: u32) -> Control {
+        self.writes.insert(register);
+        Control::Continue
+    }
+
+    fn outside(&mut self, _: Address, _: u32, usual: u32) -> u32 {
+        if self.random.u8(..16) < self.usual_share { usual } else { self.random.u32(..) }
+    }
+
+    fn supervisor_call(&mut self, _: Address, number: u8) -> bool {
+        self.program.stubs.iter().any(|stub| stub.site == StubSite::SupervisorCall(number))
+    }
+
+    fn exception_entered(&mut self, _: Exception) -> Control {
+        // The stores just before this are the exception's frame.
+        self.recent.clear();
+        Control::Continue
+    }
+
+    fn exception_returned(&mut self, _: Exception) -> Control {
+        if self.is_handler { Control::Stop } else { Control::Continue }
+    }
+}
+
+impl<'a> Probe<'a> {
+    fn new(program: &'a Program<'a>, is_handler: bool) -> Self {
+        let (random, usual_share) = (fastrand::Rng::with_seed(0), USUAL_SHARES[0]);
+        let (stores, pointers, writes, recent) = Default::default();
+        Self { program, random, usual_share, is_handler, stores, pointers, writes, recent }
+    }
+
+    fn keep(&mut self) {
+        for Access { at, address, size, value } in self.recent.drain(..) {
+            self.stores.insert((at, address, size));
+            if size == Size::Word && self.program.looks_like_pointer(value) {
+                self.pointers.insert((address, value));
+            }
+        }
+    }
+
+    /// Runs through stubs. Returns whether the program can go on.
+    fn run(&mut self, machine: &mut Machine, instructions: u64) -> bool {
+        for _ in 0..instructions {
+            match machine.run(self, Limits::instructions(instructions)) {
+                Stop::Breakpoint(at) if self.program.is_stubbed(at) => {
+                    machine.set_pc(Address::of_code(machine.register(Register::LR)));
+                }
+                stop => return matches!(stop, Stop::Limit | Stop::Sleeping),
+            }
+        }
+        true
+    }
+
+    /// Adds what was stored, but for saved registers and frames that are gone by the start.
+    fn report(mut self, footprint: &mut Footprint, survey_pointers: &mut super::Pointers) {
+        self.keep();
+        let program = self.program;
+        let memory = |address| program.word(address);
+        let mut code = program.code(&memory);
+        let mut is_push = |at| {
+            code.decode(at, ItState::default())
+                .is_some_and(|one| one.writes().contains(Register::SP))
+        };
+        let pushed: FxHashSet<_> =
+            self.stores.iter().filter(|store| is_push(store.0)).map(|s| s.1).collect();
+        let stack = program.stack_pointer();
+        let is_near = |address: &Address| stack.0.wrapping_sub(address.0) < 0x4000;
+        let lowest = pushed.iter().copied().filter(is_near).min().unwrap_or(stack);
+        let is_variable = |address: Address| {
+            let is_named =
+                || program.image.object_at(address).is_some_and(|object| object.size < 256);
+            let is_dead =
+                (lowest.0.saturating_sub(256)..stack.0).contains(&address.0) && !is_named();
+            program.kind(address) == Kind::Ram && !is_dead && !pushed.contains(&address.word())
+        };
+        for &(_, address, size) in &self.stores {
+            let byte = program.resolve(address);
+            if is_variable(byte) {
+                footprint.note_store(byte, if byte == address { size.bytes() } else { 1 });
+            }
+        }
+        footprint.registers_written.extend(self.writes);
+        let mut pointers: Vec<_> = self.pointers.into_iter().filter(|p| is_variable(p.0)).collect();
+        pointers.sort_unstable();
+        for (word, value) in pointers {
+            let known = smallvec::smallvec![Pointee { address: Address(value), indexed: false }];
+            // What reading the code did not find may have other values too.
+            let unread = || Pointees { open: true, ..Pointees::default() };
+            let stored = survey_pointers.stored.entry(word).or_insert_with(unread);
+            let is_covered = |old: &Pointee| {
+                let extent = program.extent(old.address).filter(|_| old.indexed);
+                extent.is_some_and(|extent| value.wrapping_sub(extent.start.0) < extent.size)
+            };
+            if !stored.known.iter().any(is_covered) {
+                stored.absorb(&Pointees { known, open: false }, false);
+            }
+        }
+    }
+}
+
+fn machine_for(program: &Program) -> Machine {
+    let mut machine = Machine::from_snapshot(program.state);
+    for stub in program.stubs {
+        if let StubSite::Function(function) = stub.site {
+            machine.add_breakpoint(function);
+        }
+    }
+    machine
+}
+
+pub fn handlers(program: &Program, survey: &mut Survey) {
+    let mut machine = machine_for(program);
+    for (&exception, footprint) in &mut survey.handlers {
+        let mut probe = Probe::new(program, true);
+        for usual_share in USUAL_SHARES.into_iter().flat_map(|share| [share; 2]) {
+            machine.restore(program.state);
+            probe.usual_share = usual_share;
+            if machine.enter_exception(&mut probe, Exception(exception)).is_ok() {
+                probe.run(&mut machine, HANDLER_INSTRUCTIONS);
+            }
+        }
+        probe.report(footprint, &mut survey.pointers);
+    }
+}
+
+/// Runs on from the start, and from where start-up settled.
+pub fn program(
+    program: &Program,
+    roots: &Roots,
+    survey: &mut Survey,
+    rest: &mut Footprint,
+    options: &Options,
+) {
+    let mut machine = machine_for(program);
+    machine.set_switches(Switches { interrupts: true, ..Switches::default() });
+    let mut probe = Probe::new(program, false);
+    let mut raised: Vec<_> = roots.handlers.keys().copied().collect();
+    match roots.shape {
+        Shape::Handler { exception } => raised.push(exception),
+        Shape::Function { returns_to } if !roots.is_reached => machine.add_breakpoint(returns_to),
+        _ => {}
+    }
+    let starts = [Some(program.state), roots.settled.map(|settled| settled.state)];
+    for start in starts.into_iter().flatten() {
+        for usual_share in USUAL_SHARES.into_iter().take_while(|_| !options.is_spent()) {
+            machine.restore(start);
+            probe.usual_share = usual_share;
+            for slice in 0..SLICES as usize {
+                if !probe.run(&mut machine, SLICE_INSTRUCTIONS) {
+                    break;
+                }
+                if let Some(&exception) = raised.get(slice % raised.len().max(1)) {
+                    machine.raise(Exception(exception));
+                }
+                for &register in &survey.entry.registers_read {
+                    let changed = machine.stored(register) ^ program.state.stored(register);
+                    *survey.changed_bits.entry(register).or_default() |= changed;
+                }
+            }
+        }
+    }
+    probe.report(rest, &mut survey.pointers);
+}

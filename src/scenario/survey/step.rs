@@ -1,0 +1,304 @@
+//! One instruction, run on guesses: notes what it loads, stores and jumps to.
+
+use super::guess::{Guess, Guesses, Pointee, Pointees, Source, Values, is_in_frame};
+use super::{Footprint, Pointers};
+use crate::image::Address;
+use crate::isa::{
+    self, Condition, Fault, Instruction, Jump, Operation, Processor, Register, Registers, Request,
+    Size, Variable,
+};
+use crate::machine::Kind;
+use crate::scenario::program::{Extent, Program};
+use crate::value::{Domain, forward_domain};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// The most entries of a table of pointers that are looked at.
+const LONGEST_TABLE: usize = 256;
+/// How much of the stack above its pointer a function's own slots may take.
+const LARGEST_FRAME: u32 = 0x1000;
+
+/// What is known at one place in a function. An absent slot is unknown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub general: [Guess; 16],
+    pub slots: BTreeMap<u32, Guess>,
+}
+
+impl Frame {
+    /// Returns whether anything changed.
+    pub fn absorb(&mut self, other: &Self, guesses: &mut Guesses, widen: bool) -> bool {
+        let mut changed = false;
+        let mut join = |old: &mut Guess, new: Guess| {
+            let joined = guesses.join(*old, new, widen);
+            changed |= joined != std::mem::replace(old, joined);
+        };
+        self.general.iter_mut().zip(other.general).for_each(|(old, new)| join(old, new));
+        for &slot in other.slots.keys() {
+            self.slots.entry(slot).or_default();
+        }
+        for (slot, old) in &mut self.slots {
+            join(old, other.slots.get(slot).copied().unwrap_or_default());
+        }
+        changed
+    }
+}
+
+pub struct Stepper<'a> {
+    pub guesses: Guesses<'a>,
+    pub pointers: &'a mut Pointers,
+    pub footprint: Footprint,
+    /// Where the last instruction jumped to, if it did.
+    pub target: Guess,
+    program: &'a Program<'a>,
+    registers: Registers<Guess, Option<bool>>,
+    slots: BTreeMap<u32, Guess>,
+    is_push: bool,
+    extents: FxHashMap<Address, Option<Extent>>,
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(program: &'a Program<'a>, pointers: &'a mut Pointers) -> Self {
+        Self {
+            guesses: Guesses::new(program),
+            pointers,
+            footprint: Footprint::default(),
+            target: Guess::UNKNOWN,
+            program,
+            registers: Registers::default(),
+            slots: BTreeMap::new(),
+            is_push: false,
+            extents: FxHashMap::default(),
+        }
+    }
+
+    /// Runs a block. A conditional instruction is taken both ways, but for a final branch or call.
+    pub fn run(&mut self, frame: Frame, instructions: &[Instruction]) -> Frame {
+        self.registers = Registers { general: frame.general, ..Registers::default() };
+        self.slots = frame.slots;
+        self.target = Guess::UNKNOWN;
+        for instruction in instructions {
+            let before = self.registers.general;
+            self.is_push = matches!(instruction.operation,
+                Operation::StoreMultiple { base, .. } if base.n == Register::SP && base.write_back);
+            let always = Instruction { condition: Condition::Always, ..*instruction };
+            // A guessed fault says nothing, so the walk goes on.
+            let _ = isa::execute(self, &always);
+            if instruction.condition != Condition::Always && instruction.flow() == isa::Flow::Next {
+                self.registers.flags = isa::Flags::default();
+                for (new, old) in self.registers.general.iter_mut().zip(before) {
+                    *new = self.guesses.join(old, *new, false);
+                }
+            }
+        }
+        Frame { general: self.registers.general, slots: std::mem::take(&mut self.slots) }
+    }
+
+    /// Notes that a variable's value is used as an address, and gives what it may point at.
+    pub fn follow(&mut self, address: Guess) -> Pointees {
+        if let Source::Loaded(word) | Source::Increased(word) = address.source {
+            self.pointers.followed.insert(word);
+        }
+        self.guesses.pointees(address)
+    }
+
+    fn is_slot(&self, address: u32) -> bool {
+        let stack = self.known(self.registers.general[Register::SP.index()]);
+        let near = |stack: u32| address.wrapping_sub(stack).wrapping_add(64) < LARGEST_FRAME;
+        is_in_frame(address) || stack.is_some_and(near) && !self.is_static(Address(address))
+    }
+
+    fn is_static(&self, address: Address) -> bool {
+        let stack = self.program.stack_pointer();
+        let object = self.program.image.object_at(address);
+        object.is_some_and(|object| stack.0.wrapping_sub(object.address.0) > object.size)
+    }
+
+    /// The words that an access through `pointee` may touch, as far as they can hold pointers.
+    fn words(&mut self, pointee: Pointee) -> Vec<Address> {
+        let (program, address) = (self.program, self.program.resolve(pointee.address));
+        if !pointee.indexed {
+            return vec![address];
+        }
+        match *self.extents.entry(address).or_insert_with(|| program.extent(address)) {
+            Some(extent) => extent.positions(address, 4).take(LONGEST_TABLE).collect(),
+            None => {
+                let is_entry = |word: &Address| {
+                    program.word(*word).is_some_and(|v| v == 0 || program.may_be_address(v))
+                };
+                let table = (0..LONGEST_TABLE as u32 / 4).map(|index| address.plus(4 * index));
+                table.take_while(is_entry).collect()
+            }
+        }
+    }
+
+    /// The pointers that may be in one word of memory.
+    fn contents(&self, word: Address) -> Pointees {
+        let value = self.program.word(word).filter(|_| word == word.word());
+        let mut found = self.guesses.pointees(value.map_or(Guess::UNKNOWN, Guess::exact));
+        if !found.known.is_empty() && self.program.holds_number(word) {
+            let is_telling = value.is_some_and(|value| {
+                self.program.looks_like_pointer(value) || self.program.is_device(Address(value))
+            });
+            if !is_telling {
+                found = self.guesses.pointees(Guess::UNKNOWN);
+            }
+        }
+        if let Some(stored) = self.pointers.stored.get(&word) {
+            found.absorb(stored, false);
+        }
+        found
+    }
+
+    fn constant(&mut self, address: Address, size: Size) -> Guess {
+        let place = crate::scenario::Place::memory(address, 0, 8 * size.bytes());
+        let value = Address(self.program.value(place) as u32);
+        if self.program.kind(value) == Kind::Ram {
+            self.pointers.literals.insert(value);
+        }
+        Guess::exact(value.0)
+    }
+
+    fn note_counter(&mut self, address: Address, value: Guess) {
+        let step = match value.source {
+            Source::Increased(from) if from == address => Some(None),
+            Source::Sum(from, step) | Source::Sum(step, from) if from == address => {
+                Some(Some(step))
+            }
+            _ => None,
+        };
+        let known = self.footprint.counters.entry(address).or_insert(step);
+        if *known != step {
+            *known = None;
+        }
+    }
+
+    fn note_pointer(&mut self, pointee: Pointee, value: Guess) {
+        let mut stored = self.guesses.pointees(value);
+        let in_frames = stored.known.len();
+        stored.known.retain(|pointee| !is_in_frame(pointee.address.0));
+        stored.open |= stored.known.len() < in_frames;
+        // A run of stores with no pointer among them is a copy or a fill, of no particular word.
+        if pointee.indexed && stored.known.is_empty() {
+            return;
+        }
+        for word in self.words(pointee) {
+            let steps = matches!(value.source, Source::Increased(from) if from == word);
+            let mut stored = stored.clone();
+            stored.known.iter_mut().for_each(|pointee| pointee.indexed |= steps);
+            self.pointers.stored.entry(word).or_default().absorb(&stored, steps);
+        }
+    }
+}
+
+impl Domain for Stepper<'_> {
+    type Word = Guess;
+    type Bit = Option<bool>;
+    forward_domain!(self => self.guesses);
+}
+
+impl Processor for Stepper<'_> {
+    type Stop = ();
+
+    fn registers(&mut self) -> &mut Registers<Guess, Option<bool>> {
+        &mut self.registers
+    }
+
+    fn decide(&mut self, _: Option<bool>) -> Result<bool, ()> {
+        Ok(true)
+    }
+
+    fn load(&mut self, address: Guess, size: Size, _: bool) -> Result<Guess, ()> {
+        if let Some(exact) = self.known(address) {
+            if let Some(&slot) = self.slots.get(&exact).filter(|_| size == Size::Word) {
+                return Ok(slot);
+            }
+            if self.program.kind(Address(exact)) == Kind::Flash {
+                return Ok(self.constant(Address(exact), size));
+            }
+        }
+        let pointees = self.follow(address);
+        let open = pointees.open || pointees.known.is_empty() || size != Size::Word;
+        let mut found = Pointees { open, ..Pointees::default() };
+        let mut source = Source::None;
+        for &pointee in &pointees.known {
+            let at = self.program.resolve(pointee.address);
+            match self.program.kind(at) {
+                _ if is_in_frame(at.0) => found.open = true,
+                Kind::Device | Kind::System => {
+                    self.footprint.registers_read.insert(at.word());
+                    found.open = true;
+                }
+                Kind::Ram if pointee.indexed => drop(self.footprint.indexed.insert((at, false))),
+                Kind::Ram => {
+                    self.footprint.loaded.insert(at, size.bytes());
+                    if pointees.known.len() == 1 {
+                        source = Source::Loaded(at);
+                    }
+                }
+                _ => {}
+            }
+            if size == Size::Word && self.program.word(at).is_some() {
+                for word in self.words(pointee) {
+                    found.absorb(&self.contents(word), false);
+                }
+            }
+        }
+        // A variable that is zero now is more likely a number than a pointer that stays null.
+        found.open |= found.known.is_empty();
+        Ok(Guess { source, ..self.guesses.among(found) })
+    }
+
+    fn store(&mut self, address: Guess, size: Size, _: bool, value: Guess) -> Result<(), ()> {
+        if let Values::Exact(slot) = address.values
+            && self.is_slot(slot)
+        {
+            self.slots.insert(slot & !3, if size == Size::Word { value } else { Guess::UNKNOWN });
+            if self.is_push || slot < self.program.stack_pointer().0 {
+                return Ok(());
+            }
+        }
+        for pointee in self.follow(address).known {
+            let at = self.program.resolve(pointee.address);
+            match self.program.kind(at) {
+                _ if is_in_frame(at.0) => {}
+                Kind::Device | Kind::System => {
+                    drop(self.footprint.registers_written.insert(at.word()))
+                }
+                Kind::Ram => {
+                    if pointee.indexed {
+                        self.footprint.indexed.insert((at, true));
+                    } else {
+                        self.footprint.note_store(at, size.bytes());
+                        self.note_counter(at, value);
+                    }
+                    if size == Size::Word {
+                        self.note_pointer(pointee, value);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn jump_to(&mut self, target: Address, _: Jump) {
+        self.target = Guess::exact(target.0 | 1);
+    }
+
+    fn jump(&mut self, target: Guess, _: Jump) {
+        self.target = target;
+    }
+
+    fn skip(&mut self) {}
+
+    fn operands(&mut self, _: Variable, _: Guess, _: Guess) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn request(&mut self, _: Request) -> Result<(), ()> {
+        Ok(())
+    }
+
+    fn fault(&mut self, _: Fault) {}
+}
