@@ -1,7 +1,7 @@
 //! Arithmetic, logic, moves and shifts.
 //!
-//! Flags are stated as comparisons of the operands, so that a condition simplifies to the comparison
-//! that the programmer wrote.
+//! Flags are stated as comparisons of the operands, so that a condition simplifies to the
+//! comparison that the programmer wrote.
 
 use super::{read, write};
 use crate::isa::{Data, Operand, Processor, Register, Shift};

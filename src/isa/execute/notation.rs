@@ -1,7 +1,8 @@
 //! Operators over any domain, so that a long formula reads like the manual's.
 //!
-//! A [`Word`] or [`Bit`] carries a reference to the [`Scope`] that lends it the processor. Arithmetic
-//! wraps and `>>` is logical. Inlining is left to the compiler: forcing it here slows every build.
+//! A [`Word`] or [`Bit`] carries a reference to the [`Scope`] that lends it the processor.
+//! Arithmetic wraps and `>>` is logical. Inlining is left to the compiler: forcing it here slows
+//! every build.
 
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};

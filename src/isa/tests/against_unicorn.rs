@@ -222,11 +222,13 @@ fn integer_32_bit_encodings() {
     let mut comparison = Comparison::new(2);
     comparison.check_wide(cases::INTEGER, 1200, 3);
     comparison.finish(
-        "adc adcs add adds addw and ands asr asrs b beq bfc bfi bic bics bl clrex clz cmn cmp dmb dsb eor eors isb ldm ldmdb \
-         ldr ldrb ldrbt ldrd ldrex ldrexb ldrexh ldrh ldrht ldrsb ldrsbt ldrsh ldrsht ldrt lsl lsls lsr lsrs mla mls mov \
-         movs movt movw mrs msr mul mvn mvns nop orn orns orr orrs pld pli pop push rbit rev rev16 revsh ror rors rrx rrxs \
-         rsb rsbs sbc sbcs sbfx sdiv sev smlal smull ssat stm stmdb str strb strbt strd strex strexb strexh strh strht strt \
-         sub subs subw sxtb sxth tbb tbh teq tst ubfx udf udiv umlal umull usat uxtb uxth wfi",
+        "adc adcs add adds addw and ands asr asrs b beq bfc bfi bic bics bl clrex clz cmn cmp \
+         dmb dsb eor eors isb ldm ldmdb ldr ldrb ldrbt ldrd ldrex ldrexb ldrexh ldrh ldrht ldrsb \
+         ldrsbt ldrsh ldrsht ldrt lsl lsls lsr lsrs mla mls mov movs movt movw mrs msr mul mvn \
+         mvns nop orn orns orr orrs pld pli pop push rbit rev rev16 revsh ror rors rrx rrxs rsb \
+         rsbs sbc sbcs sbfx sdiv sev smlal smull ssat stm stmdb str strb strbt strd strex strexb \
+         strexh strh strht strt sub subs subw sxtb sxth tbb tbh teq tst ubfx udf udiv umlal \
+         umull usat uxtb uxth wfi",
     );
 }
 
@@ -239,9 +241,10 @@ fn dsp_encodings() {
         .map(|kind| lanes.map(|lane| format!("{kind}{lane}")).join(" "));
     let halves = ["bb", "bt", "tb", "tt"].map(|xy| format!("smul{xy} smla{xy} smlal{xy}"));
     comparison.finish(&format!(
-        "{} {} pkhbt pkhtb qadd qdadd qdsub qsub sel smlad smladx smlald smlaldx smlawb smlawt smlsd smlsdx smlsld smlsldx \
-         smmla smmlar smmls smmlsr smmul smmulr smuad smuadx smulwb smulwt smusd smusdx ssat16 sxtab sxtab16 sxtah sxtb16 \
-         umaal usad8 usada8 usat16 uxtab uxtab16 uxtah uxtb16",
+        "{} {} pkhbt pkhtb qadd qdadd qdsub qsub sel smlad smladx smlald smlaldx smlawb smlawt \
+         smlsd smlsdx smlsld smlsldx smmla smmlar smmls smmlsr smmul smmulr smuad smuadx smulwb \
+         smulwt smusd smusdx ssat16 sxtab sxtab16 sxtah sxtb16 umaal usad8 usada8 usat16 uxtab \
+         uxtab16 uxtah uxtb16",
         parallel.join(" "),
         halves.join(" "),
     ));
@@ -267,5 +270,8 @@ fn floating_point_arithmetic() {
 fn floating_point_transfers() {
     let mut comparison = Comparison::new(5);
     comparison.check_wide(cases::FLOAT_TRANSFER, 800, 2);
-    comparison.finish("vmov vmov.32 vmov.f32 vcmp.f32 vmrs vmsr vldr vstr vldmia vldmdb vstmia vstmdb vpush vpop fldmiax fstmdbx");
+    comparison.finish(
+        "vmov vmov.32 vmov.f32 vcmp.f32 vmrs vmsr vldr vstr vldmia vldmdb vstmia vstmdb vpush \
+         vpop fldmiax fstmdbx",
+    );
 }

@@ -97,11 +97,11 @@ fn has_bad_fields(bits: u32) -> bool {
     [
         is("0100 0100 1111 1111"),                              // add pc, pc
         is("0100 0101 1xxx x111") || is("0100 0101 x111 1xxx"), // cmp with pc
-        is("0100 0101 00xx xxxx"), // cmp of two low registers, in the form for high ones
-        is("1011 0110 011x xx00"), // cps of nothing
+        is("0100 0101 00xx xxxx"),                              // cmp's high form on low registers
+        is("1011 0110 011x xx00"),                              // cps of nothing
         is("1011 x100 0000 0000") || is("1100 xxxx 0000 0000"), // an empty list
-        is("1011 1111 1111 xxxx") && m != 0, // "never"
-        is("1011 1111 1110 xxxx") && m.count_ones() > 1, // "always", with an else
+        is("1011 1111 1111 xxxx") && m != 0,                    // "never"
+        is("1011 1111 1110 xxxx") && m.count_ones() > 1,        // "always", with an else
         data_processing && (d == 15 && !compares || n == 15 && !matches!(opcode, 2 | 3)),
         is("1110 100x x0xx xxxx xxxx xxxx xxxx xxxx") && field(0, 16).count_ones() < 2,
         is("1110 100x x01x xxxx xxxx xxxx xxxx xxxx") && field(n, 1) == 1, // base in the list
