@@ -28,3 +28,5 @@ mod analysis;
 mod report;
 
 mod cli;
+
+pub use cli::run_command_line;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `thumbscrew` command.
+
+fn main() -> std::process::ExitCode {
+    thumbscrew::run_command_line()
+}

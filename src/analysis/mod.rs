@@ -1,11 +1,13 @@
 //! One module per command. Each returns data and formats nothing.
 
+mod deadline;
 pub mod profile;
 pub mod replay;
 mod stress;
 mod wcet;
 mod worst_case;
 
+pub use deadline::{Deadline, Interference, Judgement, Obstacle, declared_deadline};
 pub use stress::stress;
 pub use wcet::wcet;
 pub use worst_case::{Objective, Verdict, WorstCase};

@@ -1,1 +1,92 @@
 //! Flags, progress and exit codes.
+//!
+//! A command is one file with its `Arguments` and their `run`, and a line in [`Command`].
+
+mod completions;
+mod error;
+mod flags;
+mod gate;
+mod output;
+mod parsers;
+mod replay;
+mod schema;
+mod session;
+mod stress;
+mod targets;
+mod terminal;
+mod wcet;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Firmware nests calls and loops, and the search follows them by recursion.
+const STACK_BYTES: usize = 256 << 20;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  An answer was given, and any gate is proved to hold
+  1  A gate is broken, and an input shows it
+  2  Bad input or usage
+  3  A gate could be neither proved nor broken, or no iteration could be completed";
+
+#[derive(Parser)]
+#[command(name = "thumbscrew", version, about, after_help = EXIT_CODES, max_term_width = 100)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find the worst input of one iteration, and prove a bound on all others
+    Wcet(wcet::Arguments),
+    /// Find the worst sequence of iterations that an environment allows
+    Stress(stress::Arguments),
+    /// Run a benchmark file and count its cycles
+    Replay(replay::Arguments),
+    /// List the built-in chips and cores
+    Targets(targets::Arguments),
+    /// Print the JSON Schema of a file format, for editors
+    Schema(schema::Arguments),
+    /// Print a shell's completion script
+    Completions(completions::Arguments),
+}
+
+impl Command {
+    fn run(self) -> miette::Result<Exit> {
+        match self {
+            Self::Wcet(arguments) => arguments.run(),
+            Self::Stress(arguments) => arguments.run(),
+            Self::Replay(arguments) => arguments.run(),
+            Self::Targets(arguments) => arguments.run(),
+            Self::Schema(arguments) => arguments.run(),
+            Self::Completions(arguments) => arguments.run(),
+        }
+    }
+}
+
+/// See [`EXIT_CODES`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Answered = 0,
+    Broken = 1,
+    BadInput = 2,
+    Undecided = 3,
+}
+
+/// Runs the `thumbscrew` command on this process's arguments, and gives its exit code.
+pub fn run_command_line() -> ExitCode {
+    let command = CommandLine::parse().command;
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| command.run());
+    let result = match worker {
+        // A panic is our fault and has been printed. It must not pass for an answer or a broken gate.
+        Ok(worker) => worker.join().unwrap_or(Ok(Exit::Undecided)),
+        Err(cause) => Err(error::CommandError::Threads(cause.into()).into()),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        terminal::complain(error.as_ref());
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}

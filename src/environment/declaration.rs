@@ -183,6 +183,12 @@ impl Environment {
         Some(self.document.name()).filter(|name| !name.is_empty())
     }
 
+    /// Only what is said about the firmware's code, which holds for any entry: no inputs or states.
+    pub fn annotations(&self) -> Self {
+        let Self { waits, loops, stubs, document, .. } = self.clone();
+        Self { waits, loops, stubs, document, ..Self::default() }
+    }
+
     pub fn state(&self, id: StateId) -> &State {
         &self.states[id.index()]
     }

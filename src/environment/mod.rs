@@ -12,6 +12,8 @@ mod expression;
 mod file;
 mod load;
 mod table;
+#[cfg(test)]
+mod tests;
 mod time;
 mod value_type;
 
@@ -23,4 +25,4 @@ pub use declaration::{
 pub use error::EnvironmentError;
 pub use table::{Row, Table, TableError, TableReader};
 pub use time::Time;
-pub use value_type::{Literal, Number, ValueError, ValueType};
+pub use value_type::{Literal, Number, ValueType};

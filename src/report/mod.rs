@@ -1,1 +1,78 @@
 //! Text, JSON and HTML.
+//!
+//! A command's [`Report`] gives its JSON, its benchmark files and a [`Page`]. The page is worded
+//! once, and shown in brief on a terminal and in full as `report.html`.
+
+mod costs;
+mod doubts;
+mod html;
+mod inputs;
+mod listing;
+mod page;
+mod replay;
+mod sequence;
+mod subject;
+mod targets;
+mod text;
+mod words;
+mod worst_case;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+pub use page::Page;
+pub use replay::{ReplayReport, Tracer};
+pub use subject::Subject;
+pub use targets::TargetsReport;
+pub use text::printable;
+pub use words::{findings, progress};
+pub use worst_case::{Sequence, WorstCaseReport};
+
+/// Raised when a key of the JSON changes its meaning.
+const FORMAT: u32 = 1;
+
+pub trait Report {
+    /// An object with the command's own keys.
+    fn json(&self) -> Value;
+
+    /// Unless `is_full`, what only `report.html` shows may be left out.
+    fn page(&self, is_full: bool) -> Page;
+
+    /// The benchmarks for `--out`.
+    fn files(&self) -> Vec<File> {
+        Vec::new()
+    }
+}
+
+pub struct File {
+    /// Relative to the folder of `--out`.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl File {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+}
+
+/// The whole JSON document.
+pub fn json(report: &impl Report) -> String {
+    format!("{:#}\n", merged([json!({ "format": FORMAT }), report.json()]))
+}
+
+/// One object with the keys of all of these.
+fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
+    let entries = objects.into_iter().flat_map(|object| match object {
+        Value::Object(entries) => entries,
+        _ => serde_json::Map::new(),
+    });
+    Value::Object(entries.collect())
+}
+
+/// The last line on a terminal, after `--out`.
+pub fn wrote(folder: &Path, files: &[File]) -> String {
+    let names = words::list(files.iter().rev().map(|file| file.name.clone()), 6);
+    format!("\n{}\n", printable(&format!("Wrote {names} to {}", folder.display())))
+}

@@ -4,6 +4,8 @@ mod header;
 mod numbers;
 mod reader;
 mod stream;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

@@ -189,7 +189,8 @@ impl<'a> Row<'a> {
         TableError { place, cause: cause.to_string(), mend: mend.into() }
     }
 
-    fn parse(self, column: usize, text: &str, of: &ValueType) -> Result<u64, TableError> {
+    /// Reads a part of a cell, such as one value of a list, as the file spells its numbers.
+    pub fn parse(self, column: usize, text: &str, of: &ValueType) -> Result<u64, TableError> {
         let plain =
             numbers::plain(text, self.table.layout.mark, of.is_real()).map_err(|Ambiguous| {
                 let cause =

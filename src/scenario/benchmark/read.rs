@@ -150,11 +150,10 @@ impl Reader {
 
 /// A word may be given as a negative number, whatever its sign.
 fn value(row: Row, column: usize, text: &str, of: &ValueType) -> Result<u64, TableError> {
-    of.parse(text).or_else(|error| {
-        let signed = ValueType::new(Scalar::Signed, of.bits);
-        let as_signed =
-            signed.parse(text).ok().filter(|_| of.scalar == Scalar::Unsigned && of.bits == 32);
-        as_signed.ok_or_else(|| row.error(column, &error, error.mend()))
+    row.parse(column, text, of).or_else(|error| {
+        let is_word = of.scalar == Scalar::Unsigned && of.bits == 32;
+        let as_signed = row.parse(column, text, &ValueType::new(Scalar::Signed, of.bits));
+        as_signed.ok().filter(|_| is_word).ok_or(error)
     })
 }
 

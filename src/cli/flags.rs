@@ -1,0 +1,194 @@
+//! The flags that commands share, and what they load.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::{Args, ValueHint, value_parser};
+
+use super::error::CommandError;
+use super::parsers;
+use super::session::Session;
+use crate::environment::Environment;
+use crate::image::{Address, Image, LoadOptions};
+use crate::report::Subject;
+use crate::scenario::{Options, Scenario, StateMode};
+use crate::target::Target;
+
+/// The environment's own checks may take this share of the time that is left.
+const CHECKING_SHARE: f64 = 0.1;
+
+/// How to read a firmware, and what it runs on.
+#[derive(Args)]
+#[command(next_help_heading = "The chip")]
+pub(super) struct ChipFlags {
+    /// A chip (stm32f103), a bare core (cortex-m0) or a YAML file [default: inferred from the image]
+    #[arg(long, value_name = "NAME|FILE")]
+    target: Option<String>,
+    /// A CMSIS-SVD file, for register names, fields and reset values
+    #[arg(long, value_name = "FILE")]
+    svd: Option<PathBuf>,
+    /// A linker map or nm listing, for an image that has no symbols
+    #[arg(long, value_name = "FILE")]
+    symbols: Option<PathBuf>,
+    /// Where a raw binary is loaded, if its vector table does not tell
+    #[arg(long, value_name = "ADDRESS", value_parser = parsers::address)]
+    base: Option<Address>,
+    /// The core's clock, such as 72MHz [default: as the firmware sets it]
+    #[arg(long, value_name = "HERTZ", value_parser = parsers::hertz)]
+    pub clock: Option<u64>,
+    /// The flash's wait states [default: as the firmware sets them]
+    #[arg(long, value_name = "N")]
+    wait_states: Option<u32>,
+}
+
+/// A firmware on its chip.
+pub(super) struct Loaded {
+    pub image: Arc<Image>,
+    pub target: Arc<Target>,
+    /// What was not given, and what was taken for it.
+    pub inferred: Vec<String>,
+}
+
+impl ChipFlags {
+    pub fn load(&self, firmware: &Path) -> miette::Result<Loaded> {
+        let image =
+            Image::open(firmware, &LoadOptions { base: self.base, symbols: self.symbols.clone() })?;
+        let mut inferred: Vec<String> = image.inferred().iter().map(ToString::to_string).collect();
+        let mut target = if let Some(name) = &self.target {
+            let mut target = Target::load(name)?;
+            target.fit(&image)?;
+            target
+        } else {
+            let choice = Target::infer(&image)?;
+            inferred.push(format!(
+                "the target is {}, inferred from {}; --target sets another",
+                choice.target.name, choice.reason
+            ));
+            choice.target
+        };
+        if let Some(svd) = &self.svd {
+            target.add_svd(svd)?;
+        }
+        if let Some(count) = self.wait_states {
+            target.timing.fix_wait_states(count).map_err(CommandError::WaitStates)?;
+        }
+        Ok(Loaded { image: Arc::new(image), target: Arc::new(target), inferred })
+    }
+}
+
+/// Where an iteration starts and ends, and what is free in it.
+#[derive(Args)]
+#[command(next_help_heading = "The iteration")]
+pub(super) struct IterationFlags {
+    /// End before this instruction and not at the return, as for the body of a while (1)
+    #[arg(long, value_name = "LOCATION")]
+    until: Option<String>,
+    /// Start at ENTRY with the image loaded, without running the start-up code
+    #[arg(long)]
+    no_boot: bool,
+    /// Which globals are free [default: boot for a sequence, otherwise live]
+    #[arg(long, value_name = "MODE")]
+    state: Option<StateMode>,
+    /// Free or fix an argument, global, field or register: NAME=LOW..HIGH, NAME=VALUE or NAME
+    #[arg(long = "input", value_name = "NAME=LOW..HIGH")]
+    inputs: Vec<String>,
+    /// A function, or svc:N, that does nothing and costs nothing
+    #[arg(long = "stub", value_name = "SYMBOL|svc:N")]
+    stubs: Vec<String>,
+}
+
+/// What a search may spend.
+#[derive(Args)]
+#[command(next_help_heading = "Effort")]
+pub(super) struct EffortFlags {
+    /// For the whole command, which then reports what it has [default: 60s; none for replay]
+    #[arg(long, value_name = "TIME", value_parser = parsers::duration)]
+    pub timeout: Option<Duration>,
+    /// Threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// With one job and no timeout reached, a seed always gives the same bytes
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The search gives up precision rather than use more memory than this
+    #[arg(long, value_name = "SIZE", value_parser = parsers::bytes, default_value = "4G")]
+    pub memory: u64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputFlags {
+    /// Print one JSON document, and nothing else, on standard output
+    #[arg(long)]
+    pub json: bool,
+    /// Write result.json, report.html and the benchmarks to this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub out: Option<PathBuf>,
+}
+
+/// The arguments of every command that asks about one entry of one firmware.
+#[derive(Args)]
+pub(super) struct Question {
+    /// An ELF, Intel HEX, S-record or raw binary file
+    firmware: PathBuf,
+    /// A symbol, symbol+offset, an address or file.c:line
+    entry: String,
+    #[command(flatten)]
+    iteration: IterationFlags,
+    #[command(flatten)]
+    chip: ChipFlags,
+    #[command(flatten)]
+    pub effort: EffortFlags,
+    #[command(flatten)]
+    pub output: OutputFlags,
+}
+
+/// A question with its files loaded and its firmware booted.
+pub(super) struct Posed {
+    pub scenario: Scenario,
+    pub options: Options,
+    /// Choices made for the user and doubts about the environment, for the report.
+    pub remarks: Vec<String>,
+}
+
+impl Posed {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject { scenario: &self.scenario, remarks: &self.remarks }
+    }
+}
+
+impl Question {
+    /// `is_sequence` says that more than one iteration will be run.
+    pub fn pose(
+        &self,
+        environment: Option<&Path>,
+        is_sequence: bool,
+        session: &Session,
+    ) -> miette::Result<Posed> {
+        let Loaded { image, target, inferred: remarks } = self.chip.load(&self.firmware)?;
+        let mut environment = environment.map(Environment::load).transpose()?.unwrap_or_default();
+        for flag in &self.iteration.inputs {
+            environment.add_input_flag(flag)?;
+        }
+        let options = Options {
+            entry: self.entry.clone(),
+            until: self.iteration.until.clone(),
+            no_boot: self.iteration.no_boot,
+            state: self.iteration.state,
+            stubs: self.iteration.stubs.clone(),
+            environment,
+            sequence: is_sequence,
+            clock: self.chip.clock,
+            interrupted: session.budget.interrupted.clone(),
+            deadline: session.budget.deadline,
+        };
+        let scenario = Scenario::new(image, target, &options)?;
+        let mut posed = Posed { scenario, options, remarks };
+        let Scenario { environment, automaton, .. } = &posed.scenario;
+        let checking = session.budget.share(CHECKING_SHARE);
+        let findings = automaton.check(environment, &|| checking.is_spent())?;
+        posed.remarks.extend(crate::report::findings(environment, &findings));
+        Ok(posed)
+    }
+}

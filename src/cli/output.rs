@@ -1,0 +1,73 @@
+//! Prints a report, and writes its files whole or not at all.
+
+use std::fs;
+use std::io::{self, Write as _};
+use std::path::Path;
+
+use tempfile::TempPath;
+
+use super::error::CommandError;
+use super::flags::OutputFlags;
+use super::terminal;
+use crate::report::{self, File, Report};
+
+/// Finds out before the search, and not after it, that the folder cannot be written.
+pub(super) fn check(flags: &OutputFlags) -> Result<(), CommandError> {
+    let Some(folder) = &flags.out else { return Ok(()) };
+    let existing = folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+    staged(existing, &[]).map(drop).map_err(|cause| unwritable(folder, cause))
+}
+
+/// The answer is printed even if its files cannot be written.
+pub(super) fn deliver(flags: &OutputFlags, report: &impl Report) -> Result<(), CommandError> {
+    let page = (!flags.json || flags.out.is_some()).then(|| report.page(flags.out.is_some()));
+    let json =
+        (flags.json || flags.out.is_some()).then(|| report::json(report)).unwrap_or_default();
+    let mut written = Ok(());
+    let mut text = page
+        .as_ref()
+        .map(|page| page.text(terminal::wants_colour(&io::stdout())))
+        .unwrap_or_default();
+    if let (Some(folder), Some(page)) = (&flags.out, &page) {
+        let mut files = report.files();
+        files.push(File::new("report.html", page.html()));
+        files.push(File::new("result.json", json.as_bytes()));
+        written = write_files(folder, &files);
+        if written.is_ok() {
+            text += &report::wrote(folder, &files);
+        }
+    }
+    terminal::print(if flags.json { json } else { text })?;
+    written
+}
+
+/// All the files are on the disk before any takes its name, so a failure leaves earlier ones whole.
+fn write_files(folder: &Path, files: &[File]) -> Result<(), CommandError> {
+    let mut ready = Vec::new();
+    for file in files {
+        let path = folder.join(&file.name);
+        let parent = path.parent().unwrap_or(folder);
+        let temporary = fs::create_dir_all(parent).and_then(|()| staged(parent, &file.bytes));
+        if path.is_dir() {
+            return Err(unwritable(&path, io::ErrorKind::IsADirectory.into()));
+        }
+        ready.push((temporary.map_err(|cause| unwritable(&path, cause))?, path));
+    }
+    ready.into_iter().try_for_each(|(temporary, path)| {
+        temporary.persist(&path).map_err(|failure| unwritable(&path, failure.error))
+    })
+}
+
+/// A hidden file in `folder` with these bytes, which is removed unless it is given a name.
+fn staged(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    // Made as any other file is, so that it gets the usual permissions.
+    let mut file = tempfile::Builder::new()
+        .prefix(".thumbscrew")
+        .make_in(folder, |path| fs::File::create_new(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    Ok(file.into_temp_path())
+}
+
+fn unwritable(path: &Path, cause: io::Error) -> CommandError {
+    CommandError::Unwritable { path: path.to_owned(), cause }
+}

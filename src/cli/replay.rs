@@ -1,0 +1,107 @@
+//! `replay`: runs a benchmark file on the concrete machine.
+
+use std::io::{self, BufWriter, Write as _};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Args;
+
+use super::error::CommandError;
+use super::flags::Question;
+use super::session::Session;
+use super::{Exit, parsers, terminal};
+use crate::analysis::profile::{Traced, profile};
+use crate::analysis::replay::{Replay, Rule, Violation, replay};
+use crate::report::{ReplayReport, Tracer};
+use crate::scenario::End;
+use crate::search::Budget;
+
+/// A trace in JSON is held in memory, so a longer one is refused.
+pub(super) const MOST_TRACED_AS_JSON: u64 = 200_000;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The environment file that names the benchmark's columns
+    #[arg(long, value_name = "FILE")]
+    env: Option<PathBuf>,
+    /// Print so many bytes of memory after the last iteration
+    #[arg(long, value_name = "LOCATION:BYTES", value_parser = parsers::shown)]
+    show: Vec<(String, u32)>,
+    /// List each instruction with its cycles and the cause of each stall
+    #[arg(long)]
+    trace: bool,
+    #[command(flatten)]
+    question: Question,
+    /// A CSV file with a row for each iteration [default: one iteration on the state as booted]
+    #[arg(help_heading = None)]
+    benchmark: Option<PathBuf>,
+}
+
+impl Arguments {
+    pub fn run(self) -> miette::Result<Exit> {
+        let question = &self.question;
+        let session = Session::start(&question.effort, &question.output, None)?;
+        let mut posed = question.pose(self.env.as_deref(), true, &session)?;
+        let image = &posed.scenario.image;
+        let show = self.show.iter().map(|(place, size)| Ok((image.locate_data(place)?, *size)));
+        let show = show.collect::<miette::Result<Vec<_>>>()?;
+        let replay = replay(&mut posed.scenario, self.benchmark.as_deref(), &show, &|| {
+            session.budget.is_spent()
+        })?;
+        let shown = self.show.iter().map(|(place, _)| place.as_str()).collect();
+        let mut report =
+            ReplayReport { subject: posed.subject(), replay: &replay, shown, trace: None };
+        if let Some(file) = &self.benchmark {
+            check_columns(file, &replay)?;
+        }
+        if let (End::Unsupported { .. }, Some(note)) = (&replay.end, report.ending()) {
+            let (file, mend) =
+                (posed.scenario.image.path().to_owned(), note.mend.unwrap_or_default());
+            return Err(CommandError::Unsupported { file, cause: note.text, mend }.into());
+        }
+        if self.trace {
+            session.hide_progress();
+            trace(&mut report, question.output.json, &session.budget)?;
+        }
+        session.deliver(&report)?;
+        Ok(if replay.end == End::Completed { Exit::Answered } else { Exit::Undecided })
+    }
+}
+
+/// A row that only breaks the automaton is still a run worth timing, and is noted in the report.
+fn check_columns(file: &Path, replay: &Replay) -> Result<(), CommandError> {
+    let file = file.to_owned();
+    match (replay.missing.first().cloned(), replay.violation.clone()) {
+        (Some(input), _) => Err(CommandError::MissingColumn { file, input }),
+        (_, Some(Violation { row, rule: Rule::Limits { input, value } })) => {
+            Err(CommandError::OutOfRange { file, row, input, value })
+        }
+        _ => Ok(()),
+    }
+}
+
+fn trace(report: &mut ReplayReport, as_json: bool, budget: &Budget) -> Result<(), CommandError> {
+    let (subject, Replay { stimuli, waits, instructions, .. }) = (report.subject, report.replay);
+    let is_closed = AtomicBool::new(false);
+    let stop = || budget.is_spent() || is_closed.load(Ordering::Relaxed);
+    let run = |each: &mut dyn FnMut(Traced)| {
+        profile(subject.scenario, stimuli, waits, 0..stimuli.len(), &stop, each)
+    };
+    if as_json {
+        if *instructions > MOST_TRACED_AS_JSON {
+            return Err(CommandError::LongTrace(*instructions));
+        }
+        let steps = report.trace.insert(Vec::new());
+        run(&mut |step| steps.push(Tracer::json(&step)));
+        return Ok(());
+    }
+    let (mut tracer, mut stream, mut result) =
+        (Tracer::new(subject), BufWriter::new(io::stdout().lock()), Ok(()));
+    run(&mut |step| {
+        if result.is_ok() {
+            result = stream.write_all(tracer.text(&step).as_bytes());
+            is_closed.store(result.is_err(), Ordering::Relaxed);
+        }
+    });
+    terminal::written(result.and_then(|()| writeln!(stream)).and_then(|()| stream.flush()))
+}

@@ -1,0 +1,30 @@
+//! `schema`: the JSON Schema of a file format.
+
+use clap::{Args, ValueEnum};
+
+use super::{Exit, terminal};
+use crate::environment::Environment;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The files of --env
+    Environment,
+    /// The files of --target
+    Target,
+}
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    format: Format,
+}
+
+impl Arguments {
+    pub fn run(self) -> miette::Result<Exit> {
+        let schema = match self.format {
+            Format::Environment => Environment::schema().to_value(),
+            Format::Target => todo!(),
+        };
+        terminal::print(format!("{schema:#}\n"))?;
+        Ok(Exit::Answered)
+    }
+}

@@ -1,0 +1,102 @@
+//! One command's clock, Ctrl-C, threads and progress bar.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+
+use super::STACK_BYTES;
+use super::error::CommandError;
+use super::flags::{EffortFlags, OutputFlags};
+use super::output;
+use crate::report::{self, Report};
+use crate::search::Budget;
+
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Of the timeout, a twentieth but at most this is kept back for reporting.
+const MOST_RESERVED: Duration = Duration::from_secs(1);
+const REDRAW: Duration = Duration::from_millis(100);
+/// What shells report for a process that SIGINT ended.
+const INTERRUPTED: i32 = 130;
+
+pub(super) struct Session<'a> {
+    pub budget: Budget,
+    output: &'a OutputFlags,
+    bar: ProgressBar,
+}
+
+impl<'a> Session<'a> {
+    /// Starts the clock. `timeout` applies if the flags give none.
+    pub fn start(
+        effort: &EffortFlags,
+        output: &'a OutputFlags,
+        timeout: Option<Duration>,
+    ) -> Result<Self, CommandError> {
+        let timeout = effort.timeout.or(timeout);
+        let searching = timeout.map(|timeout| timeout - (timeout / 20).min(MOST_RESERVED));
+        let deadline = searching.and_then(|time| Instant::now().checked_add(time));
+        output::check(output)?;
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let jobs = effort.jobs.map_or_else(cores, usize::from);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES);
+        pool.build_global().map_err(|cause| CommandError::Threads(cause.into()))?;
+        let bar = progress_bar(timeout);
+        let shown = bar.clone();
+        let progress = Arc::new(move |progress| shown.set_message(report::progress(progress)));
+        let (seed, memory) = (effort.seed, effort.memory);
+        let budget =
+            Budget { deadline, interrupted: catch_interrupts(), jobs, seed, memory, progress };
+        Ok(Self { budget, output, bar })
+    }
+
+    /// Takes the progress bar away, so that something else can be printed.
+    pub fn hide_progress(&self) {
+        self.bar.finish_and_clear();
+    }
+
+    /// Prints the report, and writes it to the folder of `--out`.
+    pub fn deliver(self, report: &impl Report) -> Result<(), CommandError> {
+        self.hide_progress();
+        output::deliver(self.output, report)
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.hide_progress();
+    }
+}
+
+/// The first Ctrl-C asks for the best result so far, and a second ends the process.
+fn catch_interrupts() -> Arc<AtomicBool> {
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&interrupted);
+    // Without the handler Ctrl-C just ends the process, which damages nothing.
+    let _ = ctrlc::set_handler(move || {
+        if flag.swap(true, Ordering::Relaxed) {
+            std::process::exit(INTERRUPTED);
+        }
+    });
+    interrupted
+}
+
+/// Fills as the timeout passes. It draws nothing unless standard error is a terminal.
+fn progress_bar(timeout: Option<Duration>) -> ProgressBar {
+    const WIDTH: usize = 24;
+    let draw = move |state: &ProgressState, line: &mut dyn std::fmt::Write| {
+        let Some(timeout) = timeout else { return };
+        let filled =
+            ((state.elapsed().div_duration_f64(timeout) * WIDTH as f64) as usize).min(WIDTH);
+        let _ = write!(line, "[{:<WIDTH$}] ", "=".repeat(filled));
+    };
+    let bar = ProgressBar::new_spinner().with_message("starting");
+    if let Ok(style) = ProgressStyle::with_template("{spinner} {time}{elapsed:>3}  {wide_msg}") {
+        bar.set_style(style.with_key("time", draw));
+    }
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(REDRAW);
+    }
+    bar
+}

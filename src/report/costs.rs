@@ -1,0 +1,179 @@
+//! Where a run's cycles go: functions, source lines, stalls, and the flame graph.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use super::html::{Flame, Frame};
+use super::page::{Cell, Content, Page, Table};
+use super::subject::short_line;
+use super::{Subject, listing};
+use crate::analysis::profile::{Call, Profile, profile};
+use crate::image::Address;
+use crate::scenario::{Stimulus, Waits};
+use crate::timing::Cycles;
+
+/// Profiling is slow, and comes after the search has used up the timeout.
+const MOST_PROFILED: Cycles = Cycles(3_000_000);
+const MOST_TIME: Duration = Duration::from_secs(2);
+const ON_SCREEN: usize = 3;
+
+/// Iterations that were run, and what each cost.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'a> {
+    pub stimuli: &'a [Stimulus],
+    pub waits: &'a Waits,
+    pub cycles: &'a [Cycles],
+}
+
+impl Run<'_> {
+    /// The dearest `span` iterations in a row, and their sum.
+    fn dearest(self, span: usize) -> (Range<usize>, Cycles) {
+        let span = span.min(self.cycles.len());
+        let mut sum: Cycles = self.cycles[..span].iter().copied().sum();
+        let mut best = (0..span, sum);
+        for (end, (&entering, &leaving)) in
+            (span + 1..).zip(self.cycles[span..].iter().zip(self.cycles))
+        {
+            sum = sum + entering - leaving;
+            if sum > best.1 {
+                best = (end - span..end, sum);
+            }
+        }
+        best
+    }
+}
+
+/// The profile of some of a run's iterations.
+pub(super) struct Costs {
+    pub profile: Profile,
+    /// `None` if even one iteration is too long to profile.
+    covers: Option<Range<usize>>,
+    pub is_whole_run: bool,
+}
+
+#[derive(Default)]
+struct Function {
+    calls: u64,
+    own: Cycles,
+    with_callees: Cycles,
+}
+
+impl Subject<'_> {
+    /// Profiles the dearest `span` iterations in a row, or if they are too long, the dearest one.
+    pub(super) fn costs(self, run: Run, span: usize) -> Costs {
+        let chosen = [span, 1]
+            .map(|span| run.dearest(span))
+            .into_iter()
+            .find(|(_, sum)| *sum <= MOST_PROFILED);
+        let (range, sum) = chosen.clone().unwrap_or_default();
+        let stimuli = if chosen.is_none() && run.stimuli.len() == 1 { &[] } else { run.stimuli };
+        let end = Instant::now() + MOST_TIME;
+        let profile = profile(
+            self.scenario,
+            stimuli,
+            run.waits,
+            range.clone(),
+            &|| Instant::now() > end,
+            |_| (),
+        );
+        let is_finished =
+            chosen.is_some() && (Instant::now() <= end || profile.total.cycles == sum);
+        Costs {
+            profile,
+            is_whole_run: range.len() == run.cycles.len(),
+            covers: is_finished.then_some(range),
+        }
+    }
+
+    pub(super) fn add_costs(self, page: &mut Page, costs: &Costs, is_full: bool) {
+        let (Some(covers), profile) = (&costs.covers, &costs.profile) else { return };
+        let part = match covers.len() {
+            _ if costs.is_whole_run => String::new(),
+            1 => format!(" in iteration {}", covers.end),
+            _ => format!(" in iterations {} to {}", covers.start + 1, covers.end),
+        };
+        let whole = profile.total.cycles.0;
+        let cost = |cycles: Cycles| [Cell::count(cycles.0), Cell::share(cycles.0, whole)];
+        if is_full {
+            let mut frames = Vec::new();
+            self.add_frames(&profile.calls, None, &mut frames);
+            page.add(format!("Cycles by call{part}"), Content::Flame(Flame::new(&frames)));
+        }
+        let mut functions = BTreeMap::new();
+        add_functions(&profile.calls, &mut Vec::new(), &mut functions);
+        let on_screen = if functions.len() > 1 { ON_SCREEN } else { 0 };
+        let rows = dearest_first(functions, |function| function.own).map(|(address, function)| {
+            let rest = [
+                Cell::count(function.with_callees.0),
+                Cell::count(function.calls),
+                Cell::text(self.function(address)),
+            ];
+            cost(function.own).into_iter().chain(rest).collect()
+        });
+        let headings = ["Cycles", "Share", "With callees", "Calls", &format!("Function{part}")];
+        page.add("Functions", Content::Table(Table::new(&headings, rows, on_screen)));
+        let mut sources = listing::Sources::new(&self.scenario.image);
+        let lines = dearest_first(profile.lines(&self.scenario.image), |cost| cost.cycles).map(
+            |(line, spent)| {
+                let text = format!("{}  {}", short_line(&line), sources.text(&line).trim());
+                cost(spent.cycles).into_iter().chain([Cell::text(text.trim_end())]).collect()
+            },
+        );
+        let lines = lines.take(if is_full { usize::MAX } else { ON_SCREEN });
+        page.add(
+            "Source lines",
+            Content::Table(Table::new(
+                &["Cycles", "Share", &format!("Line{part}")],
+                lines,
+                ON_SCREEN,
+            )),
+        );
+        let stalls = dearest_first(profile.total.stalls.iter().copied(), |cycles| *cycles);
+        let rows = stalls
+            .map(|(cause, cycles)| cost(cycles).into_iter().chain([Cell::text(cause)]).collect());
+        page.add(
+            "Stalls",
+            Content::Table(Table::new(&["Cycles", "Share", "Stalled on"], rows, ON_SCREEN)),
+        );
+        if is_full {
+            page.add(
+                format!("Source and disassembly{part}"),
+                Content::Listing(self.listings(profile, &mut sources)),
+            );
+        }
+    }
+
+    fn add_frames(self, call: &Call, parent: Option<usize>, frames: &mut Vec<Frame>) {
+        let index = frames.len();
+        frames.push(Frame { name: self.function(call.function), parent, own: call.own.0 });
+        call.children.iter().for_each(|child| self.add_frames(child, Some(index), frames));
+    }
+}
+
+pub(super) fn dearest_first<K, V>(
+    entries: impl IntoIterator<Item = (K, V)>,
+    cycles: impl Fn(&V) -> Cycles,
+) -> impl Iterator<Item = (K, V)> {
+    let mut entries: Vec<_> = entries.into_iter().collect();
+    entries.sort_by_key(|(_, value)| Reverse(cycles(value)));
+    entries.into_iter()
+}
+
+/// A recursive call's cycles are in its outermost call's `with_callees` already.
+fn add_functions(
+    call: &Call,
+    callers: &mut Vec<Address>,
+    functions: &mut BTreeMap<Address, Function>,
+) {
+    let function = functions.entry(call.function).or_default();
+    function.calls += call.calls;
+    function.own += call.own;
+    if !callers.contains(&call.function) {
+        function.with_callees += call.total();
+    }
+    callers.push(call.function);
+    call.children.iter().for_each(|child| add_functions(child, callers, functions));
+    callers.pop();
+}

@@ -1,0 +1,179 @@
+//! The report of `replay`, and the lines of its trace.
+
+use std::fmt::Write as _;
+
+use serde_json::{Value, json};
+
+use super::costs::Run;
+use super::page::{Content, Fact, Note, Page, Tone};
+use super::{Report, Subject, merged, printable, words};
+use crate::analysis::profile::Traced;
+use crate::analysis::replay::Replay;
+
+pub struct ReplayReport<'a> {
+    pub subject: Subject<'a>,
+    pub replay: &'a Replay,
+    /// The location of each `--show`.
+    pub shown: Vec<&'a str>,
+    /// With `--trace --json`.
+    pub trace: Option<Vec<Value>>,
+}
+
+fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        let _ = write!(text, "{byte:02x}");
+        text
+    })
+}
+
+/// Words a run's instructions one after another.
+pub struct Tracer<'a> {
+    subject: Subject<'a>,
+    iteration: Option<usize>,
+    elapsed: u64,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(subject: Subject<'a>) -> Self {
+        Self { subject, iteration: None, elapsed: 0 }
+    }
+
+    /// One line, after a heading if it is the first of its iteration.
+    pub fn text(&mut self, step: &Traced) -> String {
+        let mut heading = String::new();
+        if self.iteration.replace(step.iteration) != Some(step.iteration) {
+            heading = format!(
+                "Iteration {}\n   total cycles  address     {:32}  {:28}  stalls\n",
+                step.iteration + 1,
+                "instruction",
+                "place"
+            );
+            self.elapsed = 0;
+        }
+        self.elapsed += step.cycles.0;
+        let place = printable(&self.subject.scenario.image.describe(step.address));
+        let line = format!(
+            "{:8} {:6}  {}  {:32}  {place:28}  {}",
+            self.elapsed,
+            step.cycles.0,
+            step.address,
+            step.text,
+            words::stalls(step.stalls)
+        );
+        format!("{heading}{}\n", line.trim_end())
+    }
+
+    pub fn json(step: &Traced) -> Value {
+        json!({
+            "iteration": step.iteration,
+            "address": step.address.to_string(),
+            "instruction": step.text,
+            "cycles": step.cycles,
+            "stalls": step.stalls.iter().map(|(cause, cycles)| (cause.to_string(), cycles.0)).collect::<Value>(),
+        })
+    }
+}
+
+impl ReplayReport<'_> {
+    /// Why the last iteration did not complete.
+    pub fn ending(&self) -> Option<Note> {
+        let (subject, replay) = (self.subject, self.replay);
+        let mut note = subject.ending(&replay.end)?;
+        if !replay.polled.is_empty() {
+            let polled =
+                words::list(replay.polled.iter().map(|&address| subject.datum(address)), 3);
+            note.mend = Some(format!(
+                "it polls {polled}: give that a column in the benchmark, or an --input"
+            ));
+        }
+        Some(note)
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let Replay { violation, ignored, .. } = self.replay;
+        let forbidden =
+            violation.iter().map(|violation| format!("the environment forbids {violation}"));
+        let names = words::list(ignored.iter().map(|name| format!("`{name}`")), 8);
+        let unknown = (!ignored.is_empty())
+            .then(|| format!("columns that name no input were passed over: {names}"));
+        self.subject.remarks.iter().cloned().chain(forbidden).chain(unknown).collect()
+    }
+
+    fn facts(&self) -> Vec<Fact> {
+        let (subject, replay) = (self.subject, self.replay);
+        let cycles = |label, cycles: crate::timing::Cycles, rest: &str| {
+            Fact::new(
+                label,
+                words::count(cycles.0, "cycle"),
+                subject.timed(cycles, rest),
+                Tone::Plain,
+            )
+        };
+        let length = words::count(replay.iterations.len() as u64, "iteration");
+        let mut facts = vec![cycles(
+            "total",
+            replay.cycles,
+            &format!("{}, {length}", words::count(replay.instructions, "instruction")),
+        )];
+        let peak = replay.iterations.iter().enumerate().rev().max_by_key(|(_, cycles)| **cycles);
+        if let Some((index, &peak)) = peak.filter(|_| replay.iterations.len() > 1) {
+            facts.push(cycles("peak", peak, &format!("in iteration {}", index + 1)));
+        }
+        if replay.waiting.0 > 0 {
+            facts.push(cycles("waiting", replay.waiting, "not in the total"));
+        }
+        facts
+    }
+}
+
+impl Report for ReplayReport<'_> {
+    fn json(&self) -> Value {
+        let replay = self.replay;
+        let own = json!({
+            "cycles": replay.cycles,
+            "instructions": replay.instructions,
+            "microseconds": self.subject.microseconds(replay.cycles),
+            "waiting_cycles": replay.waiting,
+            "iterations": replay.iterations,
+            "shown": replay.shown.iter().map(|bytes| hexadecimal(bytes)).collect::<Value>(),
+            "completed": self.ending().is_none(),
+            "reasons": self.ending().iter().map(Note::sentence).collect::<Value>(),
+            "forbidden": replay.violation.as_ref().map(ToString::to_string),
+        });
+        let trace = self.trace.as_ref().map(|trace| json!({ "trace": trace }));
+        merged(
+            [own, Subject { remarks: &self.remarks(), ..self.subject }.json("replay")]
+                .into_iter()
+                .chain(trace),
+        )
+    }
+
+    fn page(&self, is_full: bool) -> Page {
+        let (replay, remarks) = (self.replay, self.remarks());
+        let subject = Subject { remarks: &remarks, ..self.subject };
+        let mut page = Page { facts: self.facts(), ..subject.page("Replay") };
+        page.add(
+            format!("Iteration {} did not complete", replay.iterations.len()),
+            Content::Notes(self.ending().into_iter().collect()),
+        );
+        let shown = self
+            .shown
+            .iter()
+            .zip(&replay.shown)
+            .map(|(place, bytes)| Note::new(format!("{place}: {}", hexadecimal(bytes))));
+        page.add("Memory afterwards", Content::Notes(shown.collect()));
+        let run = Run {
+            stimuli: &replay.stimuli,
+            waits: &replay.waits,
+            cycles: &replay.iterations[..replay.stimuli.len()],
+        };
+        let mut costs = subject.costs(run, replay.iterations.len());
+        costs.is_whole_run &= replay.stimuli.len() == replay.iterations.len();
+        if is_full {
+            subject.add_course(&mut page, run, &costs.profile.outputs, None);
+        }
+        subject.add_costs(&mut page, &costs, is_full);
+        subject.add_caveats(&mut page);
+        page
+    }
+}

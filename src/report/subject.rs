@@ -1,0 +1,176 @@
+//! What every report on one entry says: the firmware, its places, and what was taken for granted.
+
+use serde_json::{Value, json};
+
+use super::page::{Content, Note, Page};
+use super::words;
+use crate::image::{Address, SourceLine};
+use crate::isa::{Decoder, Features, ItState, Size};
+use crate::scenario::{Breach, End, Scenario, Shape};
+use crate::timing::Cycles;
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub scenario: &'a Scenario,
+    /// Choices made for the user, and doubts about the environment.
+    pub remarks: &'a [String],
+}
+
+/// The last part of a path.
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// `control.c:42`
+pub(super) fn short_line(line: &SourceLine) -> String {
+    format!("{}:{}", file_name(&line.file), line.line)
+}
+
+impl Subject<'_> {
+    pub(super) fn json(self, command: &str) -> Value {
+        let Scenario { image, target, .. } = self.scenario;
+        json!({
+            "command": command,
+            "firmware": image.path().to_string_lossy(),
+            "entry": image.describe(self.scenario.entry),
+            "entry_address": self.scenario.entry.to_string(),
+            "target": target.name,
+            "validation": target.timing.validation,
+            "clock_hz": self.scenario.clock_hz,
+            "environment": self.scenario.environment.file(),
+            "assumptions": self.assumptions().collect::<Value>(),
+            "remarks": self.remarks,
+        })
+    }
+
+    /// A page headed `{what} of {entry} in {file}`.
+    pub(super) fn page(self, what: &str) -> Page {
+        let Scenario { image, target, .. } = self.scenario;
+        let extent = match self.scenario.shape {
+            Shape::Function { .. } => String::new(),
+            Shape::Handler { .. } => " (a handler, with its entry and return)".to_owned(),
+            Shape::Until(until) => format!(" until {}", image.describe(until)),
+        };
+        let (entry, path) = (image.describe(self.scenario.entry), image.path().to_string_lossy());
+        let clock = self.scenario.clock_hz.map(|hertz| format!(" at {}", words::frequency(hertz)));
+        Page {
+            title: format!("{what} of {entry}{extent} in {}", file_name(&path)),
+            subtitle: format!(
+                "{}{}, timing {}",
+                target.name,
+                clock.unwrap_or_default(),
+                target.timing.validation
+            ),
+            ..Page::default()
+        }
+    }
+
+    fn assumptions(self) -> impl Iterator<Item = String> {
+        self.scenario.assumptions.iter().map(ToString::to_string)
+    }
+
+    pub(super) fn add_caveats(self, page: &mut Page) {
+        page.add("Assumed", Content::Notes(self.assumptions().map(Note::new).collect()));
+        page.add("Note", Content::Notes(self.remarks.iter().map(Note::new).collect()));
+    }
+
+    pub(super) fn microseconds(self, cycles: Cycles) -> Option<f64> {
+        self.scenario.clock_hz.map(|hertz| cycles.0 as f64 * 1e6 / hertz as f64)
+    }
+
+    /// The time that so many cycles take, if the clock is known, and then `rest`.
+    pub(super) fn timed(self, cycles: Cycles, rest: &str) -> String {
+        let parts = self.microseconds(cycles).map(words::microseconds).into_iter();
+        parts.chain((!rest.is_empty()).then(|| rest.to_owned())).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The function that holds the address, or else the address.
+    pub(super) fn function(self, address: Address) -> String {
+        let function = self.scenario.image.function_at(address);
+        function.map_or_else(|| address.to_string(), |function| function.demangled.clone())
+    }
+
+    /// `filter+0x12 (control.c:42)`
+    pub(super) fn place(self, address: Address) -> String {
+        let image = &self.scenario.image;
+        let line = image.line_at(address).map(|line| format!(" ({})", short_line(&line)));
+        image.describe(address) + &line.unwrap_or_default()
+    }
+
+    /// A place, and the last of the call sites that lead there.
+    pub(super) fn reached(self, address: Address, calls: &[Address]) -> String {
+        let caller = calls.last().map(|&call| format!(", called from {}", self.place(call)));
+        self.place(address) + &caller.unwrap_or_default()
+    }
+
+    /// The address as a key of an environment file names it best.
+    pub(super) fn key(self, address: Address) -> String {
+        let image = &self.scenario.image;
+        image.line_at(address).map_or_else(|| image.describe(address), |line| short_line(&line))
+    }
+
+    /// A register, a variable, or else the address.
+    pub(super) fn datum(self, address: Address) -> String {
+        let register = self.scenario.target.register_name(address);
+        register.unwrap_or_else(|| self.scenario.image.describe(address))
+    }
+
+    /// The instruction that the target cannot run, and what can be done about it.
+    pub(super) fn unsupported(self, at: Address, calls: &[Address]) -> Note {
+        let Scenario { target, start, .. } = self.scenario;
+        let halfwords =
+            [at, at.plus(2)].map(|address| start.peek(address, Size::Half).unwrap_or(0) as u16);
+        let decoded = Decoder::new(Features { core: target.core, fpu: target.fpu }).decode(
+            at,
+            halfwords,
+            ItState::default(),
+        );
+        let why = decoded.err().map(|error| format!(": {error}")).unwrap_or_default();
+        let text = format!(
+            "{} cannot run the instruction at {}{why}",
+            target.name,
+            self.reached(at, calls)
+        );
+        Note::with_mend(
+            text,
+            format!("give the --target that this was built for, or --stub '{}'", self.function(at)),
+        )
+    }
+
+    /// Why an iteration did not complete, or `None` if it did.
+    pub(super) fn ending(self, end: &End) -> Option<Note> {
+        Some(match end {
+            End::Completed => return None,
+            End::Fault { fault, at, address } => {
+                let address = address.map(|address| format!(" ({address})")).unwrap_or_default();
+                let mend = "if the firmware is right, check --target and the inputs";
+                Note::with_mend(format!("{fault}{address} at {}", self.place(*at)), mend)
+            }
+            End::Unsupported { at, .. } => self.unsupported(*at, &[]),
+            End::Reset { at } => {
+                Note::new(format!("the firmware asks for a reset at {}", self.place(*at)))
+            }
+            End::Endless { at } => Note::with_mend(
+                format!("the firmware never leaves {}", self.place(*at)),
+                "for a main loop give --until; for a poll, give the value that ends it",
+            ),
+            End::TooLong { at } => Note::with_mend(
+                format!("the run was stopped at {}", self.place(*at)),
+                "for a main loop give --until; otherwise allow more time",
+            ),
+            End::Forbidden(
+                Breach::Latency { head, most_turns } | Breach::LoopBound { head, most_turns },
+            ) => Note::with_mend(
+                format!(
+                    "the loop at {} takes more than the {most_turns} turns that the environment allows",
+                    self.place(*head)
+                ),
+                "change the input, or the entry under `waits` or `loops`",
+            ),
+            End::NotReached(earlier) => {
+                let note = self.ending(earlier)?;
+                Note { text: format!("before the iteration began, {}", note.text), ..note }
+            }
+        })
+    }
+}

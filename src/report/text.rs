@@ -1,0 +1,143 @@
+//! A page for a terminal: the answer and every caveat, with only the top of each table.
+
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::page::{Content, Fact, Note, Page, Setting, Table, Tone};
+
+const WIDTH: usize = 100;
+const LINES_OF_VALUES: usize = 3;
+/// A longer value or cell is cut short.
+const LONGEST_CELL: usize = 72;
+
+/// The text with its control characters spelt out, so that a name cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let spell =
+        |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(spell).collect()
+}
+
+fn shortened(text: &str) -> String {
+    let text = printable(text);
+    match text.chars().nth(LONGEST_CELL) {
+        Some(_) => text.chars().take(LONGEST_CELL - 3).chain("...".chars()).collect(),
+        None => text,
+    }
+}
+
+fn width(text: &str) -> usize {
+    text.chars().count()
+}
+
+impl Page {
+    pub fn text(&self, has_colour: bool) -> String {
+        let mut screen = Screen { lines: Vec::new(), has_colour };
+        screen.lines.push(screen.styled(Style::new().bold(), &printable(&self.title)));
+        screen.lines.extend((!self.subtitle.is_empty()).then(|| printable(&self.subtitle)));
+        screen.facts(&self.facts);
+        for section in &self.sections {
+            let body = match &section.content {
+                Content::Notes(notes) => notes.iter().flat_map(note_lines).collect(),
+                Content::Values(values) => value_lines(values),
+                Content::Table(table) if table.on_screen > 0 => {
+                    screen.table(table);
+                    continue;
+                }
+                _ => continue,
+            };
+            screen.lines.push(String::new());
+            screen.lines.push(screen.styled(Style::new().bold(), &printable(&section.title)));
+            screen.lines.extend(body);
+        }
+        screen.lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+}
+
+struct Screen {
+    lines: Vec<String>,
+    has_colour: bool,
+}
+
+impl Screen {
+    fn styled(&self, style: Style, text: &str) -> String {
+        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    fn facts(&mut self, facts: &[Fact]) {
+        let widest =
+            |part: fn(&Fact) -> &str| facts.iter().map(|fact| width(part(fact))).max().unwrap_or(0);
+        let (labels, values) = (widest(|fact| &fact.label), widest(|fact| &fact.value));
+        self.lines.extend(facts.first().map(|_| String::new()));
+        for fact in facts {
+            let colour = match fact.tone {
+                Tone::Plain => None,
+                Tone::Good => Some(AnsiColor::Green.into()),
+                Tone::Doubtful => Some(AnsiColor::Yellow.into()),
+                Tone::Bad => Some(AnsiColor::Red.into()),
+            };
+            let value = self.styled(
+                Style::new().bold().fg_color(colour),
+                &format!("{:values$}", printable(&fact.value)),
+            );
+            self.lines.push(format!(
+                "  {:labels$}  {value}  {}",
+                fact.label,
+                printable(&fact.detail)
+            ));
+        }
+    }
+
+    /// The headings stand for the section's title.
+    fn table(&mut self, table: &Table) {
+        let shown = &table.rows[..table.rows.len().min(table.on_screen)];
+        let body = shown.iter().map(|row| row.iter().map(|cell| shortened(&cell.text)).collect());
+        let rows: Vec<Vec<String>> = std::iter::once(table.headings.clone()).chain(body).collect();
+        let mut lines = vec![String::new(); rows.len()];
+        for column in 0..table.headings.len() {
+            let widest = rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| width(cell))
+                .max()
+                .unwrap_or(0);
+            let is_numeric =
+                shown.iter().any(|row| row.get(column).is_some_and(|cell| cell.number.is_some()));
+            for (line, row) in lines.iter_mut().zip(&rows) {
+                let cell = row.get(column).map_or("", String::as_str);
+                *line += &if is_numeric {
+                    format!("  {cell:>widest$}")
+                } else {
+                    format!("  {cell:widest$}")
+                };
+            }
+        }
+        lines[0] = self.styled(Style::new().bold(), lines[0].trim_end());
+        self.lines.push(String::new());
+        self.lines.extend(lines);
+    }
+}
+
+fn note_lines(note: &Note) -> Vec<String> {
+    let mend = note.mend.iter().map(|mend| format!("    -> {}", printable(mend)));
+    std::iter::once(format!("  - {}", printable(&note.text))).chain(mend).collect()
+}
+
+fn value_lines(values: &[Setting]) -> Vec<String> {
+    let mut lines = vec![String::new()];
+    for (index, setting) in values.iter().enumerate() {
+        let item = format!("  {} = {}", shortened(&setting.name), shortened(&setting.value));
+        let last = lines.len() - 1;
+        if index == 0 || width(&lines[last]) + width(&item) < WIDTH {
+            lines[last] += if index == 0 { "" } else { " " };
+            lines[last] += &item;
+        } else if lines.len() < LINES_OF_VALUES {
+            lines.push(item);
+        } else {
+            lines.push(format!(
+                "  and {} more, which the benchmark of --out holds",
+                values.len() - index
+            ));
+            break;
+        }
+    }
+    lines
+}

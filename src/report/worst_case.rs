@@ -1,0 +1,249 @@
+//! The report of `wcet` and `stress`.
+
+use serde_json::{Value, json};
+
+use super::costs::Run;
+use super::page::{Content, Fact, Note, Page, Tone};
+use super::{File, Report, Subject, doubts, merged, words};
+use crate::analysis::{Judgement, Objective, WorstCase};
+use crate::scenario::{Stimulus, benchmark};
+use crate::search::{HazardFound, Outcome, Status, Witness};
+
+const NOT_REACHED: &str = "the worst input needs freed state, which boot was not shown to reach";
+
+/// What `stress` was asked for.
+#[derive(Clone, Copy)]
+pub struct Sequence {
+    pub iterations: usize,
+    pub objective: Objective,
+}
+
+pub struct WorstCaseReport<'a> {
+    pub subject: Subject<'a>,
+    pub found: &'a WorstCase,
+    pub sequence: Option<Sequence>,
+    pub judgement: Option<&'a Judgement>,
+}
+
+impl Sequence {
+    /// How many iterations the objective's figure covers.
+    fn span(self) -> usize {
+        match self.objective {
+            Objective::Total => self.iterations,
+            Objective::Peak => 1,
+            Objective::Window(length) => length.get(),
+        }
+    }
+
+    fn flag(self) -> String {
+        match self.objective {
+            Objective::Total => "total".to_owned(),
+            Objective::Peak => "peak".to_owned(),
+            Objective::Window(length) => format!("window:{length}"),
+        }
+    }
+
+    fn title(self) -> String {
+        let length = words::count(self.iterations as u64, "iteration");
+        match self.objective {
+            Objective::Total => format!("Worst total of {length}"),
+            Objective::Peak => format!("Worst peak in {length}"),
+            Objective::Window(window) => format!("Worst {window} in a row of {length}"),
+        }
+    }
+}
+
+/// The name of the benchmark that shows a hazard, by its place in the outcome's list.
+fn hazard_file(index: usize, found: &HazardFound) -> Option<String> {
+    found.stimuli.as_ref().map(|_| format!("fault-{}.csv", index + 1))
+}
+
+impl WorstCaseReport<'_> {
+    fn witness(&self) -> Option<&Witness> {
+        self.found.worst.witness.as_ref()
+    }
+
+    fn needs_freed_state(&self) -> bool {
+        self.witness().is_some_and(|witness| {
+            witness.stimuli.iter().any(|one| self.subject.needs_freed_state(one))
+        })
+    }
+
+    fn figures(&self, outcome: &Outcome, [input, bound]: [&str; 2]) -> [Fact; 2] {
+        let subject = self.subject;
+        let waits = if outcome.excludes_waits() { ", waits not counted" } else { "" };
+        let found = match &outcome.witness {
+            Some(witness) => {
+                let detail =
+                    format!("{}{waits}", words::count(witness.instructions, "instruction"));
+                Fact::new(
+                    input,
+                    words::count(witness.cycles.0, "cycle"),
+                    subject.timed(witness.cycles, &detail),
+                    Tone::Plain,
+                )
+            }
+            None => Fact::new(input, "none", "no iteration was completed", Tone::Bad),
+        };
+        let Some(limit) = outcome.bound else {
+            return [found, Fact::new(bound, "none", "open: no bound was proved", Tone::Doubtful)];
+        };
+        let (status, tone) = match (outcome.status(), &outcome.witness) {
+            (Status::Exact, _) => ("exact".to_owned(), Tone::Good),
+            (_, Some(witness)) => {
+                let gap = 100.0 * limit.0.abs_diff(witness.cycles.0) as f64
+                    / witness.cycles.0.max(1) as f64;
+                (format!("bounded: {gap:.1}% from the {input}"), Tone::Doubtful)
+            }
+            (_, None) => ("bounded".to_owned(), Tone::Doubtful),
+        };
+        [
+            found,
+            Fact::new(bound, words::count(limit.0, "cycle"), subject.timed(limit, &status), tone),
+        ]
+    }
+
+    fn hazards(&self) -> Vec<Note> {
+        let note = |(index, found): (usize, &HazardFound)| {
+            let evidence = match (hazard_file(index, found), found.stimuli.as_deref()) {
+                (Some(file), Some([only])) => {
+                    let settings = self.subject.settings(only).into_iter();
+                    let spelt = words::list(
+                        settings.map(|setting| format!("{} = {}", setting.name, setting.value)),
+                        3,
+                    );
+                    if spelt.is_empty() || spelt.len() > 60 {
+                        format!("see {file}")
+                    } else {
+                        format!("with {spelt} ({file})")
+                    }
+                }
+                (Some(file), _) => format!("see {file}"),
+                (None, _) => "neither shown nor ruled out".to_owned(),
+            };
+            Note::new(format!("{}: {evidence}", self.subject.hazard(found)))
+        };
+        self.found.worst.hazards.iter().enumerate().map(note).collect()
+    }
+
+    fn add_witness(&self, page: &mut Page, witness: &Witness, is_full: bool) {
+        let (subject, waits) = (self.subject, self.found.worst.observed_waits());
+        let run = Run { stimuli: &witness.stimuli, waits: &waits, cycles: &witness.iterations };
+        let span = self.sequence.map_or(1, Sequence::span);
+        let costs = subject.costs(run, span);
+        if is_full {
+            let label =
+                if span == 1 { "deadline".to_owned() } else { format!("deadline ÷ {span}") };
+            let mark =
+                self.judgement.map(|judgement| (label, judgement.limit.0 as f64 / span as f64));
+            subject.add_course(page, run, &costs.profile.outputs, mark);
+        }
+        page.add("Worst input", Content::Values(subject.settings_along(&witness.stimuli)));
+        subject.add_costs(page, &costs, is_full);
+    }
+
+    fn benchmark(&self, name: &str, outcome: &Outcome, stimuli: &[Stimulus]) -> File {
+        File::new(
+            name,
+            benchmark::write(self.subject.scenario, stimuli, &outcome.observed_waits()).to_csv(),
+        )
+    }
+
+    fn reasons(&self, outcome: &Outcome) -> Vec<Note> {
+        outcome.reasons.iter().map(|reason| self.subject.reason(reason)).collect()
+    }
+
+    fn outcome_json(&self, outcome: &Outcome, figure: &str) -> Value {
+        let cycles = outcome.witness.as_ref().map(|witness| witness.cycles);
+        json!({
+            "status": outcome.status(),
+            format!("{figure}_cycles"): cycles,
+            "bound_cycles": outcome.bound,
+            format!("{figure}_microseconds"): cycles.and_then(|cycles| self.subject.microseconds(cycles)),
+            "bound_microseconds": outcome.bound.and_then(|bound| self.subject.microseconds(bound)),
+            "instructions": outcome.witness.as_ref().map(|witness| witness.instructions),
+            "excludes_waits": outcome.excludes_waits(),
+            "reasons": self.reasons(outcome).iter().map(Note::sentence).collect::<Value>(),
+        })
+    }
+}
+
+impl Report for WorstCaseReport<'_> {
+    fn json(&self) -> Value {
+        let (subject, worst) = (self.subject, &self.found.worst);
+        let fault = |(index, found): (usize, &HazardFound)| {
+            json!({
+                "text": subject.hazard(found),
+                "address": found.at.to_string(),
+                "function": subject.function(found.at),
+                "shown": found.stimuli.is_some(),
+                "benchmark": hazard_file(index, found),
+                "input": found.stimuli.as_ref().and_then(|stimuli| stimuli.last()).map(|last| subject.input_json(last)),
+            })
+        };
+        let own = json!({
+            "waits": worst.waits.iter().map(|found| subject.wait_json(found)).collect::<Value>(),
+            "faults": worst.hazards.iter().enumerate().map(fault).collect::<Value>(),
+            "needs_freed_state": self.needs_freed_state(),
+            "deadline": self.judgement.map(doubts::judgement_json),
+        });
+        let extra = match self.sequence {
+            Some(sequence) => {
+                json!({ "objective": sequence.flag(), "iterations": self.witness().map(|witness| &witness.iterations) })
+            }
+            None => json!({
+                "input": self.witness().and_then(|witness| witness.stimuli.first()).map(|only| subject.input_json(only)),
+                "best": self.found.best.as_ref().map(|best| self.outcome_json(best, "best")),
+            }),
+        };
+        let command = if self.sequence.is_some() { "stress" } else { "wcet" };
+        merged([self.outcome_json(worst, "worst"), subject.json(command), own, extra])
+    }
+
+    fn page(&self, is_full: bool) -> Page {
+        let (subject, worst) = (self.subject, &self.found.worst);
+        let mut page =
+            subject.page(&self.sequence.map_or("Worst case".to_owned(), Sequence::title));
+        page.facts.extend(self.figures(worst, ["worst input", "bound"]));
+        let mut reasons = self.reasons(worst);
+        if let Some(best) = &self.found.best {
+            page.facts.extend(self.figures(best, ["best input", "lower bound"]));
+            let of_best =
+                |note: Note| Note { text: format!("for the best case, {}", note.text), ..note };
+            reasons.extend(self.reasons(best).into_iter().map(of_best));
+        }
+        page.facts.extend(self.judgement.map(|judgement| subject.verdict(judgement, worst)));
+        page.add("Not exact, because", Content::Notes(reasons));
+        page.add("Paths that do not complete, and are left out", Content::Notes(self.hazards()));
+        page.add("Waits", Content::Notes(subject.waits(&worst.waits)));
+        let handlers = self.judgement.iter().flat_map(|judgement| &judgement.interference);
+        page.add(
+            "Handlers counted against the deadline",
+            Content::Notes(handlers.map(doubts::interference).collect()),
+        );
+        if let Some(witness) = self.witness() {
+            self.add_witness(&mut page, witness, is_full);
+        }
+        let remarks = subject
+            .remarks
+            .iter()
+            .cloned()
+            .chain(self.needs_freed_state().then(|| NOT_REACHED.to_owned()));
+        Subject { remarks: &remarks.collect::<Vec<_>>(), ..subject }.add_caveats(&mut page);
+        page
+    }
+
+    fn files(&self) -> Vec<File> {
+        let worst = &self.found.worst;
+        let hazards = worst.hazards.iter().enumerate().rev().filter_map(|(index, found)| {
+            Some(self.benchmark(&hazard_file(index, found)?, worst, found.stimuli.as_ref()?))
+        });
+        let outcomes =
+            self.found.best.iter().map(|best| ("best.csv", best)).chain([("worst.csv", worst)]);
+        let witnesses = outcomes.filter_map(|(name, outcome)| {
+            let witness = outcome.witness.as_ref()?;
+            Some(self.benchmark(name, outcome, &witness.stimuli))
+        });
+        hazards.chain(witnesses).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! `--deadline` and the exit codes.
+
+use crate::support::Bench;
+
+const FIRMWARE: &str = r#"
+#define REGISTER(address) (*(volatile unsigned *)(address))
+#define ENTRY __attribute__((noipa))
+volatile unsigned sink, ticks;
+ENTRY void work(unsigned n) { for (n &= 63; n; n--) sink++; }
+ENTRY void fail(void) { for (;;) {} }
+ENTRY void checked(unsigned n) { if (n == 7) fail(); sink = n; }
+ENTRY void poll(void) { while (!(REGISTER(0x40000000) & 1)) {} }
+void tick(void) { ticks++; }
+__attribute__((section(".vectors"), used)) static void (*const more[12])(void) = { [11] = tick };
+int main(void) {
+    REGISTER(0xe000e014) = 9999;
+    REGISTER(0xe000e010) = 7;
+    for (;;) { work(sink); checked(0); }
+}
+"#;
+
+fn bench() -> Bench {
+    let bench = Bench::new();
+    bench.compile("gate", FIRMWARE, "");
+    bench
+}
+
+fn code(bench: &Bench, entry: &str, flags: &str, environment: &str) -> i32 {
+    bench.write("env.yaml", environment);
+    let ran =
+        bench.run(&format!("wcet gate.elf {entry} --target cortex-m0 --env env.yaml {flags}"));
+    ran.code.filter(|&code| code != 2).unwrap_or_else(|| panic!("{ran}"))
+}
+
+#[test]
+fn a_deadline_is_met_to_the_cycle() {
+    let bench = Bench::new();
+    // expected.json has 190 cycles for `ladder`.
+    for (deadline, code) in
+        [("190", 0), ("189", 1), ("19us --clock 10MHz", 0), ("18.99us --clock 10MHz", 1)]
+    {
+        bench
+            .run(&format!("wcet single.elf ladder --target cortex-m0 --deadline {deadline}"))
+            .expect(code);
+    }
+}
+
+#[test]
+fn the_environment_gives_deadlines_and_the_flag_overrides_them() {
+    let bench = bench();
+    assert_eq!(code(&bench, "work", "", "deadlines: {work: 10, poll: 9999}"), 1);
+    assert_eq!(code(&bench, "work", "--deadline 9999", "deadlines: {work: 10}"), 0);
+}
+
+#[test]
+fn a_path_that_never_ends_breaks_a_deadline_unless_it_is_waived() {
+    let bench = bench();
+    assert_eq!(code(&bench, "checked", "", ""), 0);
+    assert_eq!(code(&bench, "checked", "--deadline 9999", ""), 1);
+    assert_eq!(code(&bench, "checked", "--deadline 9999", "waive: work"), 1);
+    assert_eq!(code(&bench, "checked", "--deadline 9999", "waive: fail"), 0);
+    assert_eq!(code(&bench, "fail", "", ""), 3);
+}
+
+#[test]
+fn a_wait_needs_a_latency() {
+    let bench = bench();
+    assert_eq!(code(&bench, "poll", "--deadline 500", ""), 3);
+    assert_eq!(code(&bench, "poll", "--deadline 500", "waits: {poll: 100}"), 0);
+    assert_eq!(code(&bench, "poll", "--deadline 500", "waits: {poll: 1000}"), 1);
+}
+
+#[test]
+fn a_handler_is_counted_as_often_as_it_can_run() {
+    let bench = bench();
+    let worst = |entry| {
+        bench.json(&format!("wcet gate.elf {entry} --target cortex-m0"))["worst_cycles"]
+            .as_u64()
+            .unwrap()
+    };
+    let (work, tick) = (worst("work"), worst("tick"));
+    // The second run starts just before the work would have ended.
+    let environment = format!("interrupts: {{SysTick: {}}}", work + tick - 1);
+    let both = work + 2 * tick;
+    assert_eq!(code(&bench, "work", &format!("--deadline {both}"), &environment), 0);
+    assert_eq!(code(&bench, "work", &format!("--deadline {}", both - 1), &environment), 3);
+    assert_eq!(code(&bench, "tick", &format!("--deadline {tick}"), &environment), 0);
+}

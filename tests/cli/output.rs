@@ -1,0 +1,135 @@
+//! What the commands print and write, and how they treat their streams and files.
+
+use std::io::Read as _;
+use std::process::Stdio;
+
+use insta::assert_snapshot;
+
+use crate::support::{Bench, Ran};
+
+const LADDER: &str = "single.elf ladder --target cortex-m0 --jobs 1";
+const THERMOSTAT: &str =
+    "thermostat.elf control_step --target cortex-m0 --env thermostat.yaml --jobs 1";
+/// Fixed, so that no snapshot depends on which of several worst inputs a search finds.
+const FIXED: &str = "--input x=0x0f0f --state boot --clock 48MHz";
+
+#[test]
+fn a_worst_case_fits_one_screen() {
+    let ran =
+        Bench::new().run(&format!("wcet {LADDER} {FIXED} --deadline 5us --out result")).expect(0);
+    assert!(ran.stdout.lines().count() <= 30);
+    assert_snapshot!(ran);
+}
+
+#[test]
+fn a_worst_case_as_json() {
+    assert_snapshot!(Bench::new().run(&format!("wcet {LADDER} {FIXED} --json")).expect(0));
+}
+
+#[test]
+fn a_replay_and_its_trace() {
+    let bench = Bench::new();
+    bench.write("rig.csv", "temp\n16\n15\n");
+    let sequence = bench.run(&format!("replay {THERMOSTAT} rig.csv --show integral:4")).expect(0);
+    let trace =
+        bench.run("replay single.elf parity --target cortex-m0 --wait-states 1 --trace").expect(0);
+    assert_snapshot!(format!("{sequence}\n{trace}"));
+}
+
+#[test]
+fn the_worst_sequence_replays_to_its_count_however_it_is_saved() {
+    let bench = Bench::new();
+    let expected: serde_json::Value = serde_json::from_str(&bench.read("expected.json")).unwrap();
+    let total = &expected["thermostat"]["10"]["total"];
+    let found = bench.json(&format!("stress {THERMOSTAT} --iterations 10 --out result"));
+    assert_eq!((&found["format"], &found["worst_cycles"]), (&1.into(), total));
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&bench.read("result/result.json")).unwrap(),
+        found
+    );
+    let saved = format!(
+        "\u{feff}Rig 7\n\n{}",
+        bench.read("result/worst.csv").to_uppercase().replace(',', ",0;")
+    );
+    let saved = saved
+        .replacen("TEMP,0", " Temp ", 1)
+        .replace("G,0;", "G;")
+        .replace("STATE,0", "STATE")
+        .replace('\n', "\r\n");
+    bench.write("saved.csv", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
+    for file in ["result/worst.csv", "saved.csv"] {
+        assert_eq!(&bench.json(&format!("replay {THERMOSTAT} {file}"))["cycles"], total);
+    }
+}
+
+#[test]
+fn one_job_and_one_seed_give_the_same_bytes() {
+    let bench = Bench::new();
+    let files = |folder: &str| {
+        bench.run(&format!("wcet {LADDER} --seed 7 --out {folder}")).expect(0);
+        ["result.json", "report.html", "worst.csv"]
+            .map(|name| bench.read(&format!("{folder}/{name}")))
+    };
+    assert_eq!(files("first"), files("second"));
+}
+
+#[test]
+fn a_failed_write_leaves_earlier_results_whole() {
+    let bench = Bench::new();
+    bench.run(&format!("wcet {LADDER} --input x=1 --out result")).expect(0);
+    let files = || {
+        let entries = std::fs::read_dir(bench.path("result")).unwrap().flatten();
+        entries
+            .map(|entry| (entry.file_name(), std::fs::read(entry.path()).unwrap()))
+            .collect::<std::collections::BTreeMap<_, _>>()
+    };
+    let before = files();
+    // A limit on file size acts as a full disk: worst.csv fits in it, and report.html does not.
+    let script =
+        format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" wcet {LADDER} --input x=2 --out result");
+    let output = bench
+        .program("sh", "-c")
+        .args([&script, env!("CARGO_BIN_EXE_thumbscrew")])
+        .output()
+        .unwrap();
+    assert!(Ran::new(&script, &output).expect(2).stderr.contains("report.html: cannot be written"));
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let bench = Bench::new();
+    bench.write("long.csv", "i\n100000\n");
+    let line = "replay single.elf countdown long.csv --target cortex-m0 --trace";
+    let mut child =
+        bench.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+    assert_eq!(Ran::new(line, &child.wait_with_output().unwrap()).expect(0).stderr, "");
+}
+
+#[test]
+fn a_terminal_gets_colour_unless_it_is_refused() {
+    let bench = Bench::new();
+    let on_terminal = |no_color: &str| {
+        let line = format!("'{}' targets", env!("CARGO_BIN_EXE_thumbscrew"));
+        let mut script = bench.program("script", "--quiet /dev/null --command");
+        script.arg(line).env("TERM", "xterm").env("NO_COLOR", no_color).output().unwrap().stdout
+    };
+    assert!(on_terminal("").contains(&0x1b));
+    assert!(!on_terminal("1").contains(&0x1b));
+    assert!(!bench.run("targets").expect(0).stdout.contains('\x1b'));
+}
+
+#[test]
+fn completions_schemas_and_targets_are_printed() {
+    let bench = Bench::new();
+    bench.write("completions.sh", bench.run("completions bash").expect(0).stdout);
+    assert!(bench.read("completions.sh").contains("--wait-states"));
+    assert!(bench.program("bash", "-n completions.sh").status().unwrap().success());
+    assert!(bench.run("schema environment").expect(0).json()["properties"]["states"].is_object());
+    assert!(bench.run("schema target").expect(0).json()["properties"]["extends"].is_object());
+    let targets = bench.json("targets");
+    assert!(
+        targets["targets"].as_array().unwrap().iter().any(|target| target["name"] == "stm32f103")
+    );
+}
