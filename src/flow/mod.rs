@@ -13,6 +13,8 @@ mod order;
 mod partial;
 mod plausible;
 mod program;
+#[cfg(test)]
+mod tests;
 
 pub use code::{Code, Memory};
 pub use function::{Call, Function, Origin};

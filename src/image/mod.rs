@@ -12,6 +12,8 @@ mod load;
 mod locate;
 mod segment;
 mod symbols;
+#[cfg(test)]
+pub mod tests;
 mod types;
 mod variables;
 mod vectors;
