@@ -23,6 +23,7 @@ ACTION(0) ACTION(1) ACTION(2) ACTION(3) ACTION(4) ACTION(5) ACTION(6) ACTION(7) 
 
 APART void near_cases(int on) { DISPATCH(on, ) }
 APART void far_cases(int on) { DISPATCH(on, TEN(TEN(sink = source;))) }
+APART void huge_loop(int turns) { while (turns--) { TEN(TEN(TEN(sink = source;))) } action0(); }
 APART void looped_cases(int turns) { while (turns--) { DISPATCH(source, ) } }
 
 static void (*const in_flash[])(void) = {action6, action7, action6};
@@ -44,6 +45,7 @@ int main(void) {
     near_cases(source);
     far_cases(source);
     looped_cases(source);
+    huge_loop(source);
     through_table(source);
     in_ram();
     call_back(action9);

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Graph;
 use super::liveness::Usage;
+use super::{Block, Graph};
 use crate::image::{Address, Image};
-use crate::isa::{Decoder, Features, Instruction, ItState, Size};
+use crate::isa::{Decoder, Features, Flow, Instruction, ItState, Register, Size};
 
 /// Calls nested deeper than this are taken to return and to read everything.
 const DEEPEST_CALL: usize = 96;
+/// So are new callees, once graphs of this many instructions are kept.
+const MOST_KEPT: usize = 1 << 21;
 
 /// A word-aligned address to the word there.
 pub type Memory<'a> = &'a dyn Fn(Address) -> Option<u32>;
@@ -19,11 +21,21 @@ pub type Memory<'a> = &'a dyn Fn(Address) -> Option<u32>;
 #[derive(Clone, Copy)]
 pub(super) struct Callee {
     pub returns: bool,
+    /// It never looks at LR, so it cannot come back to where it was called from.
+    pub ignores_link: bool,
     pub usage: Usage,
 }
 
 impl Callee {
-    pub const UNKNOWN: Self = Self { returns: true, usage: Usage::EVERYTHING };
+    pub const UNKNOWN: Self = Self { returns: true, ignores_link: false, usage: Usage::EVERYTHING };
+
+    fn of(graph: &Graph) -> Self {
+        let reads_link =
+            graph.instructions().any(|instruction| instruction.reads().contains(Register::LR));
+        let is_unsure = |block: &Block| block.is_open() && !block.instructions.is_empty();
+        let ignores_link = !reads_link && !graph.blocks().iter().any(is_unsure);
+        Self { returns: graph.may_return(), ignores_link, usage: graph.usage() }
+    }
 }
 
 /// Decodes an image, and remembers what it has learnt. Keep one for all the graphs of a thread.
@@ -35,6 +47,7 @@ pub struct Code<'a> {
     callees: FxHashMap<Address, Callee>,
     graphs: FxHashMap<Address, Arc<Graph>>,
     depth: usize,
+    kept: usize,
 }
 
 impl<'a> Code<'a> {
@@ -47,6 +60,7 @@ impl<'a> Code<'a> {
             callees: FxHashMap::default(),
             graphs: FxHashMap::default(),
             depth: 0,
+            kept: 0,
         }
     }
 
@@ -57,7 +71,7 @@ impl<'a> Code<'a> {
 
     /// Takes a function to return, whatever its code does. Call this before exploring.
     pub fn stub(&mut self, function: Address) {
-        self.callees.insert(function, Callee { returns: true, usage: Usage::RETURN });
+        self.callees.insert(function, Callee { usage: Usage::RETURN, ..Callee::UNKNOWN });
     }
 
     /// The instruction at an address, if there is one that this core has.
@@ -84,19 +98,35 @@ impl<'a> Code<'a> {
         self.depth += 1;
         let graph = Arc::new(Graph::explore(start, self, &[], &[]));
         self.depth -= 1;
+        self.kept += graph.instructions().count();
         if is_new {
-            self.callees
-                .insert(start, Callee { returns: graph.may_return(), usage: graph.usage() });
+            self.callees.insert(start, Callee::of(&graph));
         }
         self.graphs.insert(start, graph.clone());
         graph
     }
 
     pub(super) fn callee(&mut self, start: Address) -> Callee {
-        if !self.callees.contains_key(&start) && self.depth < DEEPEST_CALL {
+        if !self.callees.contains_key(&start) && self.depth < DEEPEST_CALL && self.kept < MOST_KEPT
+        {
             self.function(start);
         }
         self.callees.get(&start).copied().unwrap_or(Callee::UNKNOWN)
+    }
+
+    /// Whether the target of a `bl` is a later or earlier part of the function that it is in.
+    pub(super) fn is_mid_function(&mut self, from: Address, target: Address) -> bool {
+        if self.is_named_function(target) || !self.callee(target).ignores_link {
+            return false;
+        }
+        let holder = |address| self.image.function_at(address).map(|function| function.address);
+        let returns = |block: &Block| matches!(block.flow(), Some(Flow::Return { .. }));
+        match holder(from) {
+            Some(function) => holder(target) == Some(function),
+            None => {
+                self.graphs.get(&target).is_some_and(|graph| graph.blocks().iter().any(returns))
+            }
+        }
     }
 
     pub(super) fn read(&self, address: Address, size: Size) -> Option<u32> {

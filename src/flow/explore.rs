@@ -5,10 +5,12 @@ use smallvec::SmallVec;
 
 use super::{Block, BlockId, Code, jumps};
 use crate::image::Address;
-use crate::isa::{Flow, Instruction, ItState, Operand, Operation};
+use crate::isa::{Flow, Instruction, ItState, Operand, Operation, Register};
 
 /// Code past this many instructions is left as blocks that could not be decoded.
 const MOST_INSTRUCTIONS: usize = 1 << 17;
+/// ARMv6-M has no branch but `bl` that reaches past about this many bytes.
+const NEAREST_FAR_JUMP: u32 = 2000;
 
 /// What the caller knows about where a graph goes and stops.
 #[derive(Clone, Copy)]
@@ -114,6 +116,10 @@ impl<'a, 'image> Explorer<'a, 'image> {
                 self.calls.push(instruction);
                 conditional
             }
+            Flow::Call { target, conditional: false } if self.is_far_jump(from, target) => {
+                self.add_edge(from, target);
+                false
+            }
             Flow::Call { target, conditional } => {
                 let is_switch =
                     jumps::reads_return_address(self.code, target) && self.add_table(instruction);
@@ -126,6 +132,14 @@ impl<'a, 'image> Explorer<'a, 'image> {
         if falls_through {
             self.add_edge(from, instruction.next());
         }
+    }
+
+    /// Code that has not saved LR is the middle of a function, so a `bl` back into it is a loop.
+    fn is_far_jump(&mut self, from: Address, target: Address) -> bool {
+        let reads_link = |node: &Node| node.instruction.reads().contains(Register::LR);
+        let loops = || self.nodes.contains_key(&target) && !self.nodes.values().any(reads_link);
+        from.0.abs_diff(target.0) >= NEAREST_FAR_JUMP
+            && (loops() || self.code.is_mid_function(from, target))
     }
 
     /// Adds the targets of a computed jump, and says whether any were found.

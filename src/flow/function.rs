@@ -95,7 +95,7 @@ impl Function {
 
     /// Its instructions, by address.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
-        self.graph.blocks().iter().flat_map(|block| &block.instructions)
+        self.graph.instructions()
     }
 
     /// Each loop's head and body, and how many loops lie around it.
@@ -176,6 +176,7 @@ impl Function {
         self.calls
             .extend(block.tail_calls.iter().map(|&target| call(Some(target), is_computed, true)));
         match last.operation {
+            Operation::Call { .. } if graph.is_far_jump(id) || !block.tail_calls.is_empty() => {}
             Operation::Call { target } => self.calls.push(call(Some(target), false, false)),
             Operation::Branch { .. } if stack_bytes == Some(0) => self.bare_branches.push(*last),
             Operation::CallExchange { m } => {

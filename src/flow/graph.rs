@@ -26,7 +26,7 @@ pub struct Block {
     pub start: Address,
     /// Empty where nothing could be decoded at `start`.
     pub instructions: Vec<Instruction>,
-    /// After a call, the places that it returns to.
+    /// After a call, the places that it returns to. After a `bl` that is a far jump, its target.
     pub successors: SmallVec<[BlockId; 2]>,
     /// The function that it jumps to, in a graph that stops at tail calls.
     pub tail_calls: SmallVec<[Address; 2]>,
@@ -95,6 +95,19 @@ impl Graph {
     /// Every block, by address.
     pub fn blocks(&self) -> &[Block] {
         &self.blocks
+    }
+
+    /// Every instruction, block by block.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions)
+    }
+
+    /// Whether a block ends with a `bl` that only jumps within the function, and calls nothing.
+    pub fn is_far_jump(&self, id: BlockId) -> bool {
+        let block = self.block(id);
+        let goes_to =
+            |target| matches!(block.successors[..], [only] if self.block(only).start == target);
+        matches!(block.flow(), Some(Flow::Call { target, .. }) if goes_to(target))
     }
 
     #[inline]

@@ -76,7 +76,7 @@ pub fn starts_sensibly(code: &mut Code, start: Address) -> bool {
 
 /// Whether all of a graph is code, and it restores the return address only if it saved it.
 pub fn is_whole(graph: &Graph, known: &Known) -> bool {
-    let instructions = || graph.blocks().iter().flat_map(|block| &block.instructions);
+    let instructions = || graph.instructions();
     let pops_pc = |i: &Instruction| {
         matches!(i.flow(), Flow::Return { .. }) && i.writes().contains(Register::SP)
     };

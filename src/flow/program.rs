@@ -13,7 +13,7 @@ use super::{Code, Function, Graph, Origin, plausible};
 use crate::image::{Address, SymbolKind};
 use crate::isa::{Flow, Instruction, ItState};
 
-/// Functions found once this many instructions are known are left out.
+/// The search ends once it has been through this many instructions, repeats included.
 const MOST_INSTRUCTIONS: usize = 1 << 21;
 /// How far a 16-bit branch reaches, unconditional and conditional.
 const NARROW_REACH: [u32; 2] = [2000, 240];
@@ -35,6 +35,7 @@ impl Program {
             functions: BTreeMap::new(),
             pending: Vec::new(),
             known: Known::default(),
+            explored: 0,
         };
         let handlers =
             image.vector_tables().iter().flat_map(|table| table.entries.iter().flatten());
@@ -139,6 +140,7 @@ struct Finder<'a, 'image> {
     /// Starts that have no function yet.
     pending: Vec<Address>,
     known: Known,
+    explored: usize,
 }
 
 impl Finder<'_, '_> {
@@ -153,13 +155,17 @@ impl Finder<'_, '_> {
 
     fn graph(&mut self, start: Address) -> Graph {
         let is_other_function = &|address| address != start && self.starts.contains_key(&address);
-        Graph::within(start, self.code, Bounds { extra_edges: &[], cuts: &[], is_other_function })
+        let graph = Graph::within(
+            start,
+            self.code,
+            Bounds { extra_edges: &[], cuts: &[], is_other_function },
+        );
+        self.explored += graph.instructions().count();
+        graph
     }
 
     fn follow_calls(&mut self) {
-        while let Some(start) =
-            self.pending.pop().filter(|_| self.known.code.len() < MOST_INSTRUCTIONS)
-        {
+        while let Some(start) = self.pending.pop().filter(|_| self.explored < MOST_INSTRUCTIONS) {
             let graph = self.graph(start);
             let function = Function::new(start, self.starts[&start], graph, self.code);
             function.instructions().for_each(|instruction| self.known.add(instruction));
@@ -184,7 +190,7 @@ impl Finder<'_, '_> {
             };
             self.pending
                 .extend(self.functions.values().filter(overruns).map(|function| function.start));
-            if self.pending.is_empty() || self.known.code.len() >= MOST_INSTRUCTIONS {
+            if self.pending.is_empty() || self.explored >= MOST_INSTRUCTIONS {
                 return;
             }
             self.follow_calls();
@@ -233,7 +239,9 @@ impl Finder<'_, '_> {
     fn follow_pointers(&mut self, pointed: &mut Vec<Address>) {
         for test in [plausible::has_prologue, plausible::follows_an_end] {
             pointed.retain(|&target| {
-                if self.known.code.contains(&target) || self.known.literals.contains(&target) {
+                let is_taken =
+                    self.known.code.contains(&target) || self.known.literals.contains(&target);
+                if is_taken || self.explored >= MOST_INSTRUCTIONS {
                     return false;
                 }
                 if !test(self.code, &self.known, target) {

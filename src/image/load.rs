@@ -71,8 +71,7 @@ pub(super) struct Contents {
     pub segments: Vec<Segment>,
     /// The start address, if the file states one.
     pub entry: Option<Address>,
-    /// The address and size of each section.
-    pub parts: Vec<(Address, u32)>,
+
     pub symbols: Vec<Symbol>,
     pub architecture: Architecture,
     pub debug: debug::DebugInfo,
@@ -85,7 +84,7 @@ impl Contents {
             format,
             segments,
             entry: None,
-            parts: Vec::new(),
+
             symbols: Vec::new(),
             architecture: Architecture::default(),
             debug: debug::DebugInfo::default(),
@@ -106,9 +105,7 @@ impl Contents {
     }
 
     fn into_image(mut self, path: &Path) -> Image {
-        let objects = self.symbols.iter().filter(|symbol| symbol.kind == SymbolKind::Object);
-        self.parts.extend(objects.map(|object| (object.address, object.size)));
-        let vector_tables = vectors::find(&self.segments, &self.parts, self.entry);
+        let vector_tables = vectors::find(&self.segments, self.entry);
         let start = self
             .segments
             .iter()

@@ -42,8 +42,9 @@ pub(super) fn is_usual_stack(word: u32) -> bool {
 }
 
 impl VectorTable {
-    /// The table at `address`, no longer than `size` bytes, if what is there could be one.
-    fn read(segments: &[Segment], address: Address, size: Option<u32>) -> Option<Self> {
+    /// The table at `address`, if what is there could be one. Symbols do not say how long it is,
+    /// as some programs build it from several arrays.
+    fn read(segments: &[Segment], address: Address) -> Option<Self> {
         let word = |number: usize| segment::word(segments, address.plus(4 * number as u32));
         let handler = |word: u32| {
             let code = Address::of_code(word);
@@ -53,10 +54,7 @@ impl VectorTable {
         let reset = handler(word(1)?).filter(|reset| reset.0.wrapping_sub(address.0) >= 8)?;
         let mut entries = vec![None, Some(reset)];
         let entries_before = |code: Address| code.0.wrapping_sub(address.0) as usize / 4;
-        let mut end = size
-            .map_or(MOST_ENTRIES, |size| size as usize / 4)
-            .min(MOST_ENTRIES)
-            .min(entries_before(reset));
+        let mut end = entries_before(reset).min(MOST_ENTRIES);
         while entries.len() < end
             && let Some(word) = word(entries.len())
         {
@@ -87,13 +85,9 @@ impl VectorTable {
     }
 }
 
-/// The tables in an image, first the one that the chip starts from. `parts` are the sections and
-/// objects that the file marks out, and `entry` is the start address that it states.
-pub(super) fn find(
-    segments: &[Segment],
-    parts: &[(Address, u32)],
-    entry: Option<Address>,
-) -> Vec<VectorTable> {
+/// The tables in an image, first the one that the chip starts from. `entry` is the start address
+/// that the file states.
+pub(super) fn find(segments: &[Segment], entry: Option<Address>) -> Vec<VectorTable> {
     let mut tables: Vec<VectorTable> = Vec::new();
     let mut is_first = true;
     for segment in segments.iter().filter(|segment| !segment.bytes.is_empty()) {
@@ -108,21 +102,11 @@ pub(super) fn find(
             {
                 continue;
             }
-            let size = || {
-                parts
-                    .iter()
-                    .filter(|part| part.0 == address && part.1 >= 8)
-                    .map(|part| part.1)
-                    .min()
-            };
-            let table = VectorTable::read(segments, address, None);
-            tables.extend(table.and_then(|_| VectorTable::read(segments, address, size())).filter(
-                |table| {
-                    let is_expected = (is_first && offset == 0)
-                        || (tables.is_empty() && Some(table.reset) == entry);
-                    is_expected || table.is_convincing(segments)
-                },
-            ));
+            tables.extend(VectorTable::read(segments, address).filter(|table| {
+                let is_expected =
+                    (is_first && offset == 0) || (tables.is_empty() && Some(table.reset) == entry);
+                is_expected || table.is_convincing(segments)
+            }));
         }
         is_first = false;
     }

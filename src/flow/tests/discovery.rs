@@ -97,6 +97,7 @@ fn stripped_images_give_every_function_and_case_and_no_data() {
         for name in ["near_cases", "far_cases", "looped_cases"] {
             assert_eq!(actions(name), [0, 1, 2, 3, 4, 5], "{name} {build}");
         }
+        assert_eq!(function(&program, image, "huge_loop").loops().len(), 1, "{build}");
         assert_eq!(actions("through_table"), [6, 7], "{build}");
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Reader, file_name, kept_address, text, units};
 use crate::image::Address;
-use crate::image::symbols::MOST_NAME_BYTES;
+use crate::image::symbols::{LONGEST_NAME, MOST_NAME_BYTES};
 
 /// Entries past this count are left out.
 const MOST_ENTRIES: usize = 1 << 20;
@@ -152,7 +152,7 @@ impl Entries {
         let mut parts: Vec<_> =
             std::iter::once(self.name(index)?).chain(scopes.filter_map(|s| self.name(s))).collect();
         parts.reverse();
-        Some(parts.join("::"))
+        Some(parts.join("::")).filter(|name| name.len() <= LONGEST_NAME)
     }
 
     pub fn children(&self, index: u32, tag: DwTag) -> impl Iterator<Item = u32> {

@@ -2,7 +2,7 @@
 //!
 //! Lines and declarations are each read on first use. A unit that is damaged gives what came before
 //! the damage. A linker that discards a function leaves its records at address zero, over the code
-//! of chips whose flash starts there, so those records are dropped.
+//! of chips whose flash starts there. Those records are dropped.
 
 mod arguments;
 mod declarations;

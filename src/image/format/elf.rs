@@ -30,8 +30,7 @@ pub(super) fn parse(file: &[u8]) -> Result<Contents, Problem> {
     }
     contents.entry = Some(Address::of_code(header.e_entry as u32));
     contents.symbols = sections.symbols().unwrap_or_default();
-    contents.parts =
-        sections.loaded().map(|s| (Address(s.sh_addr as u32), s.sh_size as u32)).collect();
+
     if let Some(section) = sections.of_type(ARM_ATTRIBUTES) {
         contents.architecture = Architecture::parse(sections.bytes(section));
     }

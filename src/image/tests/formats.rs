@@ -3,7 +3,7 @@
 use super::{Sample, binutils, case, converted, open, parse};
 use crate::image::{Address, Format, Image, Inference, LoadOptions, Profile};
 
-pub const FLASH: u32 = 0x0800_0000;
+const FLASH: u32 = 0x0800_0000;
 
 fn words(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
