@@ -113,14 +113,14 @@ impl<H: Hooks> Execution<'_, H> {
             self.state.owe(Owed::Fault { fault: Fault::ThumbBitClear, at, address });
         }
         let control = self.hooks.exception_entered(exception);
-        self.heed(control);
+        self.state.heed(control);
     }
 
     fn go_on(&mut self, pc: Address, it: ItState) {
         (self.state.core.pc, self.state.core.it) = (pc, it);
         self.state.core.event = true;
         self.state.passed = None;
-        self.state.events.clear();
+        self.state.trail.clear();
     }
 
     /// Enters `exception`, or HardFault in its place. `Ok(false)` is a lock-up.
@@ -187,7 +187,7 @@ impl<H: Hooks> Execution<'_, H> {
             }
         };
         let control = self.hooks.exception_returned(current);
-        self.heed(control);
+        self.state.heed(control);
         if let Some((next, handler)) = chained {
             self.start_handler(next, handler);
         }

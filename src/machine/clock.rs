@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::code::Block;
 use crate::image::Address;
-use crate::timing::{self, Automaton, BlockId, Caches, Cycles, Event, Model, Settings, StateId};
+use crate::timing::{
+    self, Automaton, BlockId, Caches, Cycles, Event, Model, Settings, StateId, Trail,
+};
 
 pub(super) struct Clock {
     pub automaton: Automaton,
@@ -80,10 +83,14 @@ impl Clock {
         self.caches.elapse(cycles);
     }
 
-    /// Counts the instructions `part` of a block.
+    /// Counts the first `done` instructions of a block.
     #[inline(always)]
-    pub fn count(&mut self, block: BlockId, part: Range<usize>, events: &[Event]) {
-        let (state, cycles) = self.automaton.run(self.state, block, part, events, &mut self.caches);
+    pub fn count(&mut self, block: &Block, done: usize, trail: &Trail) {
+        let Self { automaton, state, caches, .. } = self;
+        let (state, cycles) = match done == block.links.len() {
+            true => automaton.run_whole(*state, block.timing, trail, caches),
+            false => automaton.run(*state, block.timing, 0..done, trail.events(), caches),
+        };
         self.state = state;
         self.now += cycles;
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::memory::PAGE;
+use super::quick::Link;
 use super::state::State;
 use crate::image::Address;
 use crate::isa::{DecodeError, Decoder, Features, Flow, Instruction, ItState, Size};
@@ -22,14 +23,21 @@ const STALE: u64 = u64::MAX;
 
 pub(super) struct Block {
     key: u64,
-    pub instructions: Box<[Instruction]>,
+    pub links: Box<[Link]>,
     pub timing: BlockId,
     /// Where it falls through to, and in what state.
     pub next: Address,
     pub it_after: ItState,
     pub breakpoint: bool,
-    /// Its last instruction is a return.
-    pub returns: bool,
+    /// The address and flow of its last instruction.
+    pub last: Address,
+    pub flow: Flow,
+}
+
+impl Block {
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.links.iter().map(|link| &link.instruction)
+    }
 }
 
 /// Why no block starts at an address.
@@ -107,7 +115,7 @@ impl Code {
             let inside = |instruction: &Instruction| instruction.address == address;
             for block in &mut self.blocks {
                 if block.next.0.wrapping_sub(address.0) as usize <= 4 * LONGEST_BLOCK
-                    && block.instructions.iter().skip(1).any(inside)
+                    && block.instructions().skip(1).any(inside)
                 {
                     block.key = STALE;
                 }
@@ -160,17 +168,18 @@ impl Code {
         }
 
         let here = self.starting_at.entry(start).or_default();
-        let same = |&index: &u32| *self.blocks[index as usize].instructions == *instructions;
+        let same = |&index: &u32| self.blocks[index as usize].instructions().eq(&instructions);
         let index = here.iter().copied().find(same).unwrap_or_else(|| {
             let code = |address| State::halfword(&state.memory, &state.chip, address);
             self.blocks.push(Block {
                 key: STALE,
                 timing: state.clock.automaton.block(&instructions, &code),
-                instructions: instructions.into(),
+                links: (0..).zip(&instructions).map(|(index, &it)| Link::new(index, it)).collect(),
                 next: last.next(),
                 it_after: last.it_after(),
                 breakpoint: self.cuts.get(&start) == Some(&true),
-                returns: matches!(last.flow(), Flow::Return { .. }),
+                last: last.address,
+                flow: last.flow(),
             });
             // Code that is rewritten without end must not make this list long.
             if here.len() == LONGEST_BLOCK {

@@ -1,12 +1,12 @@
 //! The concrete `Processor`: what instructions and exceptions see of the machine.
 
-use super::exception::{self, is_exception_return};
+use super::exception;
 use super::register::{AIRCR, AIRCR_SYSRESETREQ, ICSR, ICSR_ISRPENDING, NVIC_ISPR};
 use super::state::{Owed, State};
 use super::timers::Timers;
-use super::{Access, Bank, Chip, Control, Exception, Hooks, Intent, Route, System, code::Block};
+use super::{Access, Bank, Chip, Exception, Hooks, Intent, Route, System, code::Block};
 use crate::image::Address;
-use crate::isa::{Fault, Jump, Processor, Register, Registers, Request, Size, Variable};
+use crate::isa::{Fault, Jump, Processor, Registers, Request, Size, Variable};
 use crate::timing::{Cycles, Event};
 use crate::value::{Domain, Words, forward_domain};
 
@@ -26,21 +26,8 @@ impl<'a, H: Hooks> Execution<'a, H> {
     /// The instruction in hand.
     #[inline(always)]
     fn at(&self) -> Address {
-        let instruction = self.block.and_then(|block| block.instructions.get(self.state.index));
-        instruction.map_or(self.state.core.pc, |instruction| instruction.address)
-    }
-
-    #[inline(always)]
-    pub fn heed(&mut self, control: Control) {
-        if control == Control::Stop {
-            self.state.hook_stopped = true;
-            self.state.alert();
-        }
-    }
-
-    #[inline(always)]
-    fn emit(&mut self, event: impl FnOnce(usize) -> Event) {
-        self.state.events.push(event(self.state.index));
+        let link = self.block.and_then(|block| block.links.get(self.state.index));
+        link.map_or(self.state.core.pc, |link| link.instruction.address)
     }
 
     fn route(
@@ -93,7 +80,7 @@ impl<'a, H: Hooks> Execution<'a, H> {
         match route {
             Route::Memory(canonical) => {
                 self.state.memory.open(address, true);
-                if !self.state.memory.quick_store(address.0, size, value) {
+                if self.state.memory.quick_store(address.0, size, value).is_none() {
                     self.state.memory.write(canonical, size, value);
                 }
             }
@@ -104,7 +91,7 @@ impl<'a, H: Hooks> Execution<'a, H> {
             Route::Device(field) => field.store(self, value, |this, register, value, mask| {
                 this.write_register(register, value, mask);
                 let control = this.hooks.device_write(this.at(), register, mask, value);
-                this.heed(control);
+                this.state.heed(control);
             }),
         }
         self.check_memory();
@@ -137,7 +124,7 @@ impl<'a, H: Hooks> Execution<'a, H> {
             let settings = self.chip.model.settings(|register| self.state.stored(register));
             self.state.core.settings = settings;
             match self.block {
-                Some(_) => self.emit(|index| Event::configure(index, settings)),
+                Some(_) => self.state.trail.rare(Event::configure(self.state.index, settings)),
                 None => self.state.clock.begin(self.state.core.pc, settings),
             }
         }
@@ -159,26 +146,13 @@ impl<'a, H: Hooks> Execution<'a, H> {
             | u32::from(external) << ICSR_ISRPENDING
     }
 
-    #[cold]
-    fn strange_jump(&mut self, target: u32, kind: Jump) {
-        let at = self.at();
-        if kind == Jump::Exchange
-            && is_exception_return(self.state.core.registers.exception, target)
-        {
-            self.state.owe(Owed::ExceptionReturn { at, value: target });
-        } else if target & 1 == 0 {
-            let address = Some(Address(target));
-            self.state.owe(Owed::Fault { fault: Fault::ThumbBitClear, at, address });
-        }
-    }
-
     #[inline(never)]
     fn prepare_floats(&mut self) -> Result<(), Fault> {
-        let before = self.state.events.len();
+        let before = self.state.trail.mark();
         let stacked = exception::use_floating_point(self, &self.chip.peripherals.system);
-        self.state.events.truncate(before);
+        self.state.trail.rewind(before);
         if stacked? {
-            self.emit(Event::lazy_stacking);
+            self.state.trail.rare(Event::lazy_stacking(self.state.index));
         }
         self.state.floats_ready = true;
         Ok(())
@@ -232,9 +206,9 @@ impl<H: Hooks> Bank for Execution<'_, H> {
     }
 
     fn now(&mut self) -> u64 {
-        let State { clock, events, index, .. } = &mut *self.state;
+        let State { clock, trail, index, .. } = &mut *self.state;
         match self.block {
-            Some(block) => clock.cycle_of_access(block.timing, 0..*index + 1, events).0,
+            Some(block) => clock.cycle_of_access(block.timing, 0..*index + 1, trail.events()).0,
             None => clock.now.0,
         }
     }
@@ -256,9 +230,9 @@ impl<H: Hooks> Processor for Execution<'_, H> {
     #[inline(always)]
     fn load(&mut self, address: u32, size: Size, aligned: bool) -> Result<u32, Fault> {
         let class = self.chip.model.access_class(Address(address), size);
-        self.emit(|index| Event::load(index, class));
+        self.state.trail.load(self.state.index, class);
         let value = match self.state.memory.quick_load(address, size) {
-            Some(value) => value,
+            Some((value, _)) => value,
             None => self.slow_load(address, size, aligned)?,
         };
         Ok(self.hooks.load(Access { at: self.at(), address: Address(address), size, value }))
@@ -267,43 +241,29 @@ impl<H: Hooks> Processor for Execution<'_, H> {
     #[inline(always)]
     fn store(&mut self, address: u32, size: Size, aligned: bool, value: u32) -> Result<(), Fault> {
         let class = self.chip.model.access_class(Address(address), size);
-        self.emit(|index| Event::store(index, class));
-        if !self.state.memory.quick_store(address, size, value) {
+        self.state.trail.store(self.state.index, class);
+        if self.state.memory.quick_store(address, size, value).is_none() {
             self.slow_store(address, size, aligned, value)?;
         }
         let (at, address, value) = (self.at(), Address(address), value & size.mask());
         let control = self.hooks.store(Access { at, address, size, value });
-        self.heed(control);
+        self.state.heed(control);
         Ok(())
     }
 
     #[inline(always)]
-    fn jump_to(&mut self, target: Address, kind: Jump) {
-        self.emit(|index| Event::branch(index, target));
-        if matches!(kind, Jump::Call | Jump::CallExchange) {
-            let returns_to = Address::of_code(self.registers().general[Register::LR.index()]);
-            let control = self.hooks.call(self.at(), target, returns_to);
-            self.heed(control);
-        }
-        self.state.core.pc = target;
+    fn jump_to(&mut self, target: Address, _: Jump) {
+        self.state.jump_to(self.state.index, target);
     }
 
     #[inline(always)]
     fn jump(&mut self, target: u32, kind: Jump) {
-        let exchanges = matches!(kind, Jump::Exchange | Jump::CallExchange);
-        if exchanges && (target & 1 == 0 || target >= 0xf000_0000) {
-            self.strange_jump(target, kind);
-        }
-        if self.block.is_some_and(|block| block.returns) && self.state.owed.is_none() {
-            let control = self.hooks.returned(self.at(), Address::of_code(target));
-            self.heed(control);
-        }
-        self.jump_to(Address::of_code(target), kind);
+        self.state.jump(self.state.index, self.at(), target, kind);
     }
 
     #[inline(always)]
     fn skip(&mut self) {
-        self.emit(Event::skipped);
+        self.state.trail.skipped(self.state.index);
     }
 
     #[inline]
@@ -312,9 +272,7 @@ impl<H: Hooks> Processor for Execution<'_, H> {
         if by_zero && self.chip.peripherals.system.traps_zero_divisor(self) {
             return Err(Fault::DivideByZero);
         }
-        if let Some(class) = self.chip.model.operand_class(&mut Words, operation, a, b) {
-            self.emit(|index| Event::operands(index, class));
-        }
+        self.state.note_operands(self.state.index, operation, a, b);
         Ok(())
     }
 

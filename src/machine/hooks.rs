@@ -24,6 +24,13 @@ pub struct Access {
 
 #[allow(unused_variables, reason = "the names document the defaults' arguments")]
 pub trait Hooks {
+    /// Asked as a run begins. Hooks that answer no may miss loads and stores of plain memory, and
+    /// the run is quicker.
+    #[inline(always)]
+    fn watches_memory(&self) -> bool {
+        true
+    }
+
     /// A straight run of instructions begins. One ends at every branch, taken or not, before every
     /// breakpoint, and wherever the machine has to look up from its work.
     #[inline(always)]
@@ -95,4 +102,8 @@ pub trait Hooks {
     }
 }
 
-impl Hooks for () {}
+impl Hooks for () {
+    fn watches_memory(&self) -> bool {
+        false
+    }
+}

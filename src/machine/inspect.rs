@@ -23,7 +23,7 @@ impl Machine {
     #[inline]
     pub fn peek(&self, address: Address, size: Size) -> Option<u32> {
         let State { memory, .. } = &self.state;
-        if let Some(value) = memory.quick_load(address.0, size) {
+        if let Some((value, _)) = memory.quick_load(address.0, size) {
             return Some(value);
         }
         let words = &mut crate::value::Words;
@@ -40,7 +40,7 @@ impl Machine {
     #[inline]
     pub fn poke(&mut self, address: Address, size: Size, value: u32) -> Result<(), Fault> {
         let state = &mut self.state;
-        if state.memory.quick_store(address.0, size, value) {
+        if state.memory.quick_store(address.0, size, value).is_some() {
             return Ok(());
         }
         let route = self.chip.map.route(address, size, DEBUGGER)?;

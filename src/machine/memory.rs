@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{Chip, Kind};
 use crate::image::Address;
 use crate::isa::Size;
+use crate::timing::Stretch;
 
 /// Small, because a restore copies whole pages.
 pub(super) const PAGE: u32 = 256;
@@ -26,13 +27,13 @@ pub(super) type Page = [u8; PAGE as usize];
 /// By page number, which is a canonical address over `PAGE`.
 pub(super) type Pages = FxHashMap<u32, Arc<Page>>;
 
-#[derive(Clone, Copy)]
-#[repr(align(16))]
+#[derive(Clone, Copy, Default)]
 struct Window {
     read: u32,
     write: u32,
     /// Added to an address, gives its place in the arena.
     offset: u32,
+    classes: Stretch,
 }
 
 /// The books on one page of the arena.
@@ -74,7 +75,7 @@ impl Memory {
     pub fn new(chip: Arc<Chip>) -> Self {
         Self {
             chip,
-            windows: Box::new([Window { read: SHUT, write: SHUT, offset: 0 }; WINDOWS]),
+            windows: Box::new([Window { read: SHUT, write: SHUT, ..Window::default() }; WINDOWS]),
             arena: vec![0; PAGE as usize],
             frames: Vec::new(),
             frame_of: FxHashMap::default(),
@@ -87,34 +88,32 @@ impl Memory {
 
     /// An aligned load through an open window.
     #[inline(always)]
-    pub fn quick_load(&self, address: u32, size: Size) -> Option<u32> {
+    pub fn quick_load(&self, address: u32, size: Size) -> Option<(u32, Stretch)> {
         let window = &self.windows[window_of(address)];
         if window.read != tag_of(address, size) {
             return None;
         }
         let place = address.wrapping_add(window.offset) as usize;
         let bytes = self.arena.get(place..place + 4)?.first_chunk()?;
-        Some(u32::from_le_bytes(*bytes) & size.mask())
+        Some((u32::from_le_bytes(*bytes) & size.mask(), window.classes))
     }
 
-    /// An aligned store through an open window. Returns whether it was made.
+    /// An aligned store through an open window.
     #[inline(always)]
-    pub fn quick_store(&mut self, address: u32, size: Size, value: u32) -> bool {
+    pub fn quick_store(&mut self, address: u32, size: Size, value: u32) -> Option<Stretch> {
         let window = &self.windows[window_of(address)];
         let place = address.wrapping_add(window.offset) as usize;
         if window.write != tag_of(address, size) {
-            return false;
+            return None;
         }
-        let Some(bytes) = self.arena.get_mut(place..place + 4) else {
-            return false;
-        };
+        let bytes = self.arena.get_mut(place..place + 4)?;
         let value = value.to_le_bytes();
         match size {
             Size::Word => bytes.copy_from_slice(&value),
             Size::Half => bytes[..2].copy_from_slice(&value[..2]),
             Size::Byte => bytes[0] = value[0],
         }
-        true
+        Some(window.classes)
     }
 
     /// Opens the window on `address` if its whole page is plain memory that allows the access.
@@ -126,12 +125,15 @@ impl Memory {
             let canonical = area.canonical.0.wrapping_add(first.wrapping_sub(area.start.0));
             let whole = area.start.0 <= first && first + (PAGE - 1) <= area.last.0;
             let plain = matches!(area.kind, Kind::Flash | Kind::Ram);
-            if !(whole && plain && canonical.is_multiple_of(PAGE)) {
+            let classes = self.chip.model.stretch(Address(first), Address(first + (PAGE - 1)));
+            let Some(classes) =
+                classes.filter(|_| whole && plain && canonical.is_multiple_of(PAGE))
+            else {
                 return;
-            }
+            };
             let place = self.frame(canonical / PAGE) as u32 * PAGE;
             let offset = place.wrapping_sub(first);
-            self.windows[index] = Window { read: first, write: SHUT, offset };
+            self.windows[index] = Window { read: first, write: SHUT, offset, classes };
         }
         let frame = (first.wrapping_add(self.windows[index].offset) / PAGE) as usize;
         let shut = self.windows[index].write == SHUT;

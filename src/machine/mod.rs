@@ -16,6 +16,7 @@ mod inspect;
 mod map;
 mod memory;
 mod peripherals;
+mod quick;
 mod run;
 mod snapshot;
 mod state;

@@ -3,11 +3,11 @@
 //! Whatever else may have to happen (a fault, an interrupt, a limit, overwritten code) pulls the
 //! horizon in, and is dealt with in `attend`.
 
-use super::code::{Block, Code, LONGEST_BLOCK, Unrunnable};
+use super::code::{Block, Code, Unrunnable};
 use super::execution::Execution;
 use super::state::{Owed, State};
-use super::{Control, Hooks, Limits, Machine, Stop};
-use crate::isa::{DecodeError, Fault, Instruction, execute};
+use super::{Chip, Control, Hooks, Limits, Machine, Stop, quick};
+use crate::isa::{DecodeError, Fault, Flow, Instruction, execute};
 use crate::timing::{Cycles, Stall};
 
 /// What one call of [`Machine::step`] did.
@@ -53,6 +53,7 @@ impl Machine {
             cycles: self.cycles() + limits.cycles,
         };
         let Self { state, code, chip } = self;
+        state.is_watched = hooks.watches_memory();
         loop {
             code.drop_overwritten(state);
             let allowed = match Execution::between(chip, state, hooks).attend(deadline) {
@@ -60,12 +61,15 @@ impl Machine {
                 Err(stop) => return stop,
             };
             code.drop_overwritten(state);
-            let mut execution = Execution::between(chip, state, hooks);
             let stop = match step.as_deref_mut() {
-                None => execution.run_blocks(code, allowed, Execution::count),
-                Some(step) => execution.run_blocks(code, allowed, |execution, block, done| {
-                    execution.explain(&block.instructions[..done], step);
+                None => run_blocks(chip, state, hooks, code, allowed, |state, block, done| {
+                    state.clock.count(block, done, &state.trail);
                 }),
+                Some(step) => {
+                    run_blocks(chip, state, hooks, code, allowed, |state, block, done| {
+                        state.explain(block, done, step);
+                    })
+                }
             };
             let stop = match stop {
                 Left::Horizon => None,
@@ -107,84 +111,96 @@ impl State {
     fn reaches_breakpoint(&mut self) -> bool {
         self.passed.replace(self.core.instructions) != Some(self.core.instructions)
     }
-}
 
-impl<'a, H: Hooks> Execution<'a, H> {
-    /// Runs at most `allowed` instructions. `time` counts the first so many of a block.
-    #[inline(never)]
-    fn run_blocks(
-        &mut self,
-        code: &'a Code,
-        mut allowed: u64,
-        mut time: impl FnMut(&mut Self, &Block, usize),
-    ) -> Left {
-        loop {
-            let pc = self.state.core.pc;
-            let Some(block) = code.recent(pc, self.state.core.it) else {
-                return Left::Miss;
-            };
-            if block.breakpoint && self.state.reaches_breakpoint() {
-                return Left::Stop(Stop::Breakpoint(pc));
-            }
-            if self.hooks.block(pc) == Control::Stop {
-                return Left::Stop(Stop::Hook);
-            }
-            let done = self.run_block(block, allowed);
-            time(self, block, done);
-            self.state.core.instructions += done as u64;
-            allowed -= done as u64;
-            if self.state.clock.now >= self.state.horizon || allowed == 0 {
-                return Left::Horizon;
-            }
-        }
+    fn stop_before(&mut self, instruction: &Instruction) {
+        (self.core.pc, self.core.it) = (instruction.address, instruction.it);
     }
 
-    /// Returns how many instructions were completed.
-    #[inline(always)]
-    fn run_block(&mut self, block: &'a Block, allowed: u64) -> usize {
-        self.block = Some(block);
-        self.state.events.clear();
-        self.state.end = allowed.min(LONGEST_BLOCK as u64) as usize;
-        (self.state.core.pc, self.state.core.it) = (block.next, block.it_after);
-        for (index, instruction) in block.instructions.iter().enumerate() {
-            self.state.index = index;
-            if index >= self.state.end {
-                self.stop_before(instruction, None);
-                return index;
-            }
-            if let Err(fault) = execute(self, instruction) {
-                self.stop_before(instruction, Some(fault));
-                return index;
-            }
-        }
-        block.instructions.len()
-    }
-
-    #[cold]
-    fn stop_before(&mut self, instruction: &Instruction, fault: Option<Fault>) {
-        let state = &mut *self.state;
-        (state.core.pc, state.core.it) = (instruction.address, instruction.it);
-        if let Some(fault) = fault {
-            state.events.retain(|event| event.index() < state.index);
-            let address = state.blamed.take();
-            state.owe(Owed::Fault { fault, at: instruction.address, address });
-        }
-    }
-
-    #[inline(always)]
-    fn count(&mut self, block: &Block, done: usize) {
-        self.state.clock.count(block.timing, 0..done, &self.state.events);
-    }
-
-    fn explain(&mut self, instructions: &[Instruction], step: &mut Step) {
-        let State { clock, memory, events, .. } = &mut *self.state;
-        let code = |address| State::halfword(memory, self.chip, address);
-        let span = clock.automaton.span(instructions, events, &code);
+    fn explain(&mut self, block: &Block, done: usize, step: &mut Step) {
+        let Self { chip, clock, memory, trail, .. } = self;
+        let instructions: Vec<_> = block.instructions().take(done).copied().collect();
+        let code = |address| Self::halfword(memory, chip, address);
+        let span = clock.automaton.span(&instructions, trail.events(), &code);
         let (state, explained) = clock.automaton.explain(clock.state, span, &mut clock.caches);
         clock.state = state;
-        for (instruction, explained) in instructions.iter().zip(explained) {
+        for (instruction, explained) in instructions.into_iter().zip(explained) {
             clock.now += explained.cycles;
-            (step.instruction, step.stalls) = (Some(*instruction), explained.stalls);
+            (step.instruction, step.stalls) = (Some(instruction), explained.stalls);
         }
+    }
+}
+
+/// Runs at most `allowed` instructions. `time` counts the first so many of a block.
+#[inline(never)]
+fn run_blocks<H: Hooks>(
+    chip: &Chip,
+    state: &mut State,
+    hooks: &mut H,
+    code: &Code,
+    mut allowed: u64,
+    mut time: impl FnMut(&mut State, &Block, usize),
+) -> Left {
+    loop {
+        let pc = state.core.pc;
+        let Some(block) = code.recent(pc, state.core.it) else {
+            return Left::Miss;
+        };
+        if block.breakpoint && state.reaches_breakpoint() {
+            return Left::Stop(Stop::Breakpoint(pc));
+        }
+        if hooks.block(pc) == Control::Stop {
+            return Left::Stop(Stop::Hook);
+        }
+        state.trail.clear();
+        (state.core.pc, state.core.it) = (block.next, block.it_after);
+        let mut done = block.links.len();
+        let left = if allowed >= done as u64 { quick::run(state, &block.links) } else { done };
+        if left != 0 {
+            let mut execution = Execution { chip, state, hooks, block: Some(block) };
+            done = execution.run_rest(block, done - left, allowed.min(done as u64) as usize);
+        }
+        let control = match (block.flow, state.trail.target()) {
+            (Flow::Call { .. } | Flow::IndirectCall { .. }, Some(target)) => {
+                hooks.call(block.last, target, block.next)
+            }
+            (Flow::Return { .. }, Some(target)) if state.owed.is_none() => {
+                hooks.returned(block.last, target)
+            }
+            _ => Control::Continue,
+        };
+        state.heed(control);
+        time(state, block, done);
+        state.core.instructions += done as u64;
+        allowed -= done as u64;
+        if state.clock.now >= state.horizon || allowed == 0 {
+            return Left::Horizon;
+        }
+    }
+}
+
+impl<H: Hooks> Execution<'_, H> {
+    /// Runs instruction `index` of a block on the full machine, and goes on up to `end` unless
+    /// something needs attention. Returns how many of the block's instructions are complete.
+    #[inline(never)]
+    fn run_rest(&mut self, block: &Block, mut index: usize, end: usize) -> usize {
+        while index < end {
+            let (instruction, mark) = (&block.links[index].instruction, self.state.trail.mark());
+            self.state.index = index;
+            if let Err(fault) = execute(self, instruction) {
+                self.state.trail.rewind(mark);
+                let address = self.state.blamed.take();
+                self.state.owe(Owed::Fault { fault, at: instruction.address, address });
+                break;
+            }
+            index += 1;
+            if self.state.is_alert() {
+                break;
+            }
+            index = end - quick::run(self.state, &block.links[index..end]);
+        }
+        if let Some(link) = block.links.get(index) {
+            self.state.stop_before(&link.instruction);
+        }
+        index
     }
 }

@@ -8,10 +8,11 @@ use super::clock::Clock;
 use super::execution::Execution;
 use super::memory::Memory;
 use super::timers::Timers;
-use super::{Chip, Exception, Snapshot, Switches, exception};
+use super::{Chip, Control, Exception, Snapshot, Switches, exception};
 use crate::image::Address;
-use crate::isa::{Fault, ItState, Registers, Size};
-use crate::timing::{Cycles, Event, Settings};
+use crate::isa::{Fault, ItState, Jump, Registers, Size, Variable};
+use crate::timing::{Cycles, Event, Settings, Trail};
+use crate::value::Words;
 
 /// Device and system registers that have been written.
 pub(super) type Stored = FxHashMap<Address, u32>;
@@ -54,14 +55,15 @@ pub(super) struct State {
     pub passed: Option<u64>,
 
     /// The events of the block in hand.
-    pub events: Vec<Event>,
-    /// The instruction in hand, and the one before which its block is left.
+    pub trail: Trail,
+    /// The place in its block of the instruction that the full machine has in hand.
     pub index: usize,
-    pub end: usize,
     /// Until this cycle, blocks may follow one another with nothing looked at in between.
     pub horizon: Cycles,
     pub owed: Option<Owed>,
     pub hook_stopped: bool,
+    /// Hooks must see every load and store.
+    pub is_watched: bool,
     /// The data address to blame for the fault being raised.
     pub blamed: Option<Address>,
     /// A floating-point instruction needs no check and no change of context.
@@ -82,9 +84,9 @@ impl State {
             written: Stored::default(),
             switches: Switches::default(),
             passed: None,
-            events: Vec::new(),
+            trail: Trail::default(),
+            is_watched: false,
             index: 0,
-            end: 0,
             horizon: Cycles(0),
             owed: None,
             hook_stopped: false,
@@ -134,13 +136,53 @@ impl State {
     /// Leaves the block after the instruction in hand, and has the run look at what has changed.
     #[inline]
     pub fn alert(&mut self) {
-        self.end = 0;
         self.horizon = Cycles(0);
     }
 
+    #[inline]
+    pub fn is_alert(&self) -> bool {
+        self.horizon == Cycles(0)
+    }
+
+    #[inline(always)]
+    pub fn heed(&mut self, control: Control) {
+        if control == Control::Stop {
+            self.hook_stopped = true;
+            self.alert();
+        }
+    }
+
+    #[inline]
     pub fn owe(&mut self, owed: Owed) {
         self.owed = Some(owed);
         self.alert();
+    }
+
+    /// Takes a branch, as instruction `index` of its block.
+    #[inline(always)]
+    pub fn jump_to(&mut self, index: usize, target: Address) {
+        self.trail.branch(index, target);
+        self.core.pc = target;
+    }
+
+    #[inline(always)]
+    pub fn jump(&mut self, index: usize, at: Address, target: u32, kind: Jump) {
+        if kind == Jump::Exchange
+            && exception::is_exception_return(self.core.registers.exception, target)
+        {
+            self.owe(Owed::ExceptionReturn { at, value: target });
+        } else if matches!(kind, Jump::Exchange | Jump::CallExchange) && target & 1 == 0 {
+            let address = Some(Address(target));
+            self.owe(Owed::Fault { fault: Fault::ThumbBitClear, at, address });
+        }
+        self.jump_to(index, Address::of_code(target));
+    }
+
+    #[inline]
+    pub fn note_operands(&mut self, index: usize, operation: Variable, a: u32, b: u32) {
+        if let Some(class) = self.chip.model.operand_class(&mut Words, operation, a, b) {
+            self.trail.operands(index, class);
+        }
     }
 
     /// Counts something that happens between instructions.

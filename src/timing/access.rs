@@ -108,6 +108,22 @@ pub struct ClassedRange {
     pub class: AccessClass,
 }
 
+/// The classes of aligned accesses to addresses that differ at most in their flash line.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stretch {
+    class: AccessClass,
+    /// Shifts an address down to its line, or shifts it all out where lines do not matter.
+    line_bits: u32,
+}
+
+impl Stretch {
+    #[inline(always)]
+    pub fn at(self, address: u32) -> AccessClass {
+        let line = (u64::from(address) >> (self.line_bits % 64)) as u32 & Line::MASK;
+        AccessClass(self.class.0 | line << AccessClass::LINE)
+    }
+}
+
 /// The address space, cut wherever the class changes.
 #[derive(Debug)]
 pub(super) struct AddressMap {
@@ -178,6 +194,12 @@ impl AddressMap {
             class.0 |= self.line(address).0 << AccessClass::LINE;
         }
         class
+    }
+
+    pub fn stretch_over(&self, low: Address, high: Address) -> Option<Stretch> {
+        let (last, class) = self.stretch(low);
+        let line_bits = if self.names_line(class) { self.line_bits } else { u32::BITS };
+        (high.0 <= last).then_some(Stretch { class, line_bits })
     }
 
     #[inline(always)]

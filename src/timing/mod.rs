@@ -19,8 +19,9 @@ mod serial;
 mod settings;
 mod state;
 mod step;
+mod trail;
 
-pub use access::{AccessClass, ClassedRange};
+pub use access::{AccessClass, ClassedRange, Stretch};
 pub use automaton::{Automaton, BlockId, Explained, Outcome, SpanId, StateId};
 pub use caches::{Caches, KnownCaches};
 pub use context::Stall;
@@ -31,3 +32,4 @@ pub use op::Code;
 pub use operands::OPERAND_CLASSES;
 pub use settings::Settings;
 pub use state::State;
+pub use trail::Trail;

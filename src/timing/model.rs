@@ -1,6 +1,6 @@
 //! One chip's timing parameters, in the form that execution asks for them.
 
-use super::access::{AccessClass, AddressMap, ClassedRange};
+use super::access::{AccessClass, AddressMap, ClassedRange, Stretch};
 use super::caches::Store;
 use super::settings::{ACTLR, Settings, Switch};
 use super::{Caches, operands};
@@ -50,6 +50,11 @@ impl Model {
     #[inline(always)]
     pub fn access_class(&self, address: Address, size: Size) -> AccessClass {
         self.map.class(address, size)
+    }
+
+    /// A quicker `access_class` for aligned accesses from `low` to `high`, if they are all alike.
+    pub fn stretch(&self, low: Address, high: Address) -> Option<Stretch> {
+        self.map.stretch_over(low, high)
     }
 
     /// Divides the addresses from `low` to `high`, inclusive, by class. Where a part reaches over

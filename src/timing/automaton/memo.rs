@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHasher};
 
+use super::recent::Recent;
 use super::{BlockId, StateId};
 use crate::timing::Event;
 use crate::timing::context::Question;
@@ -57,6 +58,7 @@ pub(super) struct Memo {
     entries: FxHashMap<u64, Entry>,
     events: Vec<Event>,
     pub nodes: Vec<Node>,
+    pub recent: Recent,
 }
 
 impl Memo {

@@ -3,6 +3,7 @@
 
 mod memo;
 mod outcomes;
+mod recent;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -222,6 +223,19 @@ impl Automaton {
         caches: &mut Caches,
     ) -> (StateId, Cycles) {
         let root = self.memo.root(from, task, events);
+        self.descend(root, from, task, events, caches)
+    }
+
+    /// Goes down a transition's tree as the caches answer.
+    #[inline]
+    fn descend(
+        &mut self,
+        root: usize,
+        from: StateId,
+        task: Task,
+        events: &[Event],
+        caches: &mut Caches,
+    ) -> (StateId, Cycles) {
         let (mut at, mut path) = (root, Path::new());
         let (state, cycles) = loop {
             match self.memo.nodes[at] {

@@ -1,0 +1,94 @@
+//! Replay's short cut past the memo's hashing: a direct-mapped table of whole blocks' transitions.
+
+use super::memo::{Node, Task};
+use super::{Automaton, BlockId, StateId};
+use crate::timing::{Caches, Cycles, Trail};
+
+const SLOT_BITS: u32 = 13;
+/// In place of cycles: the transition asks questions, from the node `root`.
+const ASKS: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key {
+    bytes: u64,
+    target: u32,
+    block: BlockId,
+    from: StateId,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    key: Key,
+    to: StateId,
+    cycles: u32,
+    root: u32,
+}
+
+/// Empty until it is first used, for the search has no use for it.
+#[derive(Debug, Default)]
+pub(super) struct Recent(Vec<Slot>);
+
+impl Key {
+    #[inline(always)]
+    fn place(self) -> usize {
+        let ids = u64::from(self.block.0) << 40 ^ u64::from(self.from.0) << 24;
+        let mixed = self.bytes.wrapping_add(ids).wrapping_add(u64::from(self.target) << 7);
+        (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
+    }
+}
+
+impl Automaton {
+    /// [`Automaton::run`] for all the instructions of a block.
+    #[inline(always)]
+    pub fn run_whole(
+        &mut self,
+        from: StateId,
+        block: BlockId,
+        trail: &Trail,
+        caches: &mut Caches,
+    ) -> (StateId, Cycles) {
+        let key = trail.key().map(|(bytes, target)| Key { bytes, target, block, from });
+        if let Some(key) = key
+            && let Some(slot) = self.memo.recent.0.get(key.place())
+            && slot.key == key
+            && slot.cycles != ASKS
+        {
+            let cycles = Cycles(slot.cycles.into());
+            if self.model.has_dividers {
+                caches.elapse(cycles);
+            }
+            return (slot.to, cycles);
+        }
+        self.run_and_note(from, block, trail, caches)
+    }
+
+    #[inline(never)]
+    fn run_and_note(
+        &mut self,
+        from: StateId,
+        block: BlockId,
+        trail: &Trail,
+        caches: &mut Caches,
+    ) -> (StateId, Cycles) {
+        let (task, events) =
+            (Task::run(block, 0..self.blocks[block.0 as usize].len()), trail.events());
+        let Some(key) = trail.key().map(|(bytes, target)| Key { bytes, target, block, from })
+        else {
+            return self.follow(from, task, events, caches);
+        };
+        if let Some(slot) = self.memo.recent.0.get(key.place()).filter(|slot| slot.key == key) {
+            return self.descend(slot.root as usize, from, task, events, caches);
+        }
+        let root = self.memo.root(from, task, events);
+        let outcome = self.descend(root, from, task, events, caches);
+        let (to, cycles) = match self.memo.nodes[root] {
+            Node::End { state, cycles } => (state, cycles),
+            _ => (from, ASKS),
+        };
+        // Until they are written the other slots hold this one too, which is no less true.
+        let slot = Slot { key, to, cycles, root: root as u32 };
+        self.memo.recent.0.resize(1 << SLOT_BITS, slot);
+        self.memo.recent.0[key.place()] = slot;
+        outcome
+    }
+}
