@@ -17,7 +17,7 @@ pub mod xpsr;
 
 pub use condition::{Condition, ItState};
 pub use decode::{DecodeError, Decoder, Features, Needs};
-pub use execute::execute;
+pub use execute::{execute, perform};
 pub use extension::{Arithmetic, Dsp, Fixed, FloatingPoint, Lanes, Overflow, Product, Single};
 pub use instruction::{Flow, Instruction};
 pub use operation::{

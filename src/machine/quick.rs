@@ -1,6 +1,6 @@
 //! The quick way through a block: a chain of small functions, one for each form of instruction.
 //!
-//! Each function is `isa::execute` itself, inlined behind a pattern that fixes the operation and
+//! Each function is `isa::perform` itself, inlined behind a pattern that fixes the operation and
 //! its kind of operand, so the compiler keeps only the arm that applies. They run on a processor
 //! that knows nothing but registers and open memory windows. At anything else it gives up, which
 //! is harmless because an instruction changes no register before its last chance to fail, and the
@@ -10,7 +10,7 @@ use super::state::State;
 use crate::image::Address;
 use crate::isa::{
     Addressing, Condition, Data, Fault, Instruction, Jump, Operand, Operation, Processor,
-    Registers, Request, Shift, Size, Variable, execute,
+    Registers, Request, Shift, Size, Variable, perform,
 };
 use crate::value::{Domain, Words, forward_domain};
 
@@ -30,7 +30,7 @@ pub(super) struct Link {
 impl Link {
     pub fn new(index: usize, instruction: Instruction) -> Self {
         let body = body_for(&instruction.operation);
-        Self { instruction, index, first: guard_for(&instruction).unwrap_or(body), body }
+        Self { instruction, index, first: guard_for(instruction.condition).unwrap_or(body), body }
     }
 }
 
@@ -46,9 +46,9 @@ pub(super) fn run(state: &mut State, links: &[Link]) -> usize {
 }
 
 #[inline(always)]
-fn attempt(state: &mut State, link: &Link, rest: &[Link], instruction: &Instruction) -> usize {
+fn attempt(state: &mut State, link: &Link, rest: &[Link]) -> usize {
     let mark = state.trail.mark();
-    match execute(&mut Quick { state, link }, instruction) {
+    match perform(&mut Quick { state, link }, &link.instruction) {
         Ok(()) => run(state, rest),
         Err(GivenUp) => {
             state.trail.rewind(mark);
@@ -58,24 +58,17 @@ fn attempt(state: &mut State, link: &Link, rest: &[Link], instruction: &Instruct
 }
 
 /// For a conditional instruction: tests the condition, and goes on to the body or past it.
-fn guard_for(instruction: &Instruction) -> Option<Routine> {
+fn guard_for(condition: Condition) -> Option<Routine> {
     macro_rules! guards {
         ($($name:ident)*) => {
-            match (instruction.condition, instruction.operation) {
-                (Condition::Always, _) => None,
-                $((Condition::$name, Operation::Branch { .. }) => Some(|state, link, rest| {
-                    let instruction = Instruction { condition: Condition::$name, ..link.instruction };
-                    match instruction.operation {
-                        Operation::Branch { .. } => attempt(state, link, rest, &instruction),
-                        _ => rest.len() + 1,
+            match condition {
+                Condition::Always => None,
+                $(Condition::$name => Some(|state, link, rest| {
+                    if !Condition::$name.holds(&mut Words, &state.core.registers.flags) {
+                        state.trail.skipped(link.index);
+                        return run(state, rest);
                     }
-                }),
-                (Condition::$name, _) => Some(|state, link, rest| {
-                    if Condition::$name.holds(&mut Words, &state.core.registers.flags) {
-                        return (link.body)(state, link, rest);
-                    }
-                    state.trail.skipped(link.index);
-                    run(state, rest)
+                    (link.body)(state, link, rest)
                 }),)*
             }
         };
@@ -90,13 +83,10 @@ fn body_for(operation: &Operation) -> Routine {
     macro_rules! forms {
         ($($form:pat),* $(,)?) => {
             match operation {
-                $($form => |state, link, rest| {
-                    let instruction = Instruction { condition: Condition::Always, ..link.instruction };
-                    match instruction.operation {
-                        $form => attempt(state, link, rest, &instruction),
-                        #[allow(unreachable_patterns, reason = "the last form fits everything")]
-                        _ => rest.len() + 1,
-                    }
+                $($form => |state, link, rest| match link.instruction.operation {
+                    $form => attempt(state, link, rest),
+                    #[allow(unreachable_patterns, reason = "the last form fits everything")]
+                    _ => rest.len() + 1,
                 },)*
             }
         };

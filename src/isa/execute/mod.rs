@@ -27,6 +27,12 @@ pub fn execute<P: Processor>(p: &mut P, instruction: &Instruction) -> Result<(),
             return Ok(());
         }
     }
+    perform(p, instruction)
+}
+
+/// [`execute`], for an instruction whose condition is known to hold.
+#[inline(always)]
+pub fn perform<P: Processor>(p: &mut P, instruction: &Instruction) -> Result<(), P::Stop> {
     match instruction.operation {
         Operation::Add(ref fields) => data::add(p, fields),
         Operation::AddWithCarry(ref fields) => data::with_carry(p, fields, Binary::Add),
