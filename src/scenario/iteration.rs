@@ -70,6 +70,8 @@ pub enum Overhead {
 pub trait Observer {
     /// Run one instruction at a time, which is slow, and call [`Observer::step`] after each.
     const STEPS: bool = false;
+    /// An observer that has no use for loads and stores makes runs quicker by saying so.
+    const WATCHES_MEMORY: bool = true;
 
     fn step(&mut self, step: &Step, machine: &Machine) {}
     #[inline(always)]
@@ -92,4 +94,6 @@ pub trait Observer {
     fn store(&mut self, at: Address, address: Address, size: Size, value: u32) {}
 }
 
-impl Observer for () {}
+impl Observer for () {
+    const WATCHES_MEMORY: bool = false;
+}

@@ -83,6 +83,10 @@ impl<O: Observer, const COUNTED: bool> World<'_, O, COUNTED> {
 }
 
 impl<O: Observer, const COUNTED: bool> Hooks for World<'_, O, COUNTED> {
+    fn watches_memory(&self) -> bool {
+        O::WATCHES_MEMORY || self.scenario.has_volatile_memory || self.books.digest.is_some()
+    }
+
     #[inline(always)]
     fn block(&mut self, start: Address) -> Control {
         if self.supervisor_call.is_some() {
