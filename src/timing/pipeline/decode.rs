@@ -5,7 +5,7 @@ use super::Pipeline;
 use super::fetch::{Guess, Order};
 use super::slot::overlaps;
 use crate::isa::RegisterSet;
-use crate::timing::context::Stall;
+use crate::timing::context::{Context, Stall};
 use crate::timing::op::{Op, Transfer};
 use crate::timing::step::{Destination, Step};
 
@@ -46,8 +46,9 @@ impl<'a> Decoding<'a> {
 
     /// Whether it saw an IT, whether it branched early, and whether it is of a kind to overlap
     /// the instruction before. The core acts on the last even when the chance has passed.
-    pub fn findings(&self) -> (bool, bool, bool) {
-        let is_hidden = self.earlier.is_some_and(|first| overlaps(&first, self.step, self.sees_it));
+    pub fn findings(&self, cx: &Context) -> (bool, bool, bool) {
+        let is_hidden =
+            self.earlier.is_some_and(|first| overlaps(cx, &first, self.step, self.sees_it));
         (self.sees_it, self.is_early, is_hidden)
     }
 

@@ -22,6 +22,7 @@ use super::settings::Switch;
 use super::step::{Destination, Step};
 use crate::image::Address;
 use crate::isa::{RegisterSet, SingleSet};
+use crate::target::Core;
 
 /// How long `vdiv` and `vsqrt` take.
 const FLOAT_DIVIDE: u8 = 14;
@@ -81,7 +82,7 @@ impl Pipeline {
         }
         let mut decoding = Decoding::new(&step, self.youngest().map(|slot| slot.op));
         elapsed += self.wait_for(cx, flash, &mut decoding, elapsed);
-        let (sees_it, is_early, is_hidden) = decoding.findings();
+        let (sees_it, is_early, is_hidden) = decoding.findings(cx);
         let usual = self.start(cx, step, sees_it, is_early, is_hidden);
         self.charge(elapsed, usual)
     }
@@ -138,20 +139,20 @@ impl Pipeline {
         loop {
             self.cycle(cx, flash, Some(next));
             elapsed += 1;
-            let Some(stall) = self.obstacle(next) else { return elapsed };
+            let Some(stall) = self.obstacle(cx, next) else { return elapsed };
             cx.blame(stall, (spent + elapsed >= self.credit.into()).into());
         }
     }
 
     /// What keeps the instruction in decode from starting in the coming cycle.
-    fn obstacle(&self, next: &Decoding) -> Option<Stall> {
+    fn obstacle(&self, cx: &Context, next: &Decoding) -> Option<Stall> {
         let step = next.step;
         if self.hold > 0 {
             return Some(Stall::Exception);
         }
         if let Some(main) = &self.main {
             let may_overlap = self.behind.is_none() && next.obstacle().is_none();
-            if !(may_overlap && main.lets_start(step, next.sees_it)) {
+            if !(may_overlap && main.lets_start(cx, step, next.sees_it)) {
                 return Some(if main.is_transferring() { Stall::Memory } else { Stall::Operand });
             }
         }
@@ -173,10 +174,7 @@ impl Pipeline {
         is_hidden: bool,
     ) -> u8 {
         let op = step.op;
-        self.is_it_folded = sees_it
-            && op.folds
-            && (!op.uses_stack || cx.model.spec.early_revision)
-            && !cx.settings.has(Switch::NoFolding);
+        self.is_it_folded = sees_it && folds(cx, &op);
         let halfwords = op.halfwords + u8::from(self.is_it_folded);
         if !self.fetcher.is_behind_branch {
             self.fetcher.held -= halfwords;
@@ -279,6 +277,8 @@ impl Pipeline {
                 slot.is_waiting = !(slot.is_posted && slot.beats.is_empty());
                 slot.age = slot.age.max(1);
             }
+            // A Cortex-M3 updates the base only once the address has been accepted.
+            slot.is_base_due &= slot.age == 0 && cx.model.core == Core::M3;
             let is_loaded = slot.op.accesses_memory() && slot.is_done();
             if index == 0 && is_loaded && (slot.op.forwards || is_overlapped) {
                 from_main = from_main - slot.op.result;
@@ -304,4 +304,13 @@ impl Pipeline {
             *cycles == 0
         });
     }
+}
+
+/// Whether an IT that has arrived in time runs in the same cycle as `op`.
+fn folds(cx: &Context, op: &Op) -> bool {
+    let is_early = cx.model.spec.early_revision;
+    op.folds
+        && !cx.settings.has(Switch::NoFolding)
+        && (!op.uses_stack || is_early)
+        && (op.unit != Unit::Multiply || cx.model.core == Core::M3 && !is_early)
 }

@@ -29,6 +29,8 @@ pub(super) struct Slot {
     /// Cycles since its first transfer was accepted, up to three.
     pub age: u8,
     is_unaligned: bool,
+    /// It has still to update its base register.
+    pub is_base_due: bool,
     /// A store that ends as soon as its address is accepted.
     pub is_posted: bool,
     /// The cycles that it needs after its transfers.
@@ -79,6 +81,7 @@ impl Slot {
             && beats.last().is_some_and(|beat| is_buffered(cx, beat.port, beat.write));
         let chains = is_m3 && op.unit == (Unit::LongMultiply { accumulate: false });
         Self {
+            is_base_due: !beats.is_empty(),
             beats,
             is_waiting: false,
             age: 0,
@@ -115,12 +118,11 @@ impl Slot {
 
     /// The registers that it has still to write, this cycle's included.
     pub fn unwritten(&self) -> RegisterSet {
-        let is_base_due = self.age == 0 && !self.beats.is_empty();
-        if is_base_due { self.op.result | self.op.written_back } else { self.op.result }
+        if self.is_base_due { self.op.result | self.op.written_back } else { self.op.result }
     }
 
     /// Whether `next` may start now, behind this unfinished instruction.
-    pub fn lets_start(&self, next: &Step, sees_it: bool) -> bool {
+    pub fn lets_start(&self, cx: &Context, next: &Step, sees_it: bool) -> bool {
         if let Unit::Accumulate { addend } = next.op.unit
             && !next.is_skipped
         {
@@ -131,12 +133,12 @@ impl Slot {
         let updates_base = self.op.written_back != RegisterSet::EMPTY;
         self.age == 1 + u8::from(self.is_unaligned)
             && !(self.is_unaligned && is_store && updates_base)
-            && overlaps(&self.op, next, sees_it)
+            && overlaps(cx, &self.op, next, sees_it)
     }
 }
 
 /// Whether `next` is of a kind that can run during the data phase of `first`.
-pub(super) fn overlaps(first: &Op, next: &Step, sees_it: bool) -> bool {
+pub(super) fn overlaps(cx: &Context, first: &Op, next: &Step, sees_it: bool) -> bool {
     let is_nop = next.op.unit == Unit::Nop;
     let is_good_first = match first.unit {
         Unit::Store { indexed: true } if !is_nop => return false,
@@ -145,12 +147,12 @@ pub(super) fn overlaps(first: &Op, next: &Step, sees_it: bool) -> bool {
         Unit::Load => true,
         _ => return false,
     };
-    if (is_nop || next.is_skipped) && !sees_it {
+    if (is_nop || next.is_skipped) && (!sees_it || cx.model.spec.early_revision) {
         return true;
     }
     is_good_first
         && matches!(next.op.unit, Unit::Load | Unit::Store { .. })
         && next.op.transfer != Transfer::Table
-        && next.op.written_back == RegisterSet::EMPTY
+        && (next.op.written_back == RegisterSet::EMPTY || cx.model.core == Core::M4)
         && !next.op.address_from.intersects(first.result)
 }
