@@ -10,6 +10,7 @@ use crate::timing::flash::Flash;
 use crate::timing::state::Exception;
 
 const ENTRY: u8 = 12;
+/// On silicon this includes the cycle of a `bx`, but not those of a load to PC.
 const RETURN: u8 = 10;
 const TAIL_CHAIN: u8 = 6;
 /// What the floating-point registers add to stacking or unstacking.
@@ -24,7 +25,10 @@ impl Pipeline {
         flash: &mut Flash,
         exception: Exception,
     ) -> u32 {
-        let mut elapsed = self.empty_execute(cx, flash);
+        let is_loaded = self.youngest().is_some_and(|slot| slot.op.accesses_memory());
+let mut elapsed = self.empty_execute(cx, flash);
+// What was charged for a refill has passed, even though the refill is of no use now.
+while elapsed < self.credit.into() { self.cycle(cx, flash, None); elapsed += 1; }
         let vector = cx.settings.wait_states();
         let frame = |floats| if floats { FLOAT_FRAME } else { 0 };
         let (cycles, jump) = match exception {
@@ -32,7 +36,7 @@ impl Pipeline {
                 (ENTRY + frame(floats), Some((handler, vector)))
             }
             Exception::TailChain { handler } => (TAIL_CHAIN, Some((handler, vector))),
-            Exception::Return { to, floats } => (RETURN + frame(floats), Some((to, 0))),
+            Exception::Return { to, floats } => (RETURN - u8::from(!is_loaded) + frame(floats), Some((to, 0))),
             Exception::LazyStacking => (FLOAT_FRAME, None),
         };
         cx.blame(Stall::Exception, cycles.into());
