@@ -101,6 +101,10 @@ pub struct FlashSpec {
     pub prefetch_lines: u8,
     /// Whether a read for the core cuts short a prefetch of another line.
     pub prefetch_yields: bool,
+    /// The cycles for which the prefetcher rests when the core moves to a line that is ready.
+    pub prefetch_delay: u8,
+    /// The cycles added to a fetch that has to wait for the prefetcher.
+    pub prefetch_penalty: u8,
     pub instruction_cache: Option<CacheSpec>,
     pub data_cache: Option<CacheSpec>,
 }
@@ -117,6 +121,8 @@ impl Default for FlashSpec {
             prefetch: Control::default(),
             prefetch_lines: 1,
             prefetch_yields: false,
+            prefetch_delay: 0,
+            prefetch_penalty: 0,
             instruction_cache: None,
             data_cache: None,
         }
@@ -226,6 +232,9 @@ impl FlashSpec {
         self.prefetch.check_bits("flash.prefetch")?;
         let is_depth = (1..=MOST_PREFETCH_LINES).contains(&self.prefetch_lines);
         require(is_depth, "flash.prefetch_lines", format!("from 1 to {MOST_PREFETCH_LINES}"))?;
+        for (key, cycles) in [("delay", self.prefetch_delay), ("penalty", self.prefetch_penalty)] {
+            require(u32::from(cycles) <= MOST_WAIT_STATES, &format!("flash.prefetch_{key}"), &few)?;
+        }
         let is_plain = !self.two_buses && !self.prefetch.can_be_set();
         require(
             !self.one_buffer || is_plain,

@@ -30,6 +30,8 @@ pub(super) struct Flash {
     arriving: u8,
     /// Cycles, after this one, for which the array is taken.
     busy: u8,
+    /// Cycles, this one included, in which no prefetch starts.
+    pause: u8,
 }
 
 impl Flash {
@@ -49,12 +51,14 @@ impl Flash {
 
     /// Ends a cycle. An idle array starts on the next line.
     pub fn tick(&mut self, cx: &mut Context) {
-        if self.busy == 0 && self.ahead < Self::depth(cx) && self.buffer != Buffer::Nothing {
+        let is_idle = self.busy == 0 && self.pause == 0;
+        if is_idle && self.ahead < Self::depth(cx) && self.buffer != Buffer::Nothing {
             self.ahead += 1;
             self.busy = cx.settings.wait_states() + 1;
             self.arriving = self.busy;
         }
         self.busy = self.busy.saturating_sub(1);
+        self.pause = self.pause.saturating_sub(1);
         self.arriving = self.arriving.saturating_sub(1);
         cx.now = cx.now.wrapping_add(1);
     }
@@ -96,17 +100,22 @@ impl Flash {
         if cx.settings.has(Switch::LineBuffer) {
             self.buffer = Buffer::Line(line);
         }
-        let ahead = u32::from(self.ahead);
-        if distance < ahead {
+        let (spec, ahead) = (&cx.model.spec.flash, u32::from(self.ahead));
+        let waits = if distance < ahead {
             self.ahead -= distance as u8;
             0
         } else if distance == ahead && !is_cached {
             self.ahead = 0;
-            std::mem::take(&mut self.arriving).saturating_sub(1)
+            match std::mem::take(&mut self.arriving) {
+                0 | 1 => 0,
+                arriving => arriving - 1 + spec.prefetch_penalty,
+            }
         } else {
             self.abandon_prefetch(cx);
             if is_cached { 0 } else { self.read_array(cx, penalty(cache)) }
-        }
+        };
+        self.pause = if waits == 0 && Self::depth(cx) > 0 { spec.prefetch_delay } else { 0 };
+        waits
     }
 
     /// The wait states of one transfer of a load or store, to any memory.

@@ -16,4 +16,4 @@ timing:
       ways: 4
       unified: true
   buses:
-    peripherals: { start: 0x40000000, size: 0x100000, read: 2, write: 2 }
+    peripherals: { start: 0x40000000, size: 0x100000, read: 3, write: 3 }

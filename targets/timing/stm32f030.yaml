@@ -6,6 +6,7 @@ timing:
     wait_states: { register: 0x40022000, bits: [0, 2] }
     prefetch: { register: 0x40022000, bits: [4, 4] }
     prefetch_lines: 2
+    prefetch_yields: true
   buses:
     apb:
       start: 0x40000000

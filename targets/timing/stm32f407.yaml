@@ -10,6 +10,7 @@ timing:
     two_buses: true
     prefetch: { register: 0x40023c00, bits: [8, 8] }
     prefetch_yields: true
+    prefetch_delay: 1
     instruction_cache: { enabled: { register: 0x40023c00, bits: [9, 9] }, lines: 64, replacement: lru }
     data_cache: { enabled: { register: 0x40023c00, bits: [10, 10] }, lines: 8, replacement: lru }
   buses:

@@ -26,9 +26,12 @@ impl Pipeline {
         exception: Exception,
     ) -> u32 {
         let is_loaded = self.youngest().is_some_and(|slot| slot.op.accesses_memory());
-let mut elapsed = self.empty_execute(cx, flash);
-// What was charged for a refill has passed, even though the refill is of no use now.
-while elapsed < self.credit.into() { self.cycle(cx, flash, None); elapsed += 1; }
+        let mut elapsed = self.empty_execute(cx, flash);
+        // What was charged for a refill has passed, even though the refill is of no use now.
+        while elapsed < self.credit.into() {
+            self.cycle(cx, flash, None);
+            elapsed += 1;
+        }
         let vector = cx.settings.wait_states();
         let frame = |floats| if floats { FLOAT_FRAME } else { 0 };
         let (cycles, jump) = match exception {
@@ -36,7 +39,9 @@ while elapsed < self.credit.into() { self.cycle(cx, flash, None); elapsed += 1; 
                 (ENTRY + frame(floats), Some((handler, vector)))
             }
             Exception::TailChain { handler } => (TAIL_CHAIN, Some((handler, vector))),
-            Exception::Return { to, floats } => (RETURN - u8::from(!is_loaded) + frame(floats), Some((to, 0))),
+            Exception::Return { to, floats } => {
+                (RETURN - u8::from(!is_loaded) + frame(floats), Some((to, 0)))
+            }
             Exception::LazyStacking => (FLOAT_FRAME, None),
         };
         cx.blame(Stall::Exception, cycles.into());
