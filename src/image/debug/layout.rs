@@ -324,7 +324,7 @@ fn base_type(encoding: Option<u32>, size: u32) -> Type {
         (dw::DW_ATE_float, 8) => Scalar::Double,
         (dw::DW_ATE_boolean, 1 | 2 | 4) => Scalar::Bool,
         (dw::DW_ATE_signed | dw::DW_ATE_signed_char, 1 | 2 | 4 | 8) => Scalar::Signed,
-        (dw::DW_ATE_complex_float, _) | (_, 0 | 3 | 5..8 | 9..) => return Type::raw(size),
+        (dw::DW_ATE_complex_float, _) | (_, 0 | 3 | 5..=7 | 9..) => return Type::raw(size),
         _ => Scalar::Unsigned,
     };
     Type::scalar(scalar, size)
