@@ -108,10 +108,20 @@ impl<'a> Program<'a> {
     /// Whether a word of no known type is much more likely a pointer to memory than a number.
     pub fn looks_like_pointer(&self, value: u32) -> bool {
         match self.kind(Address(value)) {
-            Kind::Ram => (LEAST_TELLING_ADDRESS..0x3000_0000).contains(&value),
+            Kind::Ram => value >= LEAST_TELLING_ADDRESS && self.is_in_use(Address(value)),
             Kind::Flash => value >= LEAST_TELLING_ADDRESS && self.may_be_address(value),
             _ => false,
         }
+    }
+
+    /// Whether RAM here lies below the program's stack or in one of its segments. A bare core has
+    /// RAM almost everywhere, so that it is RAM says little.
+    fn is_in_use(&self, address: Address) -> bool {
+        const LARGEST_RAM: u32 = 1 << 20;
+        let top = self.image.vector_table().map_or(self.stack_pointer(), |table| table.stack);
+        let mut segments = self.image.segments().iter();
+        top.0.wrapping_sub(address.0) <= LARGEST_RAM
+            || segments.any(|one| address.0.wrapping_sub(one.run.0) <= one.size)
     }
 
     /// Whether the debug information says that a number, and no pointer, is here.
@@ -151,7 +161,7 @@ impl<'a> Program<'a> {
         (address.0 - global.address.0 < self.image.size_of(global.type_id)).then_some(global)
     }
 
-    /// The outermost array around `address`, or else the rest of the object there.
+    /// The outermost array around `address`, or else the largest part of an object that starts there.
     pub fn extent(&self, address: Address) -> Option<Extent> {
         let Some(global) = self.global_at(address) else {
             let object = self.image.object_at(address)?;
@@ -159,7 +169,21 @@ impl<'a> Program<'a> {
         };
         let size = self.image.size_of(global.type_id) - (address.0 - global.address.0);
         let rest = Extent { start: address, size, stride: None };
-        Some(self.array_in(global, address).unwrap_or(rest))
+        Some(
+            self.array_in(global, address)
+                .or_else(|| self.part_at(global, address))
+                .unwrap_or(rest),
+        )
+    }
+
+    fn part_at(&self, global: &Variable, address: Address) -> Option<Extent> {
+        let leaf = self.image.leaves_in(address, 1).into_iter().next()?;
+        let steps = leaf.name.strip_prefix(&global.name)?;
+        let ends = steps.match_indices('.').map(|(end, _)| end).chain([steps.len()]);
+        let mut parts =
+            ends.filter_map(|end| self.image.part_of(global.clone(), &steps[..end]).ok());
+        let part = parts.find(|part| part.address == address)?;
+        Some(Extent { start: address, size: self.image.size_of(part.type_id), stride: None })
     }
 
     fn array_in(&self, global: &Variable, address: Address) -> Option<Extent> {

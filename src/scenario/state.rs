@@ -245,8 +245,7 @@ impl Freeing<'_> {
                 let stored = pointers.stored.get(&word).into_iter().flat_map(|to| &to.known);
                 let mut values = stored.map(|to| to.address.0).chain(program.word(word));
                 let looks_so = values.any(|value| program.looks_like_pointer(value));
-                let is_followed = pointers.followed.contains(&word);
-                if named.is_typed { is_followed && looks_so } else { is_followed || looks_so }
+                pointers.followed.contains(&word) || looks_so && named.scalar == Scalar::Unsigned
             }
             _ => false,
         }

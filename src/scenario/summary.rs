@@ -64,7 +64,13 @@ impl Scenario {
     /// Lists the state that the entry was seen to read, in place of any earlier lists.
     pub(super) fn summarise_state(&mut self) {
         let is_read = |place: Place| match (place.cell, place.bytes()) {
-            (Cell::Memory(_), Some((start, size))) => self.survey.entry.loaded.meets(start, size),
+            (Cell::Memory(_), Some((start, size))) => {
+                let is_padding = || {
+                    self.program().global_at(start).is_some()
+                        && self.image.leaves_in(start, size).is_empty()
+                };
+                self.survey.entry.loaded.meets(start, size) && !is_padding()
+            }
             _ => true,
         };
         let inputs = |role: Role| -> List {

@@ -20,11 +20,14 @@ struct Used<'a> {
     scenario: &'a Scenario,
     loaded: ByteSet,
     overwritten: ByteSet,
+    /// All that was loaded: a write need not replace what a register stores.
+    registers: ByteSet,
 }
 
 impl Observer for Used<'_> {
     fn load(&mut self, _: Address, address: Address, size: Size, _: u32) {
         let byte = self.scenario.program().resolve(address);
+        self.registers.insert(byte, 1);
         for byte in (0..size.bytes()).map(|offset| byte.plus(offset)) {
             if !self.overwritten.meets(byte, 1) {
                 self.loaded.insert(byte, 1);
@@ -38,7 +41,9 @@ impl Observer for Used<'_> {
     }
 
     fn uncounted_load(&mut self, address: Address, size: Size) {
-        self.loaded.insert(self.scenario.program().resolve(address), size.bytes());
+        let byte = self.scenario.program().resolve(address);
+        self.loaded.insert(byte, size.bytes());
+        self.registers.insert(byte, 1);
     }
 }
 
@@ -47,7 +52,8 @@ pub fn write(scenario: &Scenario, stimuli: &[Stimulus], observed: &Waits) -> Tab
     let mut runner = Runner::new(scenario);
     runner.set_waits(observed);
     runner.set_limit(LIMIT);
-    let mut used = Used { scenario, loaded: ByteSet::default(), overwritten: ByteSet::default() };
+    let (loaded, overwritten, registers) = Default::default();
+    let mut used = Used { scenario, loaded, overwritten, registers };
     let mut runs: Vec<(Cycles, BTreeMap<Port, Vec<u32>>)> = Vec::new();
     for stimulus in stimuli {
         used.overwritten = ByteSet::default();
@@ -61,6 +67,7 @@ pub fn write(scenario: &Scenario, stimuli: &[Stimulus], observed: &Waits) -> Tab
         let input = scenario.input(*id);
         let is_read = match (input.place.cell, input.place.bytes()) {
             (Cell::Memory(_), Some((start, size))) => used.loaded.meets(start, size),
+            (Cell::Device(word), _) => used.registers.meets(word, 4),
             _ => true,
         };
         let is_chosen = || {

@@ -45,7 +45,9 @@ impl Pointees {
         for &new in &other.known {
             let distance = |old: &Pointee| old.address.0.abs_diff(new.address.0);
             let room = self.known.len() < MOST_POINTEES;
-            match self.known[..present].iter_mut().min_by_key(|old| distance(old)) {
+            let above = self.known[..present].partition_point(|old| old.address < new.address);
+            let neighbours = &mut self.known[above.saturating_sub(1)..present.min(above + 1)];
+            match neighbours.iter_mut().min_by_key(|old| distance(old)) {
                 Some(old) if distance(old) == 0 => old.indexed |= new.indexed,
                 Some(old) if widen && distance(old) <= LONGEST_STEP => old.indexed = true,
                 _ if room => self.known.push(new),

@@ -11,7 +11,7 @@ mod step;
 mod walk;
 
 use super::bytes::ByteSet;
-use super::program::Program;
+use super::program::{Extent, Program};
 use super::{Options, Shape};
 use crate::image::Address;
 use crate::isa::Register;
@@ -164,7 +164,16 @@ impl Footprint {
                 },
                 |extent| (extent.start, extent.size),
             );
-            if is_store { &mut self.stored } else { &mut self.loaded }.insert(start, size);
+            let bytes = if is_store { &mut self.stored } else { &mut self.loaded };
+            bytes.insert(start, size);
+            // Compilers fold the minus one of `array[i - 1]` into the address, which then lies before it.
+            let is_array = |extent: &Extent| extent.stride.is_some();
+            if !program.extent(address).is_some_and(|own| is_array(&own))
+                && let Some(next) = program.extent(start.plus(size)).filter(is_array)
+                && next.stride.is_some_and(|stride| address.plus(stride) == next.start)
+            {
+                bytes.insert(next.start, next.size);
+            }
         }
     }
 

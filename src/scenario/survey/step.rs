@@ -15,6 +15,10 @@ use std::collections::BTreeMap;
 
 /// The most entries of a table of pointers that are looked at.
 const LONGEST_TABLE: usize = 256;
+/// In RAM with no symbol, where zeros may go on for ever.
+const LONGEST_UNNAMED_TABLE: u32 = 8;
+/// An indexed store of one of more pointers than this is a copy of memory.
+const MOST_SPREAD: usize = 4;
 /// How much of the stack above its pointer a function's own slots may take.
 const LARGEST_FRAME: u32 = 0x1000;
 
@@ -50,6 +54,8 @@ pub struct Stepper<'a> {
     pub footprint: Footprint,
     /// Where the last instruction jumped to, if it did.
     pub target: Guess,
+    /// Words of memory looked at since this was last taken, which is work too.
+    pub words_seen: usize,
     program: &'a Program<'a>,
     registers: Registers<Guess, Option<bool>>,
     slots: BTreeMap<u32, Guess>,
@@ -64,6 +70,7 @@ impl<'a> Stepper<'a> {
             pointers,
             footprint: Footprint::default(),
             target: Guess::UNKNOWN,
+            words_seen: 0,
             program,
             registers: Registers::default(),
             slots: BTreeMap::new(),
@@ -126,7 +133,9 @@ impl<'a> Stepper<'a> {
                 let is_entry = |word: &Address| {
                     program.word(*word).is_some_and(|v| v == 0 || program.may_be_address(v))
                 };
-                let table = (0..LONGEST_TABLE as u32 / 4).map(|index| address.plus(4 * index));
+                let in_ram = program.kind(address) == Kind::Ram;
+                let longest = if in_ram { LONGEST_UNNAMED_TABLE } else { LONGEST_TABLE as u32 / 4 };
+                let table = (0..longest).map(|index| address.plus(4 * index));
                 table.take_while(is_entry).collect()
             }
         }
@@ -179,10 +188,11 @@ impl<'a> Stepper<'a> {
         stored.known.retain(|pointee| !is_in_frame(pointee.address.0));
         stored.open |= stored.known.len() < in_frames;
         // A run of stores with no pointer among them is a copy or a fill, of no particular word.
-        if pointee.indexed && stored.known.is_empty() {
+        if pointee.indexed && !(1..=MOST_SPREAD).contains(&stored.known.len()) {
             return;
         }
         for word in self.words(pointee) {
+            self.words_seen += stored.known.len();
             let steps = matches!(value.source, Source::Increased(from) if from == word);
             let mut stored = stored.clone();
             stored.known.iter_mut().for_each(|pointee| pointee.indexed |= steps);
@@ -240,7 +250,9 @@ impl Processor for Stepper<'_> {
             }
             if size == Size::Word && self.program.word(at).is_some() {
                 for word in self.words(pointee) {
-                    found.absorb(&self.contents(word), false);
+                    let contents = self.contents(word);
+                    self.words_seen += 1 + contents.known.len();
+                    found.absorb(&contents, false);
                 }
             }
         }

@@ -192,7 +192,7 @@ impl<'a, 'code> Walk<'a, 'code> {
     /// Counts steps, and says whether there are none left.
     fn spend(&mut self, instructions: usize) -> bool {
         let before = self.steps;
-        self.steps += instructions + 1;
+        self.steps += instructions + 1 + std::mem::take(&mut self.stepper.words_seen) / 8;
         if before >> 14 != self.steps >> 14 && self.options.is_spent() {
             self.steps = MOST_STEPS;
         }
