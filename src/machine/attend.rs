@@ -10,7 +10,7 @@ use crate::image::Address;
 use crate::isa::{Fault, ItState};
 use crate::timing::{Cycles, Event};
 
-/// More cycles than a block takes in practice. This close to a SysTick, the run goes one
+/// More cycles than nearly any block takes. This close to a SysTick, the run goes one
 /// instruction at a time, so that where it is taken does not depend on how blocks are cut.
 const APPROACH: Cycles = Cycles(256);
 

@@ -50,14 +50,14 @@ pub trait Hooks {
         Control::Continue
     }
 
-    /// Every load, from memory or device, unstacking included. Returns the value that the
+    /// A load, from memory or device, unstacking included. Returns the value that the
     /// instruction sees, which must fit the size.
     #[inline(always)]
     fn load(&mut self, access: Access) -> u32 {
         access.value
     }
 
-    /// Every store, to memory or device, stacking included.
+    /// A store, to memory or device, stacking included.
     #[inline(always)]
     fn store(&mut self, access: Access) -> Control {
         Control::Continue

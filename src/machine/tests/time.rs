@@ -1,10 +1,14 @@
 //! Cycles and timers.
 
+use std::sync::Arc;
+
 use super::{AS_A_CHIP, Program};
+use crate::image::{Address, Image, LoadOptions};
 use crate::isa::Size;
 use crate::machine::register::{SYST_COUNTFLAG, SYST_CSR, SYST_CVR, SYST_RVR};
 use crate::machine::timers::Timers;
-use crate::machine::{Exception, Limits, Machine, Stop};
+use crate::machine::{Exception, Hooks, Limits, Machine, Stop};
+use crate::target::Target;
 use crate::timing::Cycles;
 
 /// SysTick as section B3.3.1 of the ARMv7-M manual words it, one cycle at a time.
@@ -101,10 +105,41 @@ fn steps_and_short_runs_add_up_to_one_run() {
     }
 }
 
+/// Watches memory, so every access takes the full machine's way.
+struct Watcher;
+impl Hooks for Watcher {}
+
+/// A step simulates the pipeline afresh, with none of the tables that a run goes through.
+#[test]
+fn the_quick_way_counts_as_the_plain_one_does() {
+    const INSTRUCTIONS: u64 = 20_000;
+    let chips = [
+        ("cortex-m3", None),
+        ("stm32f103", Some((0x4002_2000, 0x12))),
+        ("stm32f407", Some((0x4002_3c00, 0x705))),
+    ];
+    for (name, (chip, flash_control)) in
+        ["control", "digest", "sort"].into_iter().flat_map(|name| chips.map(|chip| (name, chip)))
+    {
+        let path = format!("{}/firmware-samples/speed/{name}.elf", env!("CARGO_MANIFEST_DIR"));
+        let image = Image::open(path.as_ref(), &LoadOptions::default()).unwrap();
+        let mut quick = Machine::new(Arc::new(image), Arc::new(Target::load(chip).unwrap()));
+        if let Some((register, value)) = flash_control {
+            quick.poke(Address(register), Size::Word, value).unwrap();
+        }
+        assert_eq!(quick.run(&mut (), Limits::instructions(200_000)), Stop::Limit);
+        let mut plain = Machine::from_snapshot(&quick.snapshot());
+        assert_eq!(quick.run(&mut (), Limits::instructions(INSTRUCTIONS)), Stop::Limit);
+        (0..INSTRUCTIONS).for_each(|_| assert_eq!(plain.step(&mut Watcher).stop, None));
+        assert_eq!(quick.registers(), plain.registers(), "{name} on {chip}");
+        assert_eq!(quick.cycles(), plain.cycles(), "{name} on {chip}");
+    }
+}
+
 /// The latencies in the cores' technical reference manuals.
 #[test]
 fn an_exception_entry_takes_the_manuals_cycles() {
-    for (core, latency) in [("cortex-m0", 16), ("cortex-m0plus", 15)] {
+    for (core, latency) in [("cortex-m0", 16), ("cortex-m0plus", 15), ("cortex-m3", 12)] {
         let program = Program::assemble(core, "b .\n.balign 4\nhandler: nop\nb .");
         let mut machine = program.machine();
         machine.settle();

@@ -116,14 +116,14 @@ impl Caches {
         if lines.is_empty() {
             lines.resize((sets * ways) as usize, EMPTY);
         }
-        let set = &mut lines[(line.0 % sets * ways) as usize..][..ways as usize];
-        let mut displaced = line;
-        for place in set {
-            displaced = std::mem::replace(place, displaced);
-            if displaced == line || displaced == EMPTY {
-                break;
-            }
-        }
-        displaced != line
+        let first = if sets == 1 { 0 } else { line.0 % sets * ways };
+        let set = &mut lines[first as usize..][..ways as usize];
+        // Eight at a time and without branches, which the compiler turns into vector comparisons.
+        let holds = |lines: &[Line; 8]| lines.iter().fold(false, |any, &it| any | (it == line));
+        let passed = 8 * set.as_chunks().0.iter().take_while(|lines| !holds(lines)).count();
+        let found = set[passed..].iter().position(|&it| it == line).map(|at| passed + at);
+        set.copy_within(..found.unwrap_or(set.len() - 1), 1);
+        set[0] = line;
+        found.is_none()
     }
 }
