@@ -1,10 +1,18 @@
 //! `wcet`: the worst case of one iteration.
 
 use super::WorstCase;
-use crate::scenario::Scenario;
-use crate::search::Budget;
+use crate::scenario::{Scenario, StateMode};
+use crate::search::judge::Span;
+use crate::search::weighted::Sense;
+use crate::search::{Budget, Question, Workers, extreme};
 
 /// `scenario` gains the inputs that the search finds to be free.
-pub fn wcet(_scenario: &mut Scenario, _with_best: bool, _budget: &Budget) -> WorstCase {
-    todo!()
+pub fn wcet(scenario: &mut Scenario, with_best: bool, budget: &Budget) -> WorstCase {
+    // With the program's state free the iteration may be any of a run, so the automaton's is too.
+    let span = Span { iterations: 1, window: 1, from_any_state: scenario.state != StateMode::Boot };
+    let question = |sense| Question { span, sense, seeds: &[], workers: Workers::ALL };
+    let worst =
+        extreme(scenario, question(Sense::Worst), &budget.share(if with_best { 0.7 } else { 1.0 }));
+    let best = with_best.then(|| extreme(scenario, question(Sense::Best), &budget.quietly()));
+    WorstCase { worst, best }
 }

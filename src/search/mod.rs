@@ -1,9 +1,31 @@
-//! One iteration: bounding, symbolic exploration and climbing.
+//! The search: bounding, symbolic exploration and climbing.
+//!
+//! [`unfold`] turns a question into a [`dag`] of all its executions, and [`clock`] lays time over
+//! that; the heaviest path is the first bound. Then three workers close the gap: [`climb`] looks for
+//! dear inputs, [`prove`] refutes or confirms heavy paths, and [`sweep`] tries every input where they
+//! are few. Only the [`judge`]'s replay makes a figure for an input.
 
+pub mod asker;
+pub mod attempt;
 mod budget;
+mod climb;
+mod clock;
+pub mod dag;
 mod ending;
+pub mod exits;
+mod extreme;
+pub mod guard;
+pub mod judge;
 mod outcome;
+pub mod prove;
+pub mod sweep;
+pub mod tally;
+pub mod threads;
+pub mod unfold;
+pub mod weighted;
+pub mod witness;
 
 pub use budget::{Budget, Progress};
 pub use ending::{Gap, Hazard, Reason};
+pub use extreme::{Question, Search, Workers, extreme};
 pub use outcome::{HazardFound, Outcome, Status, WaitFound, Witness};

@@ -6,7 +6,7 @@ use crate::scenario::{Stimulus, Wait};
 use crate::timing::Cycles;
 
 /// An input, and what its replay measured.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Witness {
     /// The objective's figure.
     pub cycles: Cycles,
@@ -18,7 +18,7 @@ pub struct Witness {
     pub iterations: Vec<Cycles>,
 }
 
-/// A wait that some path meets.
+/// A wait that some path meets. One with no body is a sleep: `wfi` or `wfe`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WaitFound {
     pub wait: Wait,
@@ -77,6 +77,15 @@ impl Outcome {
 
     /// The waits that a replay of the witness must observe.
     pub fn observed_waits(&self) -> crate::scenario::Waits {
-        self.waits.iter().map(|found| found.wait.clone()).collect()
+        observed(&self.waits)
     }
+}
+
+/// The waits that a runner watches: all but the sleeps, which have no turns.
+pub fn observed(waits: &[WaitFound]) -> crate::scenario::Waits {
+    waits
+        .iter()
+        .filter(|found| !found.wait.body.is_empty())
+        .map(|found| found.wait.clone())
+        .collect()
 }

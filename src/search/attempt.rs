@@ -1,0 +1,388 @@
+//! One unfolding of a question, and the workers that close the gap on it.
+//!
+//! Each thread has its own workers and gives the next turn to whichever is furthest behind its share.
+//! Work is counted, not timed, so one job always does the same things in the same order.
+
+use super::asker::{Asker, Effort};
+use super::climb::{Climber, Corpus};
+use super::clock::Clock;
+use super::dag::Dag;
+use super::exits::Exits;
+use super::judge::{Judge, Ruling, Span};
+use super::prove::{Lessons, Prover, Referee};
+use super::sweep::{LANES, Sweep};
+use super::tally::{Entrant, Tally};
+use super::threads::on_each;
+use super::unfold::Unfolding;
+use super::weighted::{BEYOND_COUNT, NO_PATH, Sense, Weight, Weighted};
+use super::witness::Reader;
+use super::{Reason, Workers};
+use crate::scenario::{End, Scenario};
+use crate::value::{Assignment, Evaluator, Node};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// An input dearer than this is not replayed: it would take minutes.
+const LONGEST_REPLAY: u64 = 1 << 29;
+/// Operations on lanes that a millisecond buys.
+const LANE_STEPS_PER_EFFORT: u64 = 40_000;
+/// A sweep that would take longer than this on each job is not begun.
+const LONGEST_SWEEP: Effort = 100_000;
+const SLICE: Effort = 20;
+/// Graphs of fewer edges than this keep several states of the caches apart at each node.
+const SMALL_DAG: usize = 20_000;
+
+pub struct Attempt {
+    pub dag: Dag,
+    pub unfolding: Unfolding,
+    /// Absent if no path completes.
+    timed: Option<Weighted>,
+    pub exits: Exits,
+    lessons: Lessons,
+    marks: Marks,
+}
+
+/// How far the workers have got.
+#[derive(Default)]
+struct Marks {
+    /// No complete path is heavier.
+    ceiling: AtomicI64,
+    /// The dag cannot rule out a path this heavy, whatever its input replays to.
+    floor: AtomicI64,
+    is_closed: AtomicBool,
+    is_too_long: AtomicBool,
+    next_batch: AtomicU64,
+    batches_done: AtomicU64,
+}
+
+impl Attempt {
+    /// Times the dag. `None` if stopped.
+    pub fn new(dag: Dag, mut unfolding: Unfolding, span: Span, tally: &Tally) -> Option<Self> {
+        let timed = match dag.end {
+            Some(_) => {
+                Some(weigh(&dag, &mut unfolding, span, tally.sense, &|| tally.budget.is_spent())?)
+            }
+            None => None,
+        };
+        let (exits, marks) = (Exits::new(&dag), Marks::default());
+        marks.ceiling.store(timed.as_ref().map_or(NO_PATH, Weighted::heaviest), Relaxed);
+        marks.floor.store(NO_PATH, Relaxed);
+        marks.is_closed.store(exits.is_closed(), Relaxed);
+        marks.publish(tally);
+        Some(Self { dag, unfolding, timed, exits, lessons: Lessons::default(), marks })
+    }
+
+    /// Whether the bound is as low as this unfolding allows.
+    pub fn is_exhausted(&self, tally: &Tally) -> bool {
+        self.marks.is_exhausted(tally)
+    }
+
+    /// Whether every path has been refuted.
+    pub fn has_no_path(&self) -> bool {
+        self.marks.ceiling.load(Relaxed) == NO_PATH
+    }
+
+    /// Why the bound is above every input, once it is exhausted.
+    pub fn shortfall(&self, scenario: &Scenario) -> Reason {
+        let counted = self.dag.repeats.iter().filter(|repeat| repeat.counted && repeat.is_limited);
+        match counted
+            .max_by_key(|repeat| repeat.most)
+            .filter(|_| self.marks.is_too_long.load(Relaxed))
+        {
+            Some(repeat) => {
+                let reader = Reader::new(scenario, &self.dag, &self.unfolding, &[]);
+                Reason::TooLong {
+                    head: repeat.address,
+                    turns: repeat.most,
+                    inputs: reader.names_in(repeat.last),
+                }
+            }
+            None => Reason::Approximated,
+        }
+    }
+
+    /// Tells the climbers which inputs matter and what they are compared with.
+    pub fn teach(&self, scenario: &Scenario, corpora: &mut [Corpus]) {
+        let (terms, mut hints) = (&self.unfolding.terms, std::collections::BTreeSet::new());
+        for condition in self.dag.conditions() {
+            let compared =
+                if let Node::Negate(inner) = terms.node(condition) { inner } else { condition };
+            hints.extend(
+                terms.node(compared).operands().filter_map(|operand| terms.range(operand).single()),
+            );
+        }
+        let inputs = Reader::new(scenario, &self.dag, &self.unfolding, &[]).inputs();
+        let hints: Vec<u32> = hints.into_iter().collect();
+        corpora.iter_mut().for_each(|corpus| corpus.learn(scenario, &inputs, &hints));
+    }
+
+    /// Works on all jobs until this unfolding is exhausted, or each has spent `most`.
+    pub fn work(
+        &mut self,
+        scenario: &Scenario,
+        span: Span,
+        workers: Workers,
+        tally: &Tally,
+        corpora: &mut [Corpus],
+        most: Effort,
+    ) {
+        let Self { dag, unfolding, timed, exits, lessons, marks } = self;
+        let (dag, unfolding, marks, jobs) = (&*dag, &*unfolding, &*marks, corpora.len());
+        let reader = Reader::new(scenario, dag, unfolding, &[]);
+        let sweep = timed
+            .as_ref()
+            .filter(|_| workers.sweep)
+            .and_then(|timed| Sweep::plan(dag, &unfolding.terms, timed, &[], &[]));
+        let sweep_effort = |sweep: &Sweep| {
+            sweep.batches().saturating_mul(sweep.batch_size()) / LANE_STEPS_PER_EFFORT / jobs as u64
+        };
+        let sweep = sweep.filter(|sweep| sweep_effort(sweep) <= LONGEST_SWEEP);
+        let exits = Mutex::new(exits);
+        let is_over = || tally.budget.is_spent() || marks.is_exhausted(tally);
+        let is_spent = || tally.budget.is_spent();
+        on_each(corpora, |job, corpus| {
+            let asker = |stop| Asker::new(stop, tally.budget);
+            let judge = || Judge::new(scenario, span, &is_spent);
+            let mut umpire = Umpire {
+                dag,
+                unfolding,
+                timed: timed.as_ref(),
+                marks,
+                tally,
+                reader: &reader,
+                entrant: Entrant::new(judge()),
+                asker: asker(&is_spent),
+            };
+            umpire.entrant.catch_up(tally);
+            let mut prover = timed
+                .as_ref()
+                .filter(|_| workers.prove)
+                .map(|timed| Prover::new(dag, &unfolding.terms, timed, lessons, asker(&is_over)));
+            let mut climber = (workers.climb && job + 1 == jobs || job > 1)
+                .then(|| Climber::new(scenario, span, tally, corpus, judge()));
+            let mut exits =
+                (job == 0).then(|| exits.lock().unwrap_or_else(PoisonError::into_inner));
+            let mut scratch = sweep.as_ref().map(Sweep::scratch);
+            // What each worker has had, scaled by its share, and what all have had.
+            let (mut behind, mut spent) = ([0; 4], 0);
+            loop {
+                let is_hopeful =
+                    exits.as_ref().is_some_and(|exits| !exits.is_closed() && exits.may_close());
+                if spent >= most || is_spent() || (is_over() && !is_hopeful) {
+                    break;
+                }
+                let is_sweeping =
+                    sweep.as_ref().filter(|sweep| marks.next_batch.load(Relaxed) < sweep.batches());
+                let shares = [
+                    (
+                        Task::Exits,
+                        exits
+                            .as_ref()
+                            .filter(|exits| !exits.is_settled())
+                            .map(|_| if is_hopeful { 16 } else { 2 }),
+                    ),
+                    (
+                        Task::Sweep,
+                        is_sweeping.map(|sweep| if sweep_effort(sweep) < 3000 { 64 } else { 8 }),
+                    ),
+                    (
+                        Task::Climb,
+                        climber
+                            .as_ref()
+                            .map(|climber| if climber.corpus.has_stalled(200) { 1 } else { 16 }),
+                    ),
+                    (Task::Prove, prover.as_ref().map(|_| 8)),
+                ];
+                let ready =
+                    shares.into_iter().filter(|(task, _)| *task == Task::Exits || !is_over());
+                let Some((task, share)) = ready
+                    .filter_map(|(task, share)| Some((task, share?)))
+                    .min_by_key(|&(task, _)| behind[task as usize])
+                else {
+                    break;
+                };
+                let used = match (
+                    task,
+                    &mut exits,
+                    sweep.as_ref().zip(scratch.as_mut()),
+                    &mut climber,
+                    &mut prover,
+                ) {
+                    (Task::Exits, Some(exits), ..) => {
+                        let began = umpire.asker.spent();
+                        exits.step(
+                            dag,
+                            unfolding,
+                            &reader,
+                            &mut umpire.asker,
+                            &mut umpire.entrant.judge,
+                        );
+                        marks.is_closed.store(exits.is_closed(), Relaxed);
+                        marks.publish(tally);
+                        umpire.asker.spent() - began
+                    }
+                    (Task::Sweep, _, Some((sweep, scratch)), ..) => umpire.sweep(sweep, scratch),
+                    (Task::Climb, _, _, Some(climber), _) => {
+                        let began = climber.corpus.spent();
+                        climber.climb(SLICE);
+                        climber.corpus.spent() - began
+                    }
+                    (Task::Prove, .., Some(prover)) => {
+                        let began = prover.spent();
+                        prover.step(&mut umpire);
+                        prover.spent() - began
+                    }
+                    _ => break,
+                };
+                behind[task as usize] += (used + 1) * 64 / share;
+                spent += used + 1;
+            }
+        });
+    }
+
+    /// Spends up to `most` on the hazards that are neither shown nor refuted.
+    pub fn settle_exits(&mut self, scenario: &Scenario, span: Span, tally: &Tally, most: Effort) {
+        let is_spent = || tally.budget.is_spent();
+        let reader = Reader::new(scenario, &self.dag, &self.unfolding, &[]);
+        let (mut asker, mut entrant) = (
+            Asker::new(&is_spent, tally.budget),
+            Entrant::new(Judge::new(scenario, span, &is_spent)),
+        );
+        entrant.catch_up(tally);
+        for steps in 0.. {
+            if self.exits.is_settled() || is_spent() || asker.spent() + steps / 8 >= most {
+                break;
+            }
+            self.exits.step(&self.dag, &self.unfolding, &reader, &mut asker, &mut entrant.judge);
+        }
+        self.marks.is_closed.store(self.exits.is_closed(), Relaxed);
+        self.marks.publish(tally);
+    }
+}
+
+/// The dag's complete paths, each weighing as much as its dearest window of iterations.
+pub fn weigh(
+    dag: &Dag,
+    unfolding: &mut Unfolding,
+    span: Span,
+    sense: Sense,
+    stop: &dyn Fn() -> bool,
+) -> Option<Weighted> {
+    let window = span.window.min(span.iterations) as u32;
+    let variants =
+        if dag.edges.len() * (span.iterations + 1 - window as usize) < SMALL_DAG { 6 } else { 1 };
+    let graphs = (0..=span.iterations as u32 - window).map(|first| {
+        let mut clock = Clock {
+            dag,
+            automaton: &mut unfolding.automaton,
+            sense,
+            counted: first..first + window,
+            variants,
+            stop,
+        };
+        clock.weigh(unfolding.first, dag.end?)
+    });
+    Weighted::union(graphs.collect::<Option<_>>()?)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Task {
+    Exits,
+    Sweep,
+    Climb,
+    Prove,
+}
+
+impl Marks {
+    fn to_beat(&self, tally: &Tally) -> Weight {
+        tally.best().max(self.floor.load(Relaxed))
+    }
+
+    fn is_exhausted(&self, tally: &Tally) -> bool {
+        tally.is_settled() || self.ceiling.load(Relaxed) <= self.to_beat(tally)
+    }
+
+    fn publish(&self, tally: &Tally) {
+        if self.is_closed.load(Relaxed) {
+            tally.lower(self.ceiling.load(Relaxed));
+        }
+    }
+}
+
+/// Takes one thread's findings to the tally.
+struct Umpire<'a> {
+    dag: &'a Dag,
+    unfolding: &'a Unfolding,
+    timed: Option<&'a Weighted>,
+    marks: &'a Marks,
+    tally: &'a Tally<'a>,
+    reader: &'a Reader<'a>,
+    entrant: Entrant<'a>,
+    asker: Asker<'a>,
+}
+
+impl Umpire<'_> {
+    fn sweep(&mut self, sweep: &Sweep, scratch: &mut super::sweep::Scratch) -> Effort {
+        let count = (SLICE * LANE_STEPS_PER_EFFORT).div_ceil(sweep.batch_size());
+        let first = self.marks.next_batch.fetch_add(count, Relaxed).min(sweep.batches());
+        let batches = first..sweep.batches().min(first + count);
+        let mut heaviest = (NO_PATH, 0, 0);
+        for batch in batches.clone() {
+            let weights = sweep.weigh(batch, scratch);
+            heaviest = (0..LANES)
+                .map(|lane| (weights[lane], batch, lane))
+                .fold(heaviest, |most, one| if one.0 > most.0 { one } else { most });
+        }
+        if heaviest.0 > self.to_beat() {
+            self.propose(&sweep.model(heaviest.1, heaviest.2));
+        }
+        let swept = batches.end - batches.start;
+        if self.marks.batches_done.fetch_add(swept, std::sync::atomic::Ordering::AcqRel) + swept
+            == sweep.batches()
+        {
+            self.proved(self.to_beat());
+        }
+        swept * sweep.batch_size() / LANE_STEPS_PER_EFFORT
+    }
+}
+
+impl Referee for Umpire<'_> {
+    fn to_beat(&self) -> Weight {
+        self.marks.to_beat(self.tally)
+    }
+
+    fn ceiling(&self) -> Weight {
+        self.marks.ceiling.load(Relaxed)
+    }
+
+    fn proved(&mut self, ceiling: Weight) {
+        self.marks.ceiling.fetch_min(ceiling, Relaxed);
+        self.marks.publish(self.tally);
+    }
+
+    fn propose(&mut self, model: &Assignment) {
+        let mut values = Evaluator::new(&self.unfolding.terms, model);
+        let weight = self.timed.map_or(NO_PATH, |timed| {
+            timed.along(|edge| values.value(self.dag.edge(edge).condition) != 0)
+        });
+        let is_too_long =
+            weight != NO_PATH && weight.unsigned_abs().min(BEYOND_COUNT as u64) > LONGEST_REPLAY;
+        let mut ruling = Ruling::Ended(End::TooLong { at: Default::default() });
+        if !is_too_long {
+            let mut candidate = self.reader.candidate(model, &mut self.asker);
+            self.entrant
+                .judge
+                .runner
+                .set_limit(weight.unsigned_abs().min(LONGEST_REPLAY).max(1 << 22) * 4);
+            ruling = self.entrant.enter(self.tally, &mut candidate, &mut ());
+            let news = &mut self.tally.books().news;
+            news.truncate(64);
+            news.push(candidate);
+        }
+        if weight > self.marks.floor.fetch_max(weight, Relaxed) {
+            self.marks
+                .is_too_long
+                .store(matches!(ruling, Ruling::Ended(End::TooLong { .. })), Relaxed);
+        }
+    }
+}

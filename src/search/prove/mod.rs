@@ -1,0 +1,387 @@
+//! Brings the bound down to the best input, or an input up to the bound.
+//!
+//! The prover takes the heaviest path that is not yet refuted and asks the solver for it, a stretch
+//! at a time and then whole. A refutation's core is a conflict: every path through those edges goes
+//! with it. Conflicts cannot count, so the prover also asks for any path above a threshold. Several
+//! provers can share one [`Lessons`].
+
+mod conflicts;
+pub mod paths;
+mod windows;
+
+use super::asker::{Asker, Effort};
+use super::dag::{Dag, EdgeId};
+use super::weighted::{NO_PATH, Weight, Weighted};
+use crate::solver::{Answer, Session};
+use crate::value::{Assignment, Term, Terms};
+use conflicts::Conflicts;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A path with no more terms than this is asked about whole, at once.
+const SMALL_PATH: usize = 600;
+/// A query with more terms than this for each unit of its allowance is put off.
+const TERMS_PER_EFFORT: usize = 100;
+const FIRST_ALLOWANCE: Effort = 60;
+const MOST_WIDTH: usize = 1 << 12;
+/// The most nodes that a graph is split into, as far as its width decides.
+const MOST_SPLITS: usize = 1 << 23;
+/// A session slows as it fills, so it is begun afresh after this much work.
+const SESSION_LIFE: Effort = 20_000;
+
+/// Where the prover's findings go.
+pub trait Referee {
+    /// Paths no heavier than this need not be looked at.
+    fn to_beat(&self) -> Weight;
+    /// What is proved so far.
+    fn ceiling(&self) -> Weight;
+    /// No execution is heavier.
+    fn proved(&mut self, ceiling: Weight);
+    /// An input worth replaying.
+    fn propose(&mut self, model: &Assignment);
+}
+
+/// What the provers of one graph have learnt.
+#[derive(Default)]
+pub struct Lessons(Mutex<Learnt>);
+
+#[derive(Default)]
+struct Learnt {
+    conflicts: Vec<Vec<EdgeId>>,
+    /// By the hash of a stretch of path. A collision can only make a stretch be passed over.
+    stretches: FxHashMap<u64, Standing>,
+}
+
+#[derive(Clone, Copy)]
+enum Standing {
+    Feasible,
+    /// It is being asked about, or is refuted.
+    Taken,
+    Undecided(Effort),
+}
+
+impl Lessons {
+    fn lock(&self) -> MutexGuard<'_, Learnt> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// What came of looking at a stretch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Look {
+    Feasible,
+    Refuted,
+    /// Another prover has it, or the graph forgot its conflict.
+    Taken,
+    Undecided,
+}
+
+pub struct Prover<'a> {
+    dag: &'a Dag,
+    /// Copied only if a threshold has to be written.
+    terms: Cow<'a, Terms>,
+    timed: &'a Weighted,
+    lessons: &'a Lessons,
+    asker: Asker<'a>,
+    session: Session,
+    session_began: Effort,
+    conflicts: Conflicts,
+    conflicts_read: usize,
+    width: usize,
+    skip_ties: bool,
+    allowance: Effort,
+    threshold: Threshold,
+    /// Work that the solver does not see.
+    graph_work: usize,
+    whole_path_work: Effort,
+}
+
+struct Threshold {
+    allowance: Effort,
+    spent: Effort,
+    /// The next query reaches down this fraction of the gap, as a power of one half.
+    halvings: u32,
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(
+        dag: &'a Dag,
+        terms: &'a Terms,
+        timed: &'a Weighted,
+        lessons: &'a Lessons,
+        asker: Asker<'a>,
+    ) -> Self {
+        Self {
+            dag,
+            terms: Cow::Borrowed(terms),
+            timed,
+            lessons,
+            asker,
+            session: Session::new(Term::FIRST),
+            session_began: 0,
+            conflicts: Conflicts::default(),
+            conflicts_read: 0,
+            width: 16,
+            skip_ties: true,
+            allowance: FIRST_ALLOWANCE,
+            threshold: Threshold { allowance: 2 * FIRST_ALLOWANCE, spent: 0, halvings: 0 },
+            graph_work: 0,
+            whole_path_work: 0,
+        }
+    }
+
+    pub fn spent(&self) -> Effort {
+        self.asker.spent() + (self.graph_work / 4000) as Effort
+    }
+
+    /// One round: the heaviest path is found, and confirmed, refuted or put off.
+    pub fn step(&mut self, referee: &mut impl Referee) {
+        let began = self.spent();
+        for conflict in &self.lessons.lock().conflicts[self.conflicts_read..] {
+            self.conflicts.add(conflict);
+            self.conflicts_read += 1;
+        }
+        let to_beat = referee.to_beat();
+        let stop = || self.asker.should_stop();
+        let Some(graph) = self.conflicts.avoided(self.dag, self.timed, to_beat, self.width, &stop)
+        else {
+            return;
+        };
+        self.graph_work += self.timed.len() + 2 * graph.links.len();
+        referee.proved(graph.heaviest().max(to_beat));
+        if referee.ceiling() <= referee.to_beat() {
+            return;
+        }
+        if self.asker.spent() > self.session_began + SESSION_LIFE {
+            (self.session, self.session_began) = (Session::new(Term::FIRST), self.asker.spent());
+        }
+        let path = paths::heaviest(self.dag, &graph, self.skip_ties);
+        let is_small = self.terms.cone_size(&self.conditions(&path), Term::FIRST, SMALL_PATH + 1)
+            <= SMALL_PATH;
+        let in_parts = if is_small { Look::Feasible } else { self.look_at_windows(&path) };
+        if in_parts == Look::Refuted {
+            return;
+        }
+        let whole = match in_parts {
+            Look::Taken => Look::Taken,
+            _ => self.look_at_whole(&path, referee),
+        };
+        match whole {
+            Look::Feasible => self.skip_ties = referee.to_beat() >= graph.heaviest(),
+            Look::Undecided => self.allowance = self.allowance.saturating_mul(2),
+            Look::Taken if graph.len() < MOST_SPLITS / 4 => {
+                self.width = (2 * self.width).min(MOST_WIDTH)
+            }
+            Look::Refuted | Look::Taken => {}
+        }
+        self.whole_path_work += self.spent() - began;
+        let is_due = self.whole_path_work > FIRST_ALLOWANCE + self.threshold.spent;
+        if whole == Look::Taken || (is_due && whole != Look::Feasible) {
+            self.ask_above_threshold(&graph, to_beat, referee);
+        }
+    }
+
+    fn conditions(&self, edges: &[EdgeId]) -> Vec<Term> {
+        edges.iter().map(|&edge| self.dag.edge(edge).condition).collect()
+    }
+
+    fn look_at_windows(&mut self, path: &[EdgeId]) -> Look {
+        // Edges of stretches that will change: a longer stretch over them has to wait.
+        let mut unsettled = vec![false; path.len()];
+        let mut look = Look::Feasible;
+        for window in windows::of_path(self.dag, path) {
+            if self.asker.should_stop() {
+                return Look::Undecided;
+            }
+            let stretch = &path[window.part.clone()];
+            self.graph_work += stretch.len() / 8;
+            if unsettled[window.part.clone()].contains(&true) {
+                continue;
+            }
+            // Windows are many, so each gets a small share of what the whole path would.
+            let allowance = FIRST_ALLOWANCE.max(self.allowance / 4);
+            let found = self.claim(stretch, window.horizon, allowance, |prover| {
+                let most = allowance as usize * TERMS_PER_EFFORT;
+                match window.reach_back(&prover.terms, &prover.conditions(stretch), most) {
+                    (_, size) if size >= most => Look::Undecided,
+                    (horizon, _) => prover.refute(stretch, Some(horizon), allowance, &mut |_| ()),
+                }
+            });
+            if matches!(found, Look::Refuted | Look::Taken) {
+                unsettled[window.part].fill(true);
+                look = if look == Look::Refuted { look } else { found };
+            }
+        }
+        look
+    }
+
+    fn look_at_whole(&mut self, path: &[EdgeId], referee: &mut impl Referee) -> Look {
+        let allowance = self.allowance;
+        let look = self.claim(path, Term::TRUE, allowance, |prover| {
+            let most = 4 * allowance as usize * TERMS_PER_EFFORT;
+            if prover.terms.cone_size(&prover.conditions(path), Term::FIRST, most) >= most {
+                return Look::Undecided;
+            }
+            prover.refute(path, None, allowance, &mut |model| referee.propose(model))
+        });
+        // Asking again for a feasible path brings nothing new.
+        if look == Look::Feasible && !self.skip_ties { Look::Taken } else { look }
+    }
+
+    /// Runs `look` on a stretch, unless that was done before or is being done.
+    fn claim(
+        &mut self,
+        stretch: &[EdgeId],
+        horizon: Term,
+        allowance: Effort,
+        look: impl FnOnce(&mut Self) -> Look,
+    ) -> Look {
+        let key = FxBuildHasher.hash_one((stretch, horizon));
+        {
+            let mut learnt = self.lessons.lock();
+            match learnt.stretches.get(&key) {
+                Some(Standing::Feasible) => return Look::Feasible,
+                Some(Standing::Taken) => return Look::Taken,
+                Some(&Standing::Undecided(tried)) if tried >= allowance => return Look::Undecided,
+                _ => learnt.stretches.insert(key, Standing::Taken),
+            };
+        }
+        let found = look(self);
+        let standing = match found {
+            Look::Feasible => Standing::Feasible,
+            Look::Undecided => Standing::Undecided(allowance),
+            Look::Refuted | Look::Taken => Standing::Taken,
+        };
+        self.lessons.lock().stretches.insert(key, standing);
+        found
+    }
+
+    /// With no horizon the session is asked.
+    fn ask(&mut self, edges: &[EdgeId], horizon: Option<Term>, allowance: Effort) -> Answer {
+        let conditions = self.conditions(edges);
+        match horizon {
+            Some(horizon) => self.asker.with_core(&self.terms, &conditions, horizon, allowance),
+            None => self.asker.in_session(&mut self.session, &self.terms, &conditions, allowance),
+        }
+    }
+
+    /// Takes conflicts out of a stretch until the rest of it is feasible.
+    fn refute(
+        &mut self,
+        stretch: &[EdgeId],
+        horizon: Option<Term>,
+        allowance: Effort,
+        on_model: &mut dyn FnMut(&Assignment),
+    ) -> Look {
+        let (mut rest, mut look) = (stretch.to_vec(), None);
+        let began = self.asker.spent();
+        loop {
+            let core = match self.ask(&rest, horizon, allowance) {
+                Answer::Sat(model) => {
+                    on_model(&model);
+                    return look.unwrap_or(Look::Feasible);
+                }
+                Answer::Unknown => return look.unwrap_or(Look::Undecided),
+                Answer::Unsat(core) => picked(&rest, core),
+            };
+            let core = self.shrink(core, horizon, allowance);
+            rest.retain(|edge| !core.contains(edge));
+            self.lessons.lock().conflicts.push(core);
+            look = Some(Look::Refuted);
+            if rest.is_empty() || self.asker.spent() > began + 8 * allowance {
+                return Look::Refuted;
+            }
+        }
+    }
+
+    /// Drops the edges that a core can do without: the smaller it is, the more paths it refutes.
+    fn shrink(
+        &mut self,
+        mut core: Vec<EdgeId>,
+        horizon: Option<Term>,
+        allowance: Effort,
+    ) -> Vec<EdgeId> {
+        let began = self.asker.spent();
+        let mut chunk = core.len().div_ceil(4);
+        loop {
+            let mut start = 0;
+            while start < core.len()
+                && chunk < core.len()
+                && self.asker.spent() < began + 4 * allowance
+            {
+                let mut fewer = core.clone();
+                fewer.drain(start..core.len().min(start + chunk));
+                match self.ask(&fewer, horizon, allowance / 4) {
+                    Answer::Unsat(kept) => core = picked(&fewer, kept),
+                    Answer::Sat(_) | Answer::Unknown => start += chunk,
+                }
+            }
+            if chunk == 1 {
+                return core;
+            }
+            chunk = chunk.div_ceil(4);
+        }
+    }
+
+    /// `graph` has every path that is heavier than `complete_above`.
+    fn ask_above_threshold(
+        &mut self,
+        graph: &Weighted,
+        complete_above: Weight,
+        referee: &mut impl Referee,
+    ) {
+        let began = self.spent();
+        let (ceiling, allowance) = (referee.ceiling(), self.threshold.allowance);
+        let beaten = referee.to_beat().max(complete_above);
+        let gap = if beaten == NO_PATH { ceiling.abs().max(1) } else { ceiling - beaten };
+        let room = allowance as usize * TERMS_PER_EFFORT;
+        let size = self.terms.cone_size(&self.dag.conditions(), Term::FIRST, 4 * room);
+        let mut answer = Answer::Unknown;
+        let mut least = ceiling;
+        while size < 4 * room && gap > 0 {
+            let depth = (gap >> self.threshold.halvings.min(62)).max(1);
+            least = ceiling - depth + 1;
+            let written = paths::weighing(
+                self.dag,
+                graph,
+                self.terms.to_mut(),
+                least,
+                graph.heaviest(),
+                room + graph.len(),
+            );
+            self.graph_work += 4 * (room + graph.len());
+            if let Some(heavy) = written {
+                answer = self.asker.in_session(&mut self.session, &self.terms, &[heavy], allowance);
+            }
+            if written.is_some() || depth == 1 {
+                break;
+            }
+            self.threshold.halvings += 1;
+        }
+        match answer {
+            Answer::Sat(model) => referee.propose(&model),
+            Answer::Unsat(_) => {
+                referee.proved(least - 1);
+                self.threshold.halvings = self.threshold.halvings.saturating_sub(1);
+            }
+            Answer::Unknown => {
+                self.threshold.allowance = allowance.saturating_add(allowance / 2).min(1 << 16);
+                self.threshold.halvings += u32::from(least < ceiling);
+            }
+        }
+        self.threshold.spent += self.spent() - began;
+    }
+}
+
+/// The edges at the indices of a core, in path order. An empty core blames them all.
+fn picked(edges: &[EdgeId], mut core: Vec<usize>) -> Vec<EdgeId> {
+    core.sort_unstable();
+    core.dedup();
+    if core.is_empty() {
+        edges.to_vec()
+    } else {
+        core.into_iter().map(|index| edges[index]).collect()
+    }
+}

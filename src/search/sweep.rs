@@ -1,0 +1,277 @@
+//! Tries every value of the bits that can affect time, where those are few.
+//!
+//! It evaluates the conditions' terms and not the program, many inputs at a time, so it skips all
+//! computing that time does not depend on, and covers every state of the caches as the bound does.
+
+use super::dag::Dag;
+use super::weighted::{NO_PATH, Weight, Weighted};
+use crate::value::{Assignment, Binary, Compare, Logic, Node, Range, Term, Terms, Unary};
+use rustc_hash::FxHashMap;
+use std::array::from_fn;
+
+pub const LANES: usize = 64;
+const MOST_TERMS: usize = 1 << 18;
+const MOST_VALUES: u64 = 1 << 26;
+/// Weights are added in 32 bits, where this stands for no path.
+const UNREACHED: i32 = i32::MIN / 2;
+
+type Lanes = [u32; LANES];
+
+/// The values that one variable has to take.
+enum Digit {
+    /// Every pattern of these bits, with the others as in `rest`.
+    Bits {
+        mask: u32,
+        rest: u32,
+    },
+    Listed(Vec<u32>),
+}
+
+impl Digit {
+    fn count(&self) -> u64 {
+        match self {
+            Self::Bits { mask, .. } => 1 << mask.count_ones(),
+            Self::Listed(values) => values.len() as u64,
+        }
+    }
+
+    fn value(&self, index: u64) -> u32 {
+        match *self {
+            Self::Listed(ref values) => values[index as usize],
+            Self::Bits { mut mask, rest } => {
+                let (mut value, mut index) = (rest, index as u32);
+                while mask != 0 {
+                    let (low, run) =
+                        (mask.trailing_zeros(), (mask >> mask.trailing_zeros()).trailing_ones());
+                    let ones = u32::MAX >> (32 - run);
+                    value |= (index & ones) << low;
+                    (index, mask) = (index.checked_shr(run).unwrap_or(0), mask & !(ones << low));
+                }
+                value
+            }
+        }
+    }
+}
+
+pub struct Sweep<'a> {
+    timed: &'a Weighted,
+    /// Each term that a condition needs, oldest first, with the slots of its operands.
+    program: Vec<(Node, [usize; 3])>,
+    /// Each variable, its slot and its values.
+    digits: Vec<(Term, usize, Digit)>,
+    /// The slot of each link's condition.
+    conditions: Vec<usize>,
+    inputs: u64,
+}
+
+/// Room for one thread's evaluation.
+pub struct Scratch {
+    values: Vec<Lanes>,
+    so_far: Vec<[i32; LANES]>,
+}
+
+impl<'a> Sweep<'a> {
+    /// `None` if the inputs are too many. The variables `given` are set by the caller and not swept,
+    /// and `outputs` are evaluated too.
+    pub fn plan(
+        dag: &Dag,
+        terms: &Terms,
+        timed: &'a Weighted,
+        given: &[Term],
+        outputs: &[Term],
+    ) -> Option<Self> {
+        let conditions = timed.links.iter().map(|link| dag.edge(link.edge).condition);
+        let roots: Vec<Term> = conditions.chain(outputs.iter().copied()).collect();
+        let extent =
+            timed.links.iter().map(|link| link.weight.unsigned_abs()).fold(0, u64::saturating_add);
+        if extent >= 1 << 29
+            || timed.len() > MOST_TERMS
+            || terms.cone_size(&roots, Term::FIRST, MOST_TERMS) >= MOST_TERMS
+        {
+            return None;
+        }
+        let needed = needed_bits(terms, &roots);
+        let slots: FxHashMap<Term, usize> =
+            needed.iter().enumerate().map(|(slot, &(term, _))| (term, slot)).collect();
+        let (mut program, mut digits, mut inputs) = (Vec::new(), Vec::new(), 1u64);
+        for (slot, &(term, bits)) in needed.iter().enumerate() {
+            let node = terms.node(term);
+            let mut operands = node.operands().map(|operand| slots[&operand]);
+            program.push((node, from_fn(|_| operands.next().unwrap_or(0))));
+            if node == Node::Variable && !given.contains(&term) {
+                let digit = digit(terms, term, bits)?;
+                inputs = inputs.checked_mul(digit.count()).filter(|&inputs| inputs <= 1 << 32)?;
+                digits.push((term, slot, digit));
+            }
+        }
+        let conditions = roots.iter().map(|root| slots[root]).collect();
+        Some(Self { timed, program, digits, conditions, inputs })
+    }
+
+    pub fn batches(&self) -> u64 {
+        self.inputs.div_ceil(LANES as u64)
+    }
+
+    /// The operations on lanes that one batch takes.
+    pub fn batch_size(&self) -> u64 {
+        (self.program.len() + self.conditions.len() + self.timed.len()) as u64
+    }
+
+    pub fn scratch(&self) -> Scratch {
+        let constant = |(node, _): &(Node, _)| {
+            [if let Node::Constant(value) = node { *value } else { 0 }; LANES]
+        };
+        Scratch {
+            values: self.program.iter().map(constant).collect(),
+            so_far: vec![[0; LANES]; self.timed.len()],
+        }
+    }
+
+    /// Each variable's value in the input with this number. Numbers past the last wrap round.
+    fn spell(&self, mut number: u64) -> impl Iterator<Item = (Term, usize, u32)> {
+        self.digits.iter().map(move |(term, slot, digit)| {
+            let index = number % digit.count();
+            number /= digit.count();
+            (*term, *slot, digit.value(index))
+        })
+    }
+
+    pub fn model(&self, batch: u64, lane: usize) -> Assignment {
+        let mut model = Assignment::default();
+        self.spell(batch * LANES as u64 + lane as u64)
+            .for_each(|(term, _, value)| model.set(term, value));
+        model
+    }
+
+    /// The weight of each input of a batch.
+    pub fn weigh(&self, batch: u64, Scratch { values, so_far }: &mut Scratch) -> [Weight; LANES] {
+        for (lane, number) in (batch * LANES as u64..).take(LANES).enumerate() {
+            self.spell(number).for_each(|(_, slot, value)| values[slot][lane] = value);
+        }
+        for (slot, (node, operands)) in self.program.iter().enumerate() {
+            let (older, rest) = values.split_at_mut(slot);
+            if !matches!(node, Node::Constant(_) | Node::Variable) {
+                evaluate(*node, operands.map(|operand| &older[operand]), &mut rest[0]);
+            }
+        }
+        so_far.fill([UNREACHED; LANES]);
+        so_far[0] = [0; LANES];
+        for (link, &condition) in self.timed.links.iter().zip(&self.conditions) {
+            let (before, after) = so_far.split_at_mut(link.to as usize);
+            let lanes =
+                after[0].iter_mut().zip(&before[link.from as usize]).zip(&values[condition]);
+            for ((to, &from), &taken) in lanes {
+                *to = (*to).max(if taken != 0 { from + link.weight as i32 } else { UNREACHED });
+            }
+        }
+        let ends = self
+            .timed
+            .origins
+            .iter()
+            .zip(so_far.iter())
+            .filter(|(origin, _)| **origin == self.timed.end);
+        let heaviest = ends
+            .fold([UNREACHED; LANES], |most, (_, here)| from_fn(|lane| most[lane].max(here[lane])));
+        heaviest.map(|weight| if weight <= UNREACHED / 2 { NO_PATH } else { weight.into() })
+    }
+}
+
+fn digit(terms: &Terms, variable: Term, needed: u32) -> Option<Digit> {
+    let range = terms.range(variable);
+    let (known, rest) = range.known_bits();
+    let mask = needed & !known;
+    // The bits that are not needed stay clear, so every pattern of the others has to be in range.
+    if Range::with_bits(!mask, rest).within(range) {
+        return Some(Digit::Bits { mask, rest });
+    }
+    if range.count() > MOST_VALUES {
+        return None;
+    }
+    let mut values: Vec<u32> = range.values().collect();
+    values.sort_by_key(|value| value & mask);
+    values.dedup_by_key(|value| *value & mask);
+    Some(Digit::Listed(values))
+}
+
+/// The terms under `roots`, oldest first, each with the bits of it that the roots depend on.
+pub fn needed_bits(terms: &Terms, roots: &[Term]) -> Vec<(Term, u32)> {
+    let mut waiting: std::collections::BTreeMap<Term, u32> =
+        roots.iter().map(|&root| (root, u32::MAX)).collect();
+    let mut found = Vec::new();
+    while let Some((term, bits)) = waiting.pop_last() {
+        found.push((term, bits));
+        let node = terms.node(term);
+        let up_to_highest = u32::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0);
+        let known_as = |operand: Term, ones: bool| {
+            let (mask, value) = terms.range(operand).known_bits();
+            if ones { mask & value } else { mask & !value }
+        };
+        let is_constant = |operand| terms.range(operand).single().is_some();
+        let wanted = match node {
+            Node::Unary(Unary::Not, _) | Node::Binary(Binary::Xor, ..) => [bits; 3],
+            Node::Unary(Unary::SignExtendByte, _) => [0xff; 3],
+            Node::Unary(Unary::SignExtendHalf, _) => [0xffff; 3],
+            Node::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..) => [up_to_highest; 3],
+            Node::Binary(op @ (Binary::And | Binary::Or), a, b)
+                if is_constant(a) || is_constant(b) =>
+            {
+                [bits & !known_as(if is_constant(a) { a } else { b }, op == Binary::Or); 3]
+            }
+            Node::Binary(Binary::And | Binary::Or, ..) => [bits; 3],
+            Node::Binary(op, _, amount) => match (op, terms.range(amount).single()) {
+                (Binary::ShiftLeft, Some(amount @ 0..32)) => [bits >> amount; 3],
+                (Binary::ShiftRight, Some(amount @ 0..32)) => [bits << amount; 3],
+                (Binary::ShiftRightSigned, Some(amount @ 0..32)) => {
+                    [bits << amount | u32::from(bits.leading_zeros() < amount) << 31; 3]
+                }
+                _ => [u32::MAX; 3],
+            },
+            Node::Compare(Compare::LessSigned, _, zero)
+                if terms.range(zero).single() == Some(0) =>
+            {
+                [1 << 31; 3]
+            }
+            Node::Select(..) => [u32::MAX, bits, bits],
+            _ => [u32::MAX; 3],
+        };
+        for (operand, wanted) in node.operands().zip(wanted) {
+            *waiting.entry(operand).or_default() |= wanted;
+        }
+    }
+    found.reverse();
+    found
+}
+
+/// Each operation gets a loop of its own, which the compiler can turn into vector instructions.
+fn evaluate(node: Node, [a, b, c]: [&Lanes; 3], out: &mut Lanes) {
+    macro_rules! each {
+        ($op:expr, $kind:ident [$($name:ident)*], $known:ident => $lane:ident => $value:expr) => {
+            match $op {
+                $($kind::$name => {
+                    let $known = $kind::$name;
+                    *out = from_fn(|$lane| $value);
+                })*
+                #[allow(unreachable_patterns, reason = "only some kinds list all their operations")]
+                $known => *out = from_fn(|$lane| $value),
+            }
+        };
+    }
+    match node {
+        Node::Constant(_) | Node::Variable => {}
+        Node::Unary(op, _) => each!(op, Unary [Not], op => i => op.apply(a[i])),
+        Node::Binary(op, ..) => each!(
+            op,
+            Binary [Add Sub Mul And Or Xor ShiftLeft ShiftRight ShiftRightSigned],
+            op => i => op.apply(a[i], b[i])
+        ),
+        Node::Compare(op, ..) => {
+            each!(op, Compare [Equal LessUnsigned LessSigned], op => i => op.apply(a[i], b[i]).into())
+        }
+        Node::Logic(op, ..) => {
+            each!(op, Logic [And Or Xor], op => i => op.apply(a[i] != 0, b[i] != 0).into())
+        }
+        Node::Negate(_) => *out = from_fn(|i| a[i] ^ 1),
+        Node::Select(..) => *out = from_fn(|i| if a[i] != 0 { b[i] } else { c[i] }),
+        Node::Float(op, _, rounding) => *out = from_fn(|i| op.apply([a[i], b[i], c[i]], rounding)),
+    }
+}

@@ -1,0 +1,145 @@
+//! The best input and the best bound so far, shared by all the workers of one search.
+
+use super::judge::{Candidate, Judge, Ruling};
+use super::outcome::observed;
+use super::weighted::{BEYOND_COUNT, NO_PATH, Sense, Weight};
+use super::{Budget, Hazard, Progress, WaitFound, Witness};
+use crate::image::Address;
+use crate::scenario::{End, Observer, Stimulus, Waits};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub struct Tally<'a> {
+    pub budget: &'a Budget,
+    pub sense: Sense,
+    best: AtomicI64,
+    ceiling: AtomicI64,
+    /// Counts the changes of the waits, each of which changes what inputs cost.
+    edition: AtomicU32,
+    books: Mutex<Books>,
+}
+
+#[derive(Default)]
+pub struct Books {
+    pub leader: Option<(Candidate, Witness)>,
+    /// Candidates that a climber has yet to see.
+    pub news: Vec<Candidate>,
+    /// The leaders of earlier editions.
+    pub former: Vec<Candidate>,
+    pub waits: Vec<WaitFound>,
+    observed: Waits,
+    /// Faults that a replay has met.
+    pub faults: BTreeMap<(Hazard, Address), Vec<Stimulus>>,
+}
+
+/// A judge that keeps up with a tally's waits.
+pub struct Entrant<'s> {
+    pub judge: Judge<'s>,
+    edition: u32,
+}
+
+impl<'s> Entrant<'s> {
+    pub fn new(judge: Judge<'s>) -> Self {
+        Self { judge, edition: 0 }
+    }
+
+    /// Takes on the tally's waits. Returns whether they had changed.
+    pub fn catch_up(&mut self, tally: &Tally) -> bool {
+        let is_behind = tally.edition.load(Relaxed) != self.edition;
+        if is_behind {
+            let books = tally.books();
+            self.edition = tally.edition.load(Relaxed);
+            self.judge.runner.set_waits(&books.observed);
+        }
+        is_behind
+    }
+
+    /// Replays a candidate, spells it out, and enters what it shows in the tally.
+    pub fn enter(
+        &mut self,
+        tally: &Tally,
+        candidate: &mut Candidate,
+        observer: &mut impl Observer,
+    ) -> Ruling {
+        let ruling = self.judge.spell_out(candidate, observer);
+        let mut books = tally.books();
+        match ruling {
+            Ruling::Completed(cycles)
+                if self.edition == tally.edition.load(Relaxed)
+                    && tally.sense.weight(cycles) > tally.best() =>
+            {
+                tally.best.store(tally.sense.weight(cycles), Relaxed);
+                books.leader = Some((candidate.clone(), self.judge.last.clone()));
+                tally.tell();
+            }
+            Ruling::Ended(End::Fault { fault, at, .. }) => {
+                books
+                    .faults
+                    .entry((Hazard::Fault(fault), at))
+                    .or_insert_with(|| candidate.stimuli.clone());
+            }
+            _ => {}
+        }
+        ruling
+    }
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(budget: &'a Budget, sense: Sense) -> Self {
+        let (best, ceiling) = (AtomicI64::new(NO_PATH), AtomicI64::new(BEYOND_COUNT));
+        Self { budget, sense, best, ceiling, edition: AtomicU32::new(0), books: Mutex::default() }
+    }
+
+    pub fn books(&self) -> MutexGuard<'_, Books> {
+        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn best(&self) -> Weight {
+        self.best.load(Relaxed)
+    }
+
+    pub fn ceiling(&self) -> Option<Weight> {
+        Some(self.ceiling.load(Relaxed)).filter(|&ceiling| ceiling < BEYOND_COUNT)
+    }
+
+    /// No execution is heavier than `ceiling`.
+    pub fn lower(&self, ceiling: Weight) {
+        if ceiling != NO_PATH && self.ceiling.fetch_min(ceiling, Relaxed) > ceiling {
+            self.tell();
+        }
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.best() >= self.ceiling.load(Relaxed)
+    }
+
+    pub fn should_stop(&self) -> bool {
+        self.is_settled() || self.budget.is_spent()
+    }
+
+    /// If the waits that a replay observes change, so do the figures, and they start over.
+    pub fn set_waits(&self, waits: Vec<WaitFound>) {
+        let (mut books, now) = (self.books(), observed(&waits));
+        books.waits = waits;
+        if books.observed != now {
+            books.observed = now;
+            self.edition.fetch_add(1, Relaxed);
+            self.best.store(NO_PATH, Relaxed);
+            self.ceiling.store(BEYOND_COUNT, Relaxed);
+            let former = books.leader.take().map(|(candidate, _)| candidate);
+            books.former.extend(former);
+        }
+    }
+
+    /// The bounds so far were for a narrower question.
+    pub fn forget_bound(&self) {
+        self.ceiling.store(BEYOND_COUNT, Relaxed);
+    }
+
+    fn tell(&self) {
+        let cycles = |weight| self.sense.cycles(weight);
+        let worst = Some(self.best()).filter(|&best| best != NO_PATH).map(cycles);
+        (self.budget.progress)(Progress { worst, bound: self.ceiling().map(cycles) });
+    }
+}

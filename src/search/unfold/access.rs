@@ -1,0 +1,333 @@
+//! Loads and stores at addresses that inputs decide.
+//!
+//! An address is first split until all its values lie in one kind of memory. A load then chooses
+//! among the values it can see, and a store updates each word that it may hit. Past a limit the
+//! load gives anything and the store forgets all that it can reach.
+
+use super::candidates;
+use super::memory::{Cell, Key, Memory};
+use super::processor::{Stop, Symbolic};
+use super::state::choose;
+use crate::image::Address;
+use crate::isa::{Fault, Processor, Size};
+use crate::machine::{Area, Intent, Kind, Route};
+use crate::search::Hazard;
+use crate::search::dag::Cause;
+use crate::timing::{AccessClass, Event};
+use crate::value::{Binary, Compare, Domain, Logic, Range, Value};
+use std::rc::Rc;
+
+/// The most addresses that are followed one by one in memory.
+const MOST_CANDIDATES: usize = 1024;
+/// The most that are followed in peripherals, each on a path of its own.
+const MOST_REGISTERS: usize = 32;
+
+enum Spread {
+    One(Route),
+    Many(Many),
+}
+
+/// Addresses of one area.
+struct Many {
+    area: Area,
+    range: Range,
+    /// Sorted. Absent where they are too many.
+    listed: Option<Vec<u32>>,
+}
+
+impl Many {
+    fn ends(&self) -> (u32, u32) {
+        match self.listed.as_deref() {
+            Some([first, .., last]) => (*first, *last),
+            _ => self.range.unsigned(),
+        }
+    }
+
+    fn canonical(&self, address: u32) -> Address {
+        self.area.canonical.plus(address - self.area.start.0)
+    }
+
+    fn touches(&self, first: u32, last: u32) -> bool {
+        match &self.listed {
+            Some(listed) => listed
+                .get(listed.partition_point(|&address| address < first))
+                .is_some_and(|&address| address <= last),
+            None => self.range.meet(Range::between(first, last)).is_some(),
+        }
+    }
+}
+
+impl Symbolic<'_, '_> {
+    pub fn load_from(&mut self, address: Value, size: Size, aligned: bool) -> Result<Value, Stop> {
+        if self.unfolder.scouting.is_some() && address.range.single().is_none() {
+            self.state.busy = self.unfolder.work;
+            return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
+        }
+        let many = match self.spread(address, size, aligned, Event::load, false)? {
+            Spread::One(route) => return Ok(self.load_routed(route, size)),
+            Spread::Many(many) => many,
+        };
+        self.state.busy = self.unfolder.work;
+        let is_memory = matches!(many.area.kind, Kind::Flash | Kind::Ram);
+        let Some(listed) = many.listed.as_ref().filter(|_| is_memory) else {
+            return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
+        };
+        let entries: Vec<(u32, Value)> =
+            listed.iter().map(|&at| (at, self.load_memory(many.canonical(at), size))).collect();
+        self.unfolder.work += entries.len() as u64 / 4;
+        if self.unfolder.tables_left < entries.len() {
+            self.unfolder.findings.coarse = true;
+            let ranges = entries.iter().map(|(_, value)| value.range);
+            return Ok(self.unfolder.opaque(ranges.reduce(Range::join).unwrap_or(Range::FULL)));
+        }
+        self.unfolder.tables_left -= entries.len();
+        Ok(self.look_up(address, &entries))
+    }
+
+    /// Chooses among `entries`, which are sorted by address and not empty, by halves.
+    fn look_up(&mut self, address: Value, entries: &[(u32, Value)]) -> Value {
+        let (first, last) = (entries[0].0, entries[entries.len() - 1].0);
+        if first == last {
+            return entries[0].1;
+        }
+        // The highest bit in which the addresses differ tells the halves apart.
+        let bit = 31 - (first ^ last).leading_zeros();
+        let (low, high) = entries.split_at(entries.partition_point(|(at, _)| at >> bit & 1 == 0));
+        let (low, high) = (self.look_up(address, low), self.look_up(address, high));
+        let is_high = self.unfolder.terms.test(address.term, bit);
+        choose(&mut self.unfolder.terms, is_high, high, low, false)
+    }
+
+    pub fn store_to(
+        &mut self,
+        address: Value,
+        size: Size,
+        aligned: bool,
+        value: Value,
+    ) -> Result<(), Stop> {
+        if let Some(scouting) = &mut self.unfolder.scouting
+            && address.range.single().is_none()
+        {
+            scouting.skipped_a_store = true;
+            return Ok(());
+        }
+        let mut many = match self.spread(address, size, aligned, Event::store, true)? {
+            Spread::One(route) => return self.store_routed(route, size, value),
+            Spread::Many(many) => many,
+        };
+        self.state.busy = self.unfolder.work;
+        if many.area.kind != Kind::Ram {
+            return Err(Stop::Exit(Cause::Hazard(Hazard::StrayStore), Some(address.term)));
+        }
+        self.keep_to_object(address, size, &many)?;
+        self.spare_frames(address, size, &mut many)?;
+        let Some(listed) = &many.listed else {
+            let (first, last) = many.ends();
+            self.smash(many.canonical(first), many.canonical(last).plus(size.bytes() - 1));
+            return Ok(());
+        };
+        let value = self.binary_with(Binary::And, value, size.mask());
+        for &at in listed {
+            let (old, here) = (
+                self.load_stored(many.canonical(at), size),
+                self.compare_with(Compare::Equal, address, at),
+            );
+            let new = self.select(here, value, old);
+            self.store_memory(many.canonical(at), size, new);
+        }
+        self.unfolder.work += listed.len() as u64;
+        Ok(())
+    }
+
+    /// Whether `address` is from `first` to `last` on this path.
+    fn lies_within(&mut self, address: Value, first: u32, last: u32) -> Result<bool, Stop> {
+        let (range, inside) = (self.pinned(address)?, Range::between(first, last));
+        if range.meet(inside).is_none() || range.within(inside) {
+            return Ok(range.within(inside));
+        }
+        let offset = self.binary_with(Binary::Sub, address, first);
+        let condition = self.compare_with(Compare::LessUnsigned, offset, last - first + 1);
+        match self.pinned(condition)?.single() {
+            Some(truth) if self.pins.iter().any(|&(term, _)| term == condition.term) => {
+                Ok(truth != 0)
+            }
+            _ => {
+                let outside = Range::between(last.wrapping_add(1), first.wrapping_sub(1));
+                Err(Stop::Split { condition, subject: Some((address.term, [inside, outside])) })
+            }
+        }
+    }
+
+    /// Under a plan that confines stores, ends the paths on which one leaves its object.
+    fn keep_to_object(&mut self, address: Value, size: Size, many: &Many) -> Result<(), Stop> {
+        let (image, (low, high)) = (&self.unfolder.scenario.image, many.ends());
+        let base = self.unfolder.terms.linear(address.term).1;
+        let Some(object) =
+            image.object_at(Address(base)).filter(|object| object.size >= size.bytes())
+        else {
+            return Ok(());
+        };
+        let (first, last) =
+            (object.address.0, object.address.0.saturating_add(object.size - size.bytes()));
+        if first <= low && high <= last {
+            return Ok(());
+        }
+        self.unfolder.findings.strays = true;
+        if self.unfolder.plan.confine_stores && !self.lies_within(address, first, last)? {
+            return Err(Stop::Exit(Cause::Hazard(Hazard::StrayStore), Some(address.term)));
+        }
+        Ok(())
+    }
+
+    /// Ends the paths on which a store that can reach a saved LR lands on the registers saved with it.
+    fn spare_frames(&mut self, address: Value, size: Size, many: &mut Many) -> Result<(), Stop> {
+        let (reach, mut hits) = (size.bytes() - 1, Value::FALSE);
+        for saved in self.state.saved.clone() {
+            if !many.touches(saved.link.saturating_sub(reach), saved.link.saturating_add(3)) {
+                continue;
+            }
+            let (first, last) = (saved.first.saturating_sub(reach), saved.link.saturating_add(3));
+            let offset = self.binary_with(Binary::Sub, address, first);
+            let here = self.compare_with(Compare::LessUnsigned, offset, last - first + 1);
+            hits = self.logic(Logic::Or, hits, here);
+            if let Some(listed) = &mut many.listed {
+                listed.retain(|address| !(first..=last).contains(address));
+            }
+        }
+        match self.decide(hits)? {
+            true => Err(Stop::Exit(Cause::Hazard(Hazard::FrameOverwrite), Some(address.term))),
+            false => Ok(()),
+        }
+    }
+
+    fn smash(&mut self, first: Address, last: Address) {
+        self.unfolder.lore.stored.insert((first, (last.0 - first.0).saturating_add(1)));
+        let stretch = (Key::of(first), Key::of(last));
+        let saved = self.state.saved.clone();
+        let is_spared = |Address(word)| {
+            saved.iter().any(|saved| {
+                (saved.first..=saved.link).contains(&word)
+                    && saved.link <= last.0
+                    && first.0 <= saved.link
+            })
+        };
+        for key in self.state.memory.differences(&Memory::default()) {
+            if (stretch.0..=stretch.1).contains(&key) && !key.address().is_some_and(is_spared) {
+                self.state.memory.set(key, Cell::Unknown);
+            }
+            self.unfolder.work += 1;
+        }
+        if !self.state.smashed.iter().any(|known| known.0 <= stretch.0 && stretch.1 <= known.1) {
+            Rc::make_mut(&mut self.state.smashed).push(stretch);
+        }
+    }
+
+    /// Where an access goes. Emits its event, made by `event`.
+    fn spread(
+        &mut self,
+        address: Value,
+        size: Size,
+        aligned: bool,
+        event: fn(usize, AccessClass) -> Event,
+        write: bool,
+    ) -> Result<Spread, Stop> {
+        let chip = self.unfolder.chip;
+        let mut range = self.pinned(address)?;
+        let low_bits = size.bytes() - 1;
+        if !range.within(Range::with_bits(low_bits, 0)) {
+            let traps = chip.peripherals.system.traps_unaligned(self);
+            if aligned || self.decide(traps)? {
+                let offset = self.binary_with(Binary::And, address, low_bits);
+                let is_aligned = self.compare_with(Compare::Equal, offset, 0);
+                if !self.decide(is_aligned)? {
+                    return Err(self.fault(Fault::Unaligned));
+                }
+                range = range.meet(Range::with_bits(low_bits, 0)).ok_or(Stop::Infeasible)?;
+            }
+        }
+        let mut only = range.single();
+        if only.is_none() {
+            let pinned = Value { range, ..address };
+            let listed =
+                candidates::of(&self.unfolder.terms, &self.state.facts, pinned, MOST_CANDIDATES);
+            only = match listed.as_deref() {
+                Some([]) => return Err(Stop::Infeasible),
+                Some(&[only]) => Some(only),
+                _ => return self.spread_over(pinned, listed, size, event, write).map(Spread::Many),
+            };
+        }
+        let at = Address(only.unwrap_or_default());
+        let mut privileged = true;
+        if chip.map.kind_at(at) == Kind::System {
+            let is_privileged = chip.peripherals.system.is_privileged(self);
+            privileged = self.decide(is_privileged)?;
+        }
+        let route = chip
+            .map
+            .route(at, size, Intent { write, aligned, privileged })
+            .map_err(|fault| self.fault(fault))?;
+        self.effects.events.push(event(0, chip.model.access_class(at, size)));
+        Ok(Spread::One(route))
+    }
+
+    fn spread_over(
+        &mut self,
+        address: Value,
+        listed: Option<Vec<u32>>,
+        size: Size,
+        event: fn(usize, AccessClass) -> Event,
+        write: bool,
+    ) -> Result<Many, Stop> {
+        let chip = self.unfolder.chip;
+        let mut many = Many { area: *chip.map.area_at(Address(0)), range: address.range, listed };
+        let (low, high) = many.ends();
+        many.area = *chip.map.area_at(Address(low));
+        let is_memory = matches!(many.area.kind, Kind::Flash | Kind::Ram);
+        let is_few = many.listed.as_ref().is_some_and(|listed| listed.len() <= MOST_REGISTERS);
+        // An access that runs over the end of its area is looked at on its own.
+        let last = match many.area.last.0 - (size.bytes() - 1) {
+            _ if many.area.kind == Kind::Unmapped => many.area.last.0,
+            last if low > last || (is_few && !is_memory) => low,
+            last => last,
+        };
+        if high > last {
+            let condition = self.compare_with(Compare::LessUnsigned, address, last + 1);
+            let sides = [Range::between(low, last), Range::between(last + 1, high)];
+            return Err(Stop::Split { condition, subject: Some((address.term, sides)) });
+        }
+        match many.area.kind {
+            Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
+            Kind::Flash if write => return Err(self.fault(Fault::ReadOnly)),
+            _ => {}
+        }
+        let mut events: Vec<(Value, Event)> = Vec::new();
+        for part in chip.model.access_classes(Address(low), Address(high), size) {
+            let inside = Range::between(part.low.0, part.high.0)
+                .meet(Range::with_bits(part.mask, part.value));
+            let Some(inside) = inside.and_then(|inside| inside.meet(many.range)) else { continue };
+            if many
+                .listed
+                .as_ref()
+                .is_some_and(|listed| !listed.iter().any(|&at| inside.contains(at)))
+            {
+                continue;
+            }
+            let (offset, masked) = (
+                self.binary_with(Binary::Sub, address, part.low.0),
+                self.binary_with(Binary::And, address, part.mask),
+            );
+            let width = self.word(part.high.0 - part.low.0);
+            let beyond = self.compare(Compare::LessUnsigned, width, offset);
+            let (within, matches) =
+                (self.negate(beyond), self.compare_with(Compare::Equal, masked, part.value));
+            let (condition, event) =
+                (self.logic(Logic::And, within, matches), event(0, part.class));
+            match events.iter().position(|(_, known)| *known == event) {
+                Some(index) => events[index].0 = self.logic(Logic::Or, events[index].0, condition),
+                None => events.push((condition, event)),
+            }
+        }
+        self.emit_one_of(events)?;
+        Ok(many)
+    }
+}

@@ -1,0 +1,145 @@
+//! The few questions that unfolding puts to the solver, each about the calls under way.
+
+use super::Unfolder;
+use super::state::State;
+use crate::search::asker::Effort;
+use crate::search::guard::Guard;
+use crate::solver::Answer;
+use crate::value::{Compare, Domain, Evaluator, Term, Value};
+
+/// How many terms of context a question may have, for each unit of its allowance.
+const CONTEXT_PER_EFFORT: usize = 40;
+
+/// What is known at a point, and the horizon that goes with it.
+pub struct Context {
+    pub facts: Vec<Term>,
+    pub horizon: Term,
+}
+
+impl Unfolder<'_> {
+    pub(super) fn allowance(&self) -> Effort {
+        self.plan.allowance
+    }
+
+    /// What is known since the call at `depth` began.
+    fn context_from(&self, here: Guard, depth: Option<usize>) -> Context {
+        let frame = depth.and_then(|depth| self.frames.get(depth));
+        let (guard, horizon) =
+            frame.map_or((Guard::ALWAYS, Term::FIRST), |frame| (frame.guard, frame.horizon));
+        Context { facts: self.guards.conditions(here, guard), horizon }
+    }
+
+    /// The widest context that is not too large for a question about `subjects`.
+    fn widest(&self, here: Guard, subjects: &[Term]) -> Context {
+        let room = self.allowance() as usize * CONTEXT_PER_EFFORT;
+        let mut widest = Context { facts: Vec::new(), horizon: self.terms.next() };
+        let depths = (0..self.frames.len()).rev().take(4).map(Some);
+        for depth in depths.chain([None]) {
+            let wider = self.context_from(here, depth);
+            if self.terms.cone_size(&[&wider.facts, subjects].concat(), wider.horizon, room) >= room
+            {
+                break;
+            }
+            widest = wider;
+        }
+        widest.horizon =
+            subjects.iter().fold(widest.horizon, |horizon, &subject| horizon.min(subject));
+        widest
+    }
+
+    /// The widest context, with the ranges that the registers have on this path.
+    pub(super) fn context(&mut self, state: &State, subjects: &[Term]) -> Context {
+        let mut widest = self.widest(state.guard, subjects);
+        for value in state.registers.general {
+            if value.range.single().is_none() && value.range != self.terms.range(value.term) {
+                widest.facts.push(self.in_range(value));
+            }
+        }
+        widest
+    }
+
+    fn in_range(&mut self, Value { term, range }: Value) -> Term {
+        let (low, high) = range.ends();
+        let (offset, width) = (
+            self.terms.binary_with(crate::value::Binary::Sub, term, low),
+            self.terms.word(high.wrapping_sub(low)),
+        );
+        let beyond = self.terms.compare(Compare::LessUnsigned, width, offset);
+        self.terms.negate(beyond)
+    }
+
+    pub(super) fn ask(&mut self, context: &Context, also: &[Term]) -> Answer {
+        let answer = self.asker.possible(
+            &self.terms,
+            &[&context.facts, also].concat(),
+            context.horizon,
+            self.allowance(),
+        );
+        self.findings.coarse |= answer == Answer::Unknown;
+        answer
+    }
+
+    /// Whether any execution gets here. The innermost call is asked about first, as its
+    /// answer serves for every call like it.
+    pub(super) fn is_reachable(&mut self, here: Guard) -> Answer {
+        let near = self.context_from(here, self.frames.len().checked_sub(1));
+        let room = 4 * self.allowance() as usize * CONTEXT_PER_EFFORT;
+        if self.terms.cone_size(&near.facts, near.horizon, room) < room
+            && let refuted @ Answer::Unsat(_) = self.ask(&near, &[])
+        {
+            return refuted;
+        }
+        let wide = self.widest(here, &[]);
+        self.ask(&wide, &[])
+    }
+
+    /// Every value that `term` can have here, in order, unless they are more than `most`.
+    pub(super) fn solve_values(
+        &mut self,
+        state: &State,
+        term: Term,
+        most: usize,
+    ) -> Option<Vec<u32>> {
+        let mut context = self.context(state, &[term]);
+        if context.horizon != Term::FIRST {
+            return None;
+        }
+        let mut values = Vec::new();
+        let mut strays = 0;
+        while values.len() < most && strays < 4 {
+            let value = match self.ask(&context, &[]) {
+                Answer::Sat(model) => Evaluator::new(&self.terms, &model).value(term),
+                Answer::Unsat(_) => {
+                    values.sort_unstable();
+                    return Some(values);
+                }
+                Answer::Unknown => return None,
+            };
+            // A pointer that goes anywhere is given up at once.
+            strays +=
+                usize::from(!self.scenario.image.holds_code(crate::image::Address::of_code(value)));
+            let is_it = self.terms.compare_with(Compare::Equal, term, value);
+            context.facts.push(self.terms.negate(is_it));
+            values.push(value);
+        }
+        None
+    }
+
+    /// A limit on `term` that holds in `context`, as low as the solver can show.
+    pub(super) fn greatest(&mut self, context: &Context, term: Term) -> u32 {
+        let (mut low, mut high) = self.terms.range(term).unsigned();
+        // The range is usually tight, so its top is tried first.
+        let mut middle = high;
+        while low < high {
+            let below = self.terms.compare_with(Compare::LessUnsigned, term, middle);
+            let reaches = self.terms.negate(below);
+            match self.ask(context, &[reaches]) {
+                Answer::Unsat(_) => high = middle - 1,
+                Answer::Sat(_) => low = middle,
+                Answer::Unknown => break,
+            }
+            middle = low + (high - low).div_ceil(2);
+        }
+        high
+    }
+}

@@ -1,0 +1,430 @@
+//! Runs one basic block on a state: forks inside it, its timing spans, and the branch that ends it.
+
+use super::Unfolder;
+use super::candidates;
+use super::memory::Key;
+use super::processor::{Effects, Pins, Stop, Symbolic, Transfer};
+use super::state::{Saved, State};
+use super::walk::Onward;
+use crate::flow::Block;
+use crate::image::Address;
+use crate::isa::{self, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register};
+use crate::machine::{Kind, exception};
+use crate::scenario::StubSite;
+use crate::search::dag::{Cause, Label, Step};
+use crate::search::{Gap, Hazard};
+use crate::timing::Event;
+use crate::value::{Compare, Domain, Range, Value};
+use smallvec::{SmallVec, smallvec};
+
+/// An instruction that splits more often than this is given up.
+const MOST_PINS: usize = 400;
+/// The most targets that a computed branch may have.
+const MOST_TARGETS: usize = 512;
+/// States inside an IT block stay apart, for each knows its condition, up to this many.
+const MOST_APART: usize = 6;
+
+/// A state, with the instructions that it has run since its last span.
+pub struct Thread {
+    pub state: Box<State>,
+    pub run: Run,
+}
+
+#[derive(Clone, Default)]
+pub struct Run {
+    /// Indices into the block.
+    part: std::ops::Range<usize>,
+    events: SmallVec<[Event; 16]>,
+}
+
+impl Run {
+    /// The index in the span of its last instruction.
+    pub fn last(&self) -> usize {
+        self.part.len().saturating_sub(1)
+    }
+
+    pub fn add(&mut self, event: Event) {
+        self.events.push(event.at(self.last()));
+    }
+}
+
+pub type Departures = SmallVec<[(Box<State>, Onward); 2]>;
+
+impl Unfolder<'_> {
+    pub(super) fn execute(&mut self, block: &Block, state: Box<State>) -> Departures {
+        let mut departures = Departures::new();
+        if let Some(cause) = self.obstacle(block, &state) {
+            self.exit(state, cause, block.start, None);
+            return departures;
+        }
+        if let Some(stub) = self.scenario.stub(StubSite::Function(block.start)) {
+            self.skip_function(stub, state, &mut departures);
+            return departures;
+        }
+        let mut threads: SmallVec<[Thread; 2]> = smallvec![Thread { state, run: Run::default() }];
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            let mut unsplit: SmallVec<[(Thread, Pins); 2]> =
+                threads.drain(..).map(|thread| (thread, Pins::new())).collect();
+            while let Some((mut thread, pins)) = unsplit.pop() {
+                self.work += 1;
+                thread.state.pc = instruction.address;
+                let mut core = Symbolic {
+                    unfolder: self,
+                    state: &mut thread.state,
+                    pins: &pins,
+                    effects: Effects::default(),
+                };
+                let (result, effects) = (isa::execute(&mut core, instruction), core.effects);
+                if let Err(stop) = result {
+                    self.flush(block, &mut thread);
+                    let sides = self.stopped(thread.state, stop, pins, instruction.address);
+                    unsplit.extend(
+                        sides
+                            .into_iter()
+                            .map(|(state, pins)| (Thread { state, run: thread.run.clone() }, pins)),
+                    );
+                    continue;
+                }
+                self.track_stack(&mut thread.state, instruction);
+                self.complete(block, index, thread, effects, &mut threads, &mut departures);
+            }
+            if threads.len() > 1
+                && (!instruction.it_after().is_active() || threads.len() > MOST_APART)
+            {
+                let states = threads.drain(..).map(|thread| self.flushed(block, thread)).collect();
+                let run = Run { part: index + 1..index + 1, ..Run::default() };
+                threads.extend(self.merge_all(states).map(|state| Thread { state, run }));
+            }
+        }
+        departures.extend(
+            threads.into_iter().map(|thread| (self.flushed(block, thread), Onward::Within)),
+        );
+        departures
+    }
+
+    /// Why a block cannot or should not be run.
+    fn obstacle(&mut self, block: &Block, state: &State) -> Option<Cause> {
+        let (start, map) = (block.start, &self.chip.map);
+        if self.plan.goals.contains(&start) {
+            return Some(Cause::Goal);
+        } else if self.scenario.stub(StubSite::Function(start)).is_some() {
+            return None;
+        } else if !map.is_executable(start) {
+            return Some(Cause::Hazard(Hazard::Fault(Fault::NoCode)));
+        }
+        let end = block.instructions.last().map_or(start.plus(2), Instruction::next);
+        let is_changed =
+            |half: Address| {
+                let in_image = self.scenario.image.read(half, 2);
+                state.memory.get(Key::of(map.canonical(half))).is_some_and(|cell| {
+                    self.initial.get(&Key::of(map.canonical(half))) != Some(cell)
+                }) || in_image.is_some_and(|bytes| *bytes != self.halfword(half).to_le_bytes())
+            };
+        if map.kind_at(start) == Kind::Ram
+            && (start.0..end.0).step_by(2).map(Address).any(is_changed)
+        {
+            return Some(Cause::Gap(Gap::ChangedCode));
+        }
+        block.instructions.is_empty().then(|| {
+            let halves = [self.halfword(start), self.halfword(start.plus(2))];
+            match self.decoder.decode(start, halves, ItState::default()) {
+                Err(DecodeError::Undefined) => Cause::Hazard(Hazard::Fault(Fault::Undefined)),
+                _ => Cause::Gap(Gap::Unsupported),
+            }
+        })
+    }
+
+    /// What is left to run again after `stop`.
+    pub(super) fn stopped(
+        &mut self,
+        state: Box<State>,
+        stop: Stop,
+        pins: Pins,
+        at: Address,
+    ) -> SmallVec<[(Box<State>, Pins); 2]> {
+        let mut sides = SmallVec::new();
+        match stop {
+            Stop::Infeasible => {}
+            Stop::Exit(cause, subject) => self.exit(state, cause, at, subject),
+            Stop::Split { .. } if pins.len() > MOST_PINS => {
+                self.exit(state, Cause::Gap(Gap::UnknownSetting), at, None)
+            }
+            Stop::Split { condition, subject } => {
+                let label = if subject.is_some() { Label::Other } else { Label::Control(at) };
+                for (side, state) in self.fork(state, condition, label).into_iter().enumerate() {
+                    let mut pins = pins.clone();
+                    pins.push((condition.term, Range::exactly(1 - side as u32)));
+                    pins.extend(subject.map(|(term, ranges)| (term, ranges[side])));
+                    sides.extend(state.map(|state| (state, pins)));
+                }
+            }
+        }
+        sides
+    }
+
+    /// Runs an action of the core that is not an instruction, on every side of its splits.
+    pub(super) fn attempt<T>(
+        &mut self,
+        state: Box<State>,
+        at: Address,
+        mut action: impl FnMut(&mut Symbolic) -> Result<T, Stop>,
+    ) -> Vec<(Box<State>, T)> {
+        let (mut unsplit, mut done) = (vec![(state, Pins::new())], Vec::new());
+        while let Some((mut state, pins)) = unsplit.pop() {
+            match action(&mut Symbolic {
+                unfolder: self,
+                state: &mut state,
+                pins: &pins,
+                effects: Effects::default(),
+            }) {
+                Ok(result) => done.push((state, result)),
+                Err(stop) => unsplit.extend(self.stopped(state, stop, pins, at)),
+            }
+        }
+        done
+    }
+
+    fn track_stack(&mut self, state: &mut State, instruction: &Instruction) {
+        let Some(top) = state.stack_pointer() else { return };
+        self.findings.lowest_stack = self.findings.lowest_stack.min(top);
+        while state.saved.last().is_some_and(|saved| saved.link < top) {
+            state.saved.pop();
+        }
+        if let Some(saved) = state.saved.last_mut() {
+            saved.first = saved.first.max(top);
+        }
+        if let Operation::StoreMultiple { base, list } = instruction.operation
+            && base.n == Register::SP
+            && base.descending
+            && base.write_back
+            && list.contains(Register::LR)
+            && instruction.condition == isa::Condition::Always
+        {
+            // Pushes of r0 to r3 make room for locals or gather arguments.
+            let scratch = (list.0 & 0xf).count_ones();
+            state.saved.push(Saved {
+                first: top.wrapping_add(4 * scratch),
+                link: top.wrapping_add(4 * (list.count() - 1)),
+            });
+        }
+    }
+
+    /// Takes in the effects of the instruction at `index`.
+    fn complete(
+        &mut self,
+        block: &Block,
+        index: usize,
+        mut thread: Thread,
+        effects: Effects,
+        threads: &mut SmallVec<[Thread; 2]>,
+        departures: &mut Departures,
+    ) {
+        let instruction = &block.instructions[index];
+        for note in effects.notes {
+            self.note(&mut thread.state, note);
+        }
+        thread.state.pc = instruction.next();
+        let first_event = thread.run.events.len();
+        thread.run.part.end = index + 1;
+        effects.events.into_iter().for_each(|event| thread.run.add(event));
+        let Some((position, events)) = effects.choice else {
+            return self.transfer(block, thread, effects.transfer, threads, departures);
+        };
+        let mut variant = |event: Event, run: &Run| {
+            let mut run = run.clone();
+            run.events[first_event + position] = event.at(run.last());
+            run
+        };
+        if matches!(effects.transfer, Transfer::Next) {
+            let mut ways = Vec::new();
+            for (condition, event) in events {
+                ways.push((condition, vec![self.span(block, &variant(event, &thread.run))]));
+            }
+            self.by_one_of(&mut thread.state, ways);
+            return threads.push(Thread {
+                run: Run { part: index + 1..index + 1, ..Run::default() },
+                ..thread
+            });
+        }
+        // A branch's own event is still to come, so here each class needs a state of its own.
+        let mut rest = Some(thread.state);
+        for (condition, event) in events {
+            let Some(state) = rest else { break };
+            let [this, others] = self.fork(state, self.terms.value(condition), Label::Timing);
+            if let Some(state) = this {
+                self.transfer(
+                    block,
+                    Thread { state, run: variant(event, &thread.run) },
+                    effects.transfer,
+                    threads,
+                    departures,
+                );
+            }
+            rest = others;
+        }
+    }
+
+    fn transfer(
+        &mut self,
+        block: &Block,
+        thread: Thread,
+        transfer: Transfer,
+        threads: &mut SmallVec<[Thread; 2]>,
+        departures: &mut Departures,
+    ) {
+        match transfer {
+            Transfer::Next => threads.push(thread),
+            Transfer::Direct(target, kind) => {
+                self.branch(block, thread, target.0 | 1, kind, departures)
+            }
+            Transfer::SupervisorCall(number) => {
+                self.supervisor_call(block, thread, number, threads, departures)
+            }
+            Transfer::Computed(target, kind) => {
+                let at = block.instructions[thread.run.part.end - 1].address;
+                for (state, pointer) in self.by_value(thread.state, target, at) {
+                    self.branch(
+                        block,
+                        Thread { state, run: thread.run.clone() },
+                        pointer,
+                        kind,
+                        departures,
+                    );
+                }
+            }
+        }
+    }
+
+    /// A state for each value that `target` can have.
+    pub(super) fn by_value(
+        &mut self,
+        state: Box<State>,
+        target: Value,
+        at: Address,
+    ) -> SmallVec<[(Box<State>, u32); 1]> {
+        if let Some(only) = target.range.single() {
+            return smallvec![(state, only)];
+        }
+        let listed = candidates::of(&self.terms, &state.facts, target, MOST_TARGETS);
+        let is_code = |&pointer: &u32| self.scenario.image.holds_code(Address::of_code(pointer));
+        let listed = match listed {
+            Some(listed)
+                if listed.len() <= 2 || listed.iter().all(is_code) && self.is_table(target) =>
+            {
+                Some(listed)
+            }
+            listed => self.solve_values(&state, target.term, MOST_TARGETS).or(listed),
+        };
+        let Some(listed) = listed else {
+            self.exit(state, Cause::Gap(Gap::UnknownJump), at, None);
+            return SmallVec::new();
+        };
+        let (mut found, mut waiting) = (SmallVec::new(), vec![(state, &listed[..])]);
+        while let Some((mut state, values)) = waiting.pop() {
+            if let &[only] = values {
+                let is_it =
+                    state.tracker(&mut self.terms).compare_with(Compare::Equal, target, only);
+                // Asking for equality with each value in turn would pile up conditions; this only narrows.
+                if state.narrow(&mut self.terms, is_it, true) {
+                    found.push((state, only));
+                }
+            } else if !values.is_empty() {
+                let (low, high) = values.split_at(values.len() / 2);
+                let is_low = state.tracker(&mut self.terms).compare_with(
+                    Compare::LessUnsigned,
+                    target,
+                    high[0],
+                );
+                let sides =
+                    self.fork(state, is_low, Label::Control(at)).into_iter().zip([low, high]);
+                waiting.extend(sides.filter_map(|(state, values)| Some((state?, values))));
+            }
+        }
+        found
+    }
+
+    /// Whether a value is a choice among constants, perhaps scaled and offset.
+    fn is_table(&self, value: Value) -> bool {
+        use crate::value::Node;
+        let mut term = value.term;
+        while let Node::Binary(_, inner, by) = self.terms.node(term)
+            && self.terms.range(by).single().is_some()
+        {
+            term = inner;
+        }
+        matches!(self.terms.node(term), Node::Select(..))
+    }
+
+    fn branch(
+        &mut self,
+        block: &Block,
+        mut thread: Thread,
+        pointer: u32,
+        kind: Jump,
+        departures: &mut Departures,
+    ) {
+        let instruction = &block.instructions[thread.run.part.end - 1];
+        let target = Address::of_code(pointer);
+        thread.run.add(Event::branch(0, target));
+        if kind == Jump::Exchange
+            && exception::is_exception_return(thread.state.registers.exception, pointer)
+        {
+            return self.return_from_exception(block, thread, pointer, departures);
+        }
+        let mut state = self.flushed(block, thread);
+        if matches!(kind, Jump::Exchange | Jump::CallExchange) && pointer & 1 == 0 {
+            return self.exit(
+                state,
+                Cause::Hazard(Hazard::Fault(Fault::ThumbBitClear)),
+                instruction.address,
+                None,
+            );
+        }
+        state.pc = target;
+        let onward = match kind {
+            Jump::Call if self.is_far_branch(instruction, target) => {
+                self.lore.far_returns.insert(instruction.next());
+                Onward::Within
+            }
+            Jump::Call | Jump::CallExchange => Onward::Call { returns_to: instruction.next() },
+            _ if matches!(instruction.flow(), Flow::Return { .. }) => Onward::Return,
+            _ => Onward::Within,
+        };
+        departures.push((state, onward));
+    }
+
+    /// ARMv6-M has no long branch, so compilers use `bl` inside large functions.
+    fn is_far_branch(&self, instruction: &Instruction, target: Address) -> bool {
+        let function = || self.scenario.image.function_at(instruction.address);
+        self.chip.peripherals.system.is_baseline()
+            && function().is_some_and(|function| {
+                (1..function.size).contains(&target.0.wrapping_sub(function.address.0))
+            })
+    }
+
+    pub(super) fn span(&mut self, block: &Block, run: &Run) -> Step {
+        self.span_of(&block.instructions[run.part.clone()], &run.events)
+    }
+
+    pub(super) fn span_of(&mut self, instructions: &[Instruction], events: &[Event]) -> Step {
+        let start = &self.scenario.start;
+        Step::Span(
+            self.automaton.span(instructions, events, &|address| super::halfword(start, address)),
+        )
+    }
+
+    /// Puts what the thread has run on its edge.
+    pub(super) fn flush(&mut self, block: &Block, thread: &mut Thread) {
+        if !thread.run.part.is_empty() {
+            let step = self.span(block, &thread.run);
+            thread.state.trail.steps.push(step);
+        }
+        thread.run.part.start = thread.run.part.end;
+        thread.run.events.clear();
+    }
+
+    pub(super) fn flushed(&mut self, block: &Block, mut thread: Thread) -> Box<State> {
+        self.flush(block, &mut thread);
+        thread.state
+    }
+}

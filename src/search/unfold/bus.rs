@@ -1,0 +1,140 @@
+//! Loads and stores at one known address: memory, bit-band aliases and registers.
+
+use super::memory::Key;
+use super::processor::{Stop, Symbolic};
+use super::world::Own;
+use crate::image::Address;
+use crate::isa::Size;
+use crate::machine::{Route, register};
+use crate::scenario::Port;
+use crate::search::Hazard;
+use crate::search::dag::Cause;
+use crate::timing::Event;
+use crate::value::{Binary, Domain, Value};
+use crate::{isa::Processor, machine::Bank};
+
+impl Symbolic<'_, '_> {
+    pub fn load_routed(&mut self, route: Route, size: Size) -> Value {
+        match route {
+            Route::Memory(address) => self.load_memory(address, size),
+            Route::MemoryBit(field) => {
+                let byte = self.load_memory(field.word.plus(field.low_bit / 8), Size::Byte);
+                self.extract(byte, field.low_bit % 8, 1)
+            }
+            Route::Device(field) => field.load(self, |this, word, _| {
+                let value = this.unfolder.chip.peripherals.read(this, word);
+                this.unfolder.polls.push(word);
+                let value = this.overlaid(word, value);
+                let Some(delivery) = this.unfolder.delivering else { return value };
+                let byte = this.unfolder.held(this.state, Own::Input(delivery.input));
+                this.unfolder.scenario.present(this, &delivery, word, value, byte)
+            }),
+        }
+    }
+
+    pub fn store_routed(&mut self, route: Route, size: Size, value: Value) -> Result<(), Stop> {
+        match route {
+            Route::Memory(address) => {
+                let is_link = self.state.saved.iter().any(|saved| saved.link == address.word().0);
+                if is_link
+                    && self.holds_return_address(address.word())
+                    && self.load_stored(address, size) != value
+                {
+                    let subject = self.word(address.0).term;
+                    return Err(Stop::Exit(Cause::Hazard(Hazard::FrameOverwrite), Some(subject)));
+                }
+                self.store_memory(address, size, value);
+            }
+            Route::MemoryBit(field) => {
+                let (byte, bit) = (field.word.plus(field.low_bit / 8), field.low_bit % 8);
+                let (old, placed) = (
+                    self.load_stored(byte, Size::Byte),
+                    self.binary_with(Binary::ShiftLeft, value, bit),
+                );
+                let new = self.blend(old, placed, 1 << bit);
+                self.store_memory(byte, Size::Byte, new);
+            }
+            Route::Device(field) => {
+                let chip = self.unfolder.chip;
+                self.state.busy = self.unfolder.work;
+                field.store(self, value, |this, word, value, mask| {
+                    chip.peripherals.write(this, word, value, mask);
+                    this.unfolder.lore.stored.insert((word, 4));
+                    this.unfolder.watch_output(this.state, word, value, mask);
+                });
+                if field.word == register::AIRCR {
+                    let control = self.stored(field.word);
+                    let resets = self.test(control, register::AIRCR_SYSRESETREQ);
+                    if self.decide(resets)? {
+                        return Err(Hazard::Reset.into());
+                    }
+                }
+                if chip.model.controls(field.word) {
+                    let settings = self.settings()?;
+                    self.effects.events.push(Event::configure(0, settings));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn holds_return_address(&mut self, word: Address) -> bool {
+        let held = self.load_stored(word, Size::Word).range.single().map(Address::of_code);
+        held.is_some() && self.unfolder.frames.iter().any(|frame| frame.returns_to == held)
+    }
+
+    /// Lays the declared inputs over a word that is being read.
+    fn overlaid(&mut self, word: Address, value: Value) -> Value {
+        self.unfolder.scenario.overlay(self, word, value, |this, id, input| {
+            if input.each_read {
+                let chosen = this.unfolder.within(&input.allowed, input.default);
+                this.read_port(Port::Input(id), chosen[0]);
+                return chosen;
+            }
+            this.unfolder.held(this.state, Own::Input(id))
+        })
+    }
+
+    /// Memory as the program sees it.
+    pub fn load_memory(&mut self, address: Address, size: Size) -> Value {
+        let scenario = self.unfolder.scenario;
+        if let Some(shared) = scenario.handler_written(address) {
+            self.unfolder.polls.push(shared.address);
+        }
+        let (word, offset) = (address.word(), address.0 % 4);
+        if !scenario.inputs_in(word).iter().any(|&id| scenario.input(id).each_read)
+            || offset + size.bytes() > 4
+        {
+            return self.load_stored(address, size);
+        }
+        self.unfolder.polls.push(word);
+        let stored = self.load_stored(word, Size::Word);
+        let whole = self.overlaid(word, stored);
+        self.extract(whole, 8 * offset, 8 * size.bytes())
+    }
+
+    pub fn load_stored(&mut self, address: Address, size: Size) -> Value {
+        if address.0.is_multiple_of(size.bytes()) {
+            return self.unfolder.get(self.state, Key::of(address), address.0 % 4, size);
+        }
+        (0..size.bytes()).fold(self.word(0), |lower, index| {
+            let byte = self.load_stored(address.plus(index), Size::Byte);
+            let placed = self.binary_with(Binary::ShiftLeft, byte, 8 * index);
+            self.binary(Binary::Or, lower, placed)
+        })
+    }
+
+    pub fn store_memory(&mut self, address: Address, size: Size, value: Value) {
+        if !address.0.is_multiple_of(size.bytes()) {
+            for index in 0..size.bytes() {
+                let byte = self.extract(value, 8 * index, 8);
+                self.store_memory(address.plus(index), Size::Byte, byte);
+            }
+            return;
+        }
+        if !self.unfolder.is_on_stack(self.state, address) {
+            self.unfolder.lore.stored.insert((address, size.bytes()));
+        }
+        self.unfolder.put(self.state, Key::of(address), address.0 % 4, size, value);
+    }
+}

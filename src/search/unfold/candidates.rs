@@ -1,0 +1,74 @@
+//! The few values that a term can have, where its range alone would allow many: one of two
+//! pointers, an entry of a jump table, an index times the size of a record.
+
+use crate::value::{Facts, Node, Term, Terms, Value};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// A range of no more values than this is taken as it is.
+const FEW: u64 = 4;
+const MOST_VISITS: usize = 1500;
+const DEEPEST: usize = 200;
+
+/// Every value that `value` can have, in order, if there are no more than `most`.
+pub fn of(terms: &Terms, facts: &Facts, value: Value, most: usize) -> Option<Vec<u32>> {
+    let mut walk = Walk { terms, facts, most, visits: 0, known: FxHashMap::default() };
+    walk.values(value, 0).map(|values| values.to_vec())
+}
+
+struct Walk<'a> {
+    terms: &'a Terms,
+    facts: &'a Facts,
+    most: usize,
+    visits: usize,
+    known: FxHashMap<Term, Option<Rc<[u32]>>>,
+}
+
+impl Walk<'_> {
+    fn values(&mut self, value: Value, depth: usize) -> Option<Rc<[u32]>> {
+        let count = value.range.count();
+        self.visits += 1;
+        let look_inside = count > FEW && self.visits < MOST_VISITS && depth < DEEPEST;
+        let mut values =
+            match look_inside.then(|| self.by_structure(value.term, depth + 1)).flatten() {
+                Some(values) => values,
+                None if count <= self.most as u64 => value.range.values().collect(),
+                None => return None,
+            };
+        values.retain(|&candidate| value.range.contains(candidate));
+        values.sort_unstable();
+        values.dedup();
+        (values.len() <= self.most).then(|| values.into())
+    }
+
+    fn operand(&mut self, term: Term, depth: usize) -> Option<Rc<[u32]>> {
+        if let Some(known) = self.known.get(&term) {
+            return known.clone();
+        }
+        let values = self.values(self.facts.refine(self.terms, self.terms.value(term)), depth);
+        self.known.insert(term, values.clone());
+        values
+    }
+
+    fn by_structure(&mut self, term: Term, depth: usize) -> Option<Vec<u32>> {
+        match self.terms.node(term) {
+            Node::Unary(op, a) => {
+                Some(self.operand(a, depth)?.iter().map(|&a| op.apply(a)).collect())
+            }
+            Node::Binary(op, a, b) => {
+                let (a, b) = (self.operand(a, depth)?, self.operand(b, depth)?);
+                let results = a.iter().flat_map(|&a| b.iter().map(move |&b| op.apply(a, b)));
+                (a.len() * b.len() <= 2 * self.most).then(|| results.collect())
+            }
+            Node::Select(when, a, b) => {
+                match self.facts.refine(self.terms, self.terms.value(when)).range.single() {
+                    Some(truth) => {
+                        Some(self.operand(if truth != 0 { a } else { b }, depth)?.to_vec())
+                    }
+                    None => Some([self.operand(a, depth)?, self.operand(b, depth)?].concat()),
+                }
+            }
+            _ => None,
+        }
+    }
+}

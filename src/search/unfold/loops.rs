@@ -1,0 +1,250 @@
+//! Decides, turn by turn, whether to go on unrolling a loop.
+//!
+//! Unrolling is exact, and most loops end by their ranges alone. One that goes on is first shown to
+//! the solver, which may know that no input gets this far; then it is studied, and summarised if
+//! unrolling it to its limit would cost too much.
+
+use super::routine::{Pending, Routine};
+use super::state::{State, values_of};
+use super::summary::{Site, Study, Turns};
+use super::{Halt, Unfolder};
+use crate::scenario::Shared;
+use crate::search::guard::Guard;
+use crate::solver::Answer;
+
+/// The solver is first asked after this many turns that could have been the last.
+const FIRST_DOUBT: u64 = 12;
+/// A loop is first studied after this many of those, or after this many turns of much work.
+const FIRST_STUDY: u64 = 96;
+const FEWEST_TURNS: u64 = 6;
+/// How often a call starts over to unroll one loop less far.
+const MOST_HINTS: usize = 4;
+/// No plan unrolls a loop for more work than this.
+pub const MOST_UNROLLING: u64 = 1 << 26;
+
+/// What earlier calls have shown about one loop.
+#[derive(Clone, Default)]
+pub struct LoopLore {
+    /// The most turns after which ranges alone have ended it.
+    ended_after: u64,
+    /// Numbers of turns that the solver has found to be one too many.
+    hints: Vec<u64>,
+    /// The call sites from which it is known not to be a wait.
+    computing_for: Vec<Option<crate::image::Address>>,
+}
+
+struct Progress {
+    /// The guard at each arrival so far.
+    guards: Vec<Guard>,
+    /// Turns in which some path left while another came back.
+    undecided: u64,
+    began: u64,
+    /// Where the last turn began: in work, and in the log of polls.
+    last: (u64, usize),
+    unchanged: bool,
+    next_doubt: u64,
+    next_study: (u64, u64),
+}
+
+impl Progress {
+    fn made(&self) -> u64 {
+        self.guards.len() as u64 - 1
+    }
+}
+
+enum Next {
+    Unroll,
+    Stop,
+    Summarise(Box<Study>, Turns),
+}
+
+impl Unfolder<'_> {
+    pub(super) fn run_loop(
+        &mut self,
+        routine: &Routine,
+        index: usize,
+        pending: &mut Pending,
+    ) -> Result<(), Halt> {
+        let site = Site { routine, index };
+        let (head, ranks) = (site.of().head(), site.of().ranks.clone());
+        self.drive(routine, Some(index), site.of().body(), pending)?;
+        let declared = self.scenario.loop_bound(head, &site.of().blocks);
+        let mut progress = Progress {
+            guards: Vec::new(),
+            undecided: 0,
+            began: self.work,
+            last: (self.work, self.polls.len()),
+            unchanged: false,
+            next_doubt: FIRST_DOUBT.max(self.lore_of(site).ended_after + 2),
+            // Inside a trial the bounds of inner loops are loose, so they are summarised early.
+            next_study: if self.trials > 0 {
+                (3, self.plan.unroll / 16)
+            } else {
+                (FIRST_STUDY, self.plan.unroll)
+            },
+        };
+        let mut arrival = self.merge_all(pending.take(ranks.start));
+        while let Some(state) = arrival {
+            progress.guards.push(state.guard);
+            if declared.is_some_and(|most| progress.made() > most) {
+                return Ok(());
+            }
+            match self.review(site, &state, &mut progress, declared)? {
+                Next::Unroll => {}
+                Next::Stop => return Ok(()),
+                Next::Summarise(study, turns) => {
+                    return self.summarise(site, state, &study, turns, pending);
+                }
+            }
+            let (waiting, mut before) =
+                (pending.count(), (progress.made() < 3).then(|| state.clone()));
+            progress.last = (self.work, self.polls.len());
+            arrival = self.turn(site, state, pending)?;
+            progress.undecided += u64::from(pending.count() != waiting);
+            progress.unchanged = before
+                .as_mut()
+                .zip(arrival.as_mut())
+                .is_some_and(|(before, after)| is_same(before, after));
+        }
+        let lore = self.lore_of(site);
+        lore.ended_after = lore.ended_after.max(progress.undecided);
+        Ok(())
+    }
+
+    fn lore_of(&mut self, site: Site) -> &mut LoopLore {
+        self.lore.loops.entry(site.of().head()).or_default()
+    }
+
+    fn review(
+        &mut self,
+        site: Site,
+        state: &State,
+        progress: &mut Progress,
+        declared: Option<u64>,
+    ) -> Result<Next, Halt> {
+        let (head, made) = (site.of().head(), progress.made());
+        if made == 0 {
+            let Some(known) = self.lore.waits.get(&head) else { return Ok(Next::Unroll) };
+            let found = self.study_wait(site, state, known.wait.variables.clone())?;
+            if found.is_some()
+                && state.trail.iteration.is_some()
+                && self.trials == 0
+                && self.lore.met.insert(head)
+            {
+                (self.on_wait)(self.lore);
+            }
+            return Ok(found
+                .map_or(Next::Unroll, |(study, turns)| Next::Summarise(Box::new(study), turns)));
+        }
+        if made <= 3 && self.is_new_wait(site, state, progress)? {
+            return Err(Halt::StartOver);
+        }
+        if self.is_past_the_end(site, progress)? {
+            return Ok(Next::Stop);
+        }
+        let work = self.work - progress.began;
+        let looks_endless =
+            progress.unchanged || (made == 1 && !site.of().has_exit && self.stop_at.is_none());
+        let is_due = progress.undecided >= progress.next_study.0
+            || (work >= progress.next_study.1 && made >= FEWEST_TURNS);
+        if !(looks_endless || is_due) {
+            return Ok(Next::Unroll);
+        }
+        let turn_work = (work / made).max(self.work - progress.last.0).max(1);
+        let study = self.study(site, state, Vec::new(), turn_work)?;
+        progress.began = self.work - work;
+        if is_due {
+            progress.next_study =
+                (4 * progress.undecided.max(8), 4 * work.max(progress.next_study.1));
+        }
+        let Some(study) = study else { return Ok(Next::Unroll) };
+        let found = study.limit.map(|limit| u64::from(limit.most));
+        let most =
+            found.into_iter().chain(declared.map(|most| most - made)).min().map(u32::try_from);
+        let turns = match most {
+            _ if found.is_none() && study.is_endless(&self.terms) => Turns::Endless,
+            Some(Ok(most)) => {
+                let rest = u64::from(most).saturating_mul(turn_work);
+                if rest <= if self.trials > 0 { turn_work } else { self.plan.unroll } {
+                    (progress.next_study, progress.next_doubt) =
+                        ((u64::MAX, u64::MAX), progress.next_doubt.max(2 * made));
+                    return Ok(Next::Unroll);
+                }
+                // A limit from a range may be far too high, so unrolling may still find a better one.
+                let is_loose = study.limit.is_some_and(|limit| !limit.is_tight);
+                if is_loose && self.is_patient(progress, work) {
+                    return Ok(Next::Unroll);
+                }
+                self.findings.coarse |= rest <= MOST_UNROLLING || is_loose;
+                Turns::AtMost(most)
+            }
+            _ if self.is_patient(progress, work) => return Ok(Next::Unroll),
+            _ => {
+                self.findings.coarse = true;
+                Turns::Unbounded
+            }
+        };
+        Ok(Next::Summarise(Box::new(study), turns))
+    }
+
+    fn is_patient(&self, progress: &Progress, work: u64) -> bool {
+        let patience = if self.trials > 0 { FIRST_STUDY } else { self.plan.patience };
+        progress.undecided < patience && work < 8 * self.plan.unroll
+    }
+
+    fn is_new_wait(
+        &mut self,
+        site: Site,
+        state: &State,
+        progress: &Progress,
+    ) -> Result<bool, Halt> {
+        let polls = &self.polls[progress.last.1..];
+        let mut shared: Vec<Shared> =
+            polls.iter().filter_map(|&address| self.scenario.handler_written(address)).collect();
+        shared.sort_unstable();
+        shared.dedup();
+        let may_be = !polls.is_empty()
+            && (progress.undecided > 0 || !shared.is_empty())
+            && state.busy <= progress.last.0;
+        let caller = self.frames.last().and_then(|frame| frame.called_from);
+        if !may_be
+            || self.lore.waits.contains_key(&site.of().head())
+            || self.lore_of(site).computing_for.contains(&caller)
+        {
+            return Ok(false);
+        }
+        let is_wait = self.study_wait(site, state, shared)?.is_some();
+        if !is_wait {
+            self.lore_of(site).computing_for.push(caller);
+        }
+        Ok(is_wait)
+    }
+
+    /// Whether the solver shows that no execution makes this many turns.
+    fn is_past_the_end(&mut self, site: Site, progress: &mut Progress) -> Result<bool, Halt> {
+        let made = progress.made();
+        let is_hinted = progress.undecided > 0 && self.lore_of(site).hints.contains(&made);
+        if !is_hinted && progress.undecided < progress.next_doubt {
+            return Ok(false);
+        }
+        progress.next_doubt = progress.next_doubt.max(2 * progress.undecided);
+        let mut is_reached = |guard: &Guard| !matches!(self.is_reachable(*guard), Answer::Unsat(_));
+        if is_reached(&progress.guards[made as usize]) {
+            return Ok(false);
+        } else if is_hinted {
+            return Ok(true);
+        }
+        let earliest = (progress.guards.partition_point(is_reached) as u64).max(1);
+        let hints = &mut self.lore_of(site).hints;
+        if earliest >= made || hints.contains(&earliest) || hints.len() == MOST_HINTS {
+            return Ok(true);
+        }
+        hints.push(earliest);
+        Err(Halt::StartOver)
+    }
+}
+
+fn is_same(a: &mut State, b: &mut State) -> bool {
+    let mut pairs = values_of(&mut a.registers).into_iter().zip(values_of(&mut b.registers));
+    pairs.all(|(a, b)| a.term == b.term) && a.memory.differences(&b.memory).is_empty()
+}

@@ -1,0 +1,313 @@
+//! Runs a question once on terms and ranges together, into a [`Dag`].
+//!
+//! Ranges decide most branches and end most loops, with no solver. Terms are kept beside them for
+//! the prover, and so that a branch narrows every copy of what it compared.
+
+mod access;
+mod ask;
+mod block;
+mod bus;
+mod candidates;
+mod invariant;
+mod limit;
+mod loops;
+mod memory;
+mod processor;
+mod routine;
+mod sequence;
+mod state;
+mod summary;
+mod system;
+mod waits;
+mod walk;
+mod world;
+
+pub use sequence::{Carried, Stage};
+pub use waits::polled_values;
+
+use super::WaitFound;
+use super::asker::{Asker, Effort};
+use super::dag::Dag;
+use super::guard::{Guard, Guards};
+use crate::flow::Code;
+use crate::image::Address;
+use crate::isa::{Decoder, Size};
+use crate::machine::{Chip, Snapshot};
+use crate::scenario::{InputId, Port, Scenario, Shape, StubSite};
+use crate::timing::{Automaton, Cycles, StateId};
+use crate::value::{Term, Terms};
+use loops::LoopLore;
+use memory::{Cell, Key};
+use routine::Routine;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+/// What a term costs in memory, with its share of the tables and of the copy that a prover makes.
+const BYTES_PER_TERM: usize = 160;
+/// What an edge of the dag grows to once it is timed and split.
+const GROWTH: usize = 12;
+
+/// What to unfold, and how finely.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub iterations: u32,
+    /// The first iteration may be in any state of the automaton, after any inputs.
+    pub from_any_state: bool,
+    /// Paths stop at these places.
+    pub goals: Vec<Address>,
+    /// A store through a computed address is taken to stay in the object that it points into.
+    pub confine_stores: bool,
+    /// A loop is summarised if unrolling it takes more work than this. A unit is about an instruction.
+    pub unroll: u64,
+    /// How many turns a loop with no known limit is unrolled for.
+    pub patience: u64,
+    /// For each question to the solver.
+    pub allowance: Effort,
+    pub most_work: u64,
+    pub most_bytes: u64,
+}
+
+impl Plan {
+    pub fn new(iterations: u32, most_bytes: u64) -> Self {
+        Self {
+            iterations,
+            from_any_state: false,
+            goals: Vec::new(),
+            confine_stores: false,
+            unroll: 1 << 17,
+            patience: 300,
+            allowance: 100,
+            most_work: u64::MAX / 2,
+            most_bytes,
+        }
+    }
+
+    /// The next plan to try if this one gave up precision.
+    pub fn finer(&self) -> Option<Self> {
+        (self.unroll < loops::MOST_UNROLLING).then(|| Self {
+            unroll: 8 * self.unroll,
+            patience: 4 * self.patience,
+            allowance: 4 * self.allowance,
+            ..self.clone()
+        })
+    }
+}
+
+/// Why unfolding broke off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    Stopped,
+    OutOfWork,
+    OutOfMemory,
+    /// Something was learnt that the innermost call needs from its start. It never gets further out.
+    StartOver,
+}
+
+/// What one unfolding of a scenario learns for the next. It is kept even if that one breaks off.
+#[derive(Clone, Default)]
+pub struct Lore {
+    /// By routine, the edges that its graph lacked.
+    edges: FxHashMap<Address, Vec<(Address, Address)>>,
+    /// Where a `bl` that was taken for a branch would return to.
+    far_returns: FxHashSet<Address>,
+    /// Functions that recursed past every limit.
+    bottomless: FxHashSet<Address>,
+    loops: FxHashMap<Address, LoopLore>,
+    waits: BTreeMap<Address, WaitFound>,
+    /// The waits and the sleeps that lie in an iteration, and not between two.
+    met: BTreeSet<Address>,
+    /// The address and size of each store outside the stack.
+    stored: FxHashSet<(Address, u32)>,
+}
+
+impl Lore {
+    /// The address and size of each store outside the stack, in order.
+    pub fn stores(&self) -> Vec<(Address, u32)> {
+        let mut stores: Vec<_> = self.stored.iter().copied().collect();
+        stores.sort_unstable();
+        stores
+    }
+
+    /// The waits that an iteration meets. A sleep is a wait with no body.
+    pub fn waits(&self) -> Vec<WaitFound> {
+        let sleep = |head| WaitFound {
+            wait: crate::scenario::Wait {
+                head,
+                body: Vec::new(),
+                variables: Vec::new(),
+                most_turns: None,
+            },
+            polls: Vec::new(),
+            per_turn: Cycles(0),
+            latency: None,
+            has_timeout: false,
+        };
+        self.met
+            .iter()
+            .map(|head| self.waits.get(head).cloned().unwrap_or_else(|| sleep(*head)))
+            .collect()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Findings {
+    /// A finer plan might be more precise.
+    pub coarse: bool,
+    /// Some store may leave the object that it points into.
+    pub strays: bool,
+    /// The variables that stand for reads.
+    pub ports: FxHashMap<Term, Port>,
+    /// The state that the first iteration starts with, as far as it was looked at.
+    pub state: BTreeMap<InputId, [Term; 2]>,
+    /// The previous inputs, previous outputs and variables that the automaton starts with, by slot.
+    pub before: [BTreeMap<usize, [Term; 2]>; 3],
+    pub lowest_stack: u32,
+}
+
+/// What the dags of one unfolding share.
+pub struct Unfolding {
+    pub terms: Terms,
+    pub guards: Guards,
+    pub automaton: Automaton,
+    /// Some timing state.
+    pub first: StateId,
+    pub findings: Findings,
+}
+
+/// A call under way.
+struct Frame {
+    start: Address,
+    called_from: Option<Address>,
+    returns_to: Option<Address>,
+    guard: Guard,
+    horizon: Term,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scouting {
+    skipped_a_store: bool,
+}
+
+pub struct Unfolder<'a> {
+    scenario: &'a Scenario,
+    chip: &'a Chip,
+    plan: &'a Plan,
+    lore: &'a mut Lore,
+    asker: Asker<'a>,
+    on_wait: &'a dyn Fn(&Lore),
+    code: Code<'a>,
+    decoder: Decoder,
+    routines: FxHashMap<Address, Rc<Routine>>,
+    cuts: Vec<Address>,
+    terms: Terms,
+    guards: Guards,
+    automaton: Automaton,
+    dag: Dag,
+    findings: Findings,
+    initial: FxHashMap<Key, Cell>,
+    frames: Vec<Frame>,
+    /// Paths leave every call when they get here.
+    stop_at: Option<Address>,
+    /// How many calls and turns are under way.
+    nesting: u32,
+    /// How many trials are under way.
+    trials: u32,
+    scouting: Option<Scouting>,
+    /// The byte that a handler of the prelude is being given.
+    delivering: Option<crate::scenario::Delivery>,
+    /// The registers and the handlers' variables that were read, in order.
+    polls: Vec<Address>,
+    /// How many more entries of tables may be written out as terms.
+    tables_left: usize,
+    work: u64,
+    ceiling: u64,
+    next_check: u64,
+}
+
+/// Runs `unfold` with an unfolder for the scenario. `on_wait` is told of each wait as it is met.
+pub fn with<T>(
+    scenario: &Scenario,
+    plan: &Plan,
+    lore: &mut Lore,
+    asker: Asker,
+    on_wait: &dyn Fn(&Lore),
+    unfold: impl FnOnce(&mut Unfolder) -> Result<T, Halt>,
+) -> Result<(Unfolding, T), Halt> {
+    let chip = &**scenario.start.chip();
+    let features = crate::isa::Features { core: chip.target.core, fpu: chip.target.fpu };
+    let memory = |address| scenario.start.peek(address, Size::Word);
+    let mut code = Code::new(&scenario.image, features).with_memory(&memory);
+    let mut cuts = [&plan.goals[..], &[scenario.entry]].concat();
+    if let Shape::Until(until) = scenario.shape {
+        cuts.push(until);
+    }
+    for stub in &scenario.stubs {
+        if let StubSite::Function(function) = stub.site {
+            code.stub(function);
+            cuts.push(function);
+        }
+    }
+    let mut unfolder = Unfolder {
+        scenario,
+        chip,
+        plan,
+        lore,
+        asker,
+        on_wait,
+        code,
+        decoder: Decoder::new(features),
+        routines: FxHashMap::default(),
+        cuts,
+        terms: Terms::new(),
+        guards: Guards::default(),
+        automaton: Automaton::new(chip.model.clone()),
+        dag: Dag::default(),
+        findings: Findings { lowest_stack: u32::MAX, ..Findings::default() },
+        initial: FxHashMap::default(),
+        frames: Vec::new(),
+        stop_at: None,
+        nesting: 0,
+        trials: 0,
+        scouting: None,
+        delivering: None,
+        polls: Vec::new(),
+        tables_left: 2 * plan.unroll as usize,
+        work: 0,
+        ceiling: plan.most_work,
+        next_check: 0,
+    };
+    let unfolded = unfold(&mut unfolder)?;
+    let Unfolder { terms, guards, mut automaton, findings, .. } = unfolder;
+    let first = automaton.start(scenario.entry, scenario.start.settings());
+    Ok((Unfolding { terms, guards, automaton, first, findings }, unfolded))
+}
+
+impl Unfolder<'_> {
+    fn check_budget(&mut self) -> Result<(), Halt> {
+        if self.work > self.ceiling {
+            return Err(Halt::OutOfWork);
+        } else if self.work < self.next_check {
+            return Ok(());
+        }
+        self.next_check = self.work + 512;
+        let bytes = BYTES_PER_TERM * self.terms.len()
+            + GROWTH * size_of_val(&self.dag.edges[..])
+            + 2 * self.dag.bytes();
+        if self.asker.should_stop() {
+            Err(Halt::Stopped)
+        } else if bytes as u64 > self.plan.most_bytes {
+            Err(Halt::OutOfMemory)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn halfword(&self, address: Address) -> u16 {
+        halfword(&self.scenario.start, address)
+    }
+}
+
+fn halfword(snapshot: &Snapshot, address: Address) -> u16 {
+    snapshot.peek(address, Size::Half).unwrap_or(0) as u16
+}

@@ -1,0 +1,337 @@
+//! Iterations, and what lies before and between them. The order is the concrete runner's.
+
+use super::ask::Context;
+use super::invariant::{Invariant, Trial};
+use super::memory::Memory;
+use super::state::{State, Trail};
+use super::summary::MOST_ROUNDS;
+use super::world::Own;
+use super::{Halt, Unfolder};
+use crate::image::Address;
+use crate::isa::{Register, Registers};
+use crate::machine::Exception;
+use crate::scenario::{Action, Between, Cell, Shape};
+use crate::search::Gap;
+use crate::search::dag::{Cause, Dag, Label, NodeId, Note};
+use crate::search::guard::Guard;
+use crate::timing::Cycles;
+use crate::value::{Compare, Domain, Logic, Range, Term, Value};
+
+/// Control may pass to so many routines that no call led to, as it does when returning outwards.
+const MOST_ROUTINES: usize = 256;
+
+/// One iteration and the automaton's move after it, as a function of the state it starts in.
+pub struct Stage {
+    /// It ends with the iteration: the last of a sequence needs no move.
+    pub dag: Dag,
+    /// Holds if the iteration completes and the automaton can move.
+    pub goes_on: Term,
+    /// What each of [`Carried::variables`] is afterwards.
+    pub next: Vec<Term>,
+}
+
+/// A sequence of any length.
+pub struct Carried {
+    pub first: Stage,
+    /// Every later iteration, from the state that the one before left.
+    pub later: Option<Stage>,
+    /// That state, in `later`: all that iterations change.
+    pub variables: Vec<Term>,
+}
+
+impl Unfolder<'_> {
+    /// The plan's iterations, one after another in one dag.
+    pub fn sequence(&mut self) -> Result<Dag, Halt> {
+        let start = self.start();
+        let mut state = self.iteration(start, 0)?;
+        for index in 1..self.plan.iterations {
+            state = state.and_then(|state| self.moved(state));
+            let Some(earlier) = state else { break };
+            state = self.next_iteration(earlier, index)?;
+        }
+        self.dag.end = state.map(|mut state| self.close(&mut state, 1));
+        Ok(std::mem::take(&mut self.dag))
+    }
+
+    /// The first iteration, and one that stands for all the others. `None` if none does.
+    pub fn carried(&mut self) -> Result<Option<Carried>, Halt> {
+        let start = self.start();
+        let after = self.iteration(start, 0)?;
+        let (mut first, moved) = self.stage(after);
+        let Some(mut moved) = moved else {
+            return Ok(Some(Carried { first, later: None, variables: Vec::new() }));
+        };
+        // What the first iteration's conditions say of its values holds for every later one.
+        let mut entry = moved.clone();
+        (entry.guard, entry.trail) = (Guard::ALWAYS, Trail::new(NodeId::START, None));
+        let mut invariant = Invariant::default();
+        for _ in 0..MOST_ROUNDS {
+            let (mut general, horizon) = (entry.clone(), self.terms.next());
+            let variables = self.generalise(&mut general, &invariant, None, false);
+            let after = self.next_iteration(general.clone(), 0)?;
+            let (mut later, again) = self.stage(after);
+            if let Some(again) = again {
+                let mut trial = Trial {
+                    general,
+                    again,
+                    turns: None,
+                    staying: Context { facts: Vec::new(), horizon },
+                };
+                match self.absorb(&mut invariant, &mut entry, &mut trial) {
+                    Some(true) => continue,
+                    Some(false) => later.next = self.at_spots(&mut trial.again, &variables),
+                    None => break,
+                }
+            } else {
+                later.next = vec![Term::FALSE; variables.len()];
+            }
+            first.next = self.at_spots(&mut moved, &variables);
+            let mut variables: Vec<Term> =
+                variables.into_iter().map(|(_, variable)| variable).collect();
+            // What the first iteration chose and no later one changes is carried too.
+            let roots = [&later.dag.conditions()[..], &later.next, &[later.goes_on]].concat();
+            let at_start = self
+                .terms
+                .variables(&self.findings.state.values().flatten().copied().collect::<Vec<_>>());
+            for kept in self
+                .terms
+                .variables(&roots)
+                .into_iter()
+                .filter(|variable| *variable < horizon || at_start.contains(variable))
+            {
+                variables.push(kept);
+                first.next.push(kept);
+                later.next.push(kept);
+            }
+            return Ok(Some(Carried { first, later: Some(later), variables }));
+        }
+        Ok(None)
+    }
+
+    fn at_spots(
+        &mut self,
+        state: &mut State,
+        spots: &[(super::invariant::Spot, Term)],
+    ) -> Vec<Term> {
+        let values = spots.iter().map(|&(spot, variable)| match self.at_spot(state, spot) {
+            Some(value) => value.term,
+            None => self.terms.variable(self.terms.range(variable)),
+        });
+        values.collect()
+    }
+
+    /// Takes the dag of the iteration that ended in `state`, and makes the automaton's move.
+    fn stage(&mut self, mut state: Option<Box<State>>) -> (Stage, Option<Box<State>>) {
+        self.dag.end = state.as_mut().map(|state| self.close(state, 1));
+        let moved = state.and_then(|state| self.moved(state));
+        let conditions = moved
+            .as_ref()
+            .map_or(vec![Term::FALSE], |state| self.guards.conditions(state.guard, Guard::ALWAYS));
+        let goes_on = conditions
+            .into_iter()
+            .fold(Term::TRUE, |all, one| self.terms.logic(Logic::And, all, one));
+        (Stage { dag: std::mem::take(&mut self.dag), goes_on, next: Vec::new() }, moved)
+    }
+
+    fn moved(&mut self, mut state: Box<State>) -> Option<Box<State>> {
+        self.move_automaton(&mut state).then_some(state)
+    }
+
+    fn start_registers(&mut self) -> Registers<Value, Value> {
+        let bit = |_: &mut Self, bit| if bit { Value::TRUE } else { Value::FALSE };
+        self.scenario.start.registers().map(self, Self::constant, bit)
+    }
+
+    fn start(&mut self) -> Box<State> {
+        let scenario = self.scenario;
+        let mut state = Box::new(State {
+            pc: scenario.start.pc(),
+            registers: self.start_registers(),
+            memory: Memory::default(),
+            smashed: Default::default(),
+            saved: Default::default(),
+            facts: Default::default(),
+            guard: Guard::ALWAYS,
+            trail: Trail::new(NodeId::START, None),
+            busy: 0,
+        });
+        for (id, input) in scenario
+            .ids()
+            .zip(&scenario.inputs)
+            .filter(|(_, input)| !input.each_iteration && !input.each_read)
+        {
+            if matches!(input.place.cell, Cell::Core(_) | Cell::Single(_)) {
+                let value = self.first_value(id);
+                self.store_input(&mut state, input, value);
+            } else if input.role == crate::scenario::Role::Declared {
+                let value = self.first_value(id);
+                self.hold(&mut state, Own::Input(id), value);
+            }
+        }
+        self.start_automaton(&mut state);
+        state
+    }
+
+    fn next_iteration(
+        &mut self,
+        mut state: Box<State>,
+        index: u32,
+    ) -> Result<Option<Box<State>>, Halt> {
+        self.note(&mut state, Note::NextStimulus);
+        let entry = self.scenario.entry;
+        let state = match self.scenario.between {
+            Between::Caller if state.pc == entry => Some(state),
+            Between::Caller => self.run_to(state, entry, false)?,
+            Between::Reenter => {
+                (state.registers, state.pc) = (self.start_registers(), self.scenario.start.pc());
+                state.saved.clear();
+                Some(state)
+            }
+        };
+        state.map_or(Ok(None), |state| self.iteration(state, index))
+    }
+
+    fn iteration(&mut self, mut state: Box<State>, index: u32) -> Result<Option<Box<State>>, Halt> {
+        let (first, horizon) = (self.dag.next_node(), self.terms.next());
+        let to_store = self.choose_inputs(&mut state);
+        let (current, possible) = self.automaton_states(&mut state);
+        let (mut rest, mut ready) = (Some(state), Vec::new());
+        for &id in &possible {
+            let Some(state) = rest.take() else { break };
+            let is_it = if possible.len() == 1 {
+                Value::TRUE
+            } else {
+                state.tracker(&mut self.terms).compare_with(Compare::Equal, current, id.0)
+            };
+            let [here, others] = self.fork(state, is_it, Label::Other);
+            rest = others;
+            let Some(mut state) = here else { continue };
+            self.note(&mut state, Note::State(id));
+            let values = self.values(&mut state, false);
+            let admitted = self.scenario.automaton.admits(
+                &mut state.tracker(&mut self.terms),
+                id,
+                &values.valuation(),
+            );
+            if !self.assume(&mut state, admitted) {
+                continue;
+            }
+            for &(input, value) in &to_store {
+                self.store_input(&mut state, self.scenario.input(input), value);
+            }
+            let mut state = Some(state);
+            for action in self.scenario.prelude(id) {
+                state = state.map_or(Ok(None), |state| self.act(action, state))?;
+            }
+            ready.extend(state);
+        }
+        let Some(state) = self.merge_all(ready) else { return Ok(None) };
+        self.nesting += 1;
+        let done = self.counted_part(state, index);
+        self.nesting -= 1;
+        self.add_region(first, horizon);
+        done
+    }
+
+    fn counted_part(
+        &mut self,
+        mut state: Box<State>,
+        index: u32,
+    ) -> Result<Option<Box<State>>, Halt> {
+        self.close(&mut state, 1);
+        state.trail.iteration = Some(index);
+        let Some(state) = self.begin_timing(state, true).pop() else { return Ok(None) };
+        let done = match self.scenario.shape {
+            Shape::Until(until) => self.run_to(state, until, false)?,
+            Shape::Handler { exception } => self.run_handler(state, Exception(exception))?,
+            Shape::Function { returns_to } => {
+                let link = state.registers.general[Register::LR.index()].range.single();
+                self.run_to(state, link.map_or(returns_to, Address::of_code), true)?
+            }
+        };
+        Ok(done.map(|mut state| {
+            self.note(&mut state, Note::Finish);
+            self.close(&mut state, 1);
+            state.trail.iteration = None;
+            state
+        }))
+    }
+
+    /// Runs until control gets to `end`: with `by_return` only as a return does, else in any way.
+    fn run_to(
+        &mut self,
+        state: Box<State>,
+        end: Address,
+        by_return: bool,
+    ) -> Result<Option<Box<State>>, Halt> {
+        self.stop_at = (!by_return).then_some(end);
+        let (mut running, mut arrived) = (vec![state], Vec::new());
+        for count in 0.. {
+            let Some(state) = running.pop() else { break };
+            if count > MOST_ROUTINES {
+                let at = state.pc;
+                self.exit(state, Cause::Gap(Gap::UnknownJump), at, None);
+                continue;
+            }
+            for state in self.invoke(state, None, by_return.then_some(end))? {
+                if state.pc == end { arrived.push(state) } else { running.push(state) }
+            }
+            running = self.merge_by_address(running);
+        }
+        Ok(self.merge_all(arrived))
+    }
+
+    fn run_handler(
+        &mut self,
+        state: Box<State>,
+        exception: Exception,
+    ) -> Result<Option<Box<State>>, Halt> {
+        let (resume, mut done) = (state.pc, Vec::new());
+        for (mut state, event) in self.enter_exception(state, exception) {
+            let step = self.span_of(&[], &[event]);
+            state.trail.steps.push(step);
+            done.extend(self.run_to(state, resume, true)?);
+        }
+        Ok(self.merge_all(done))
+    }
+
+    fn act(&mut self, action: &Action, mut state: Box<State>) -> Result<Option<Box<State>>, Halt> {
+        match *action {
+            Action::Raise(exception) => self.run_handler(state, Exception(exception)),
+            Action::Fill(ref inputs) => {
+                for &id in inputs {
+                    let value = self.held(&mut state, Own::Input(id));
+                    self.store_input(&mut state, self.scenario.input(id), value);
+                }
+                Ok(Some(state))
+            }
+            Action::Deliver(delivery) => {
+                self.delivering = Some(delivery);
+                let done = self.run_handler(state, Exception(delivery.exception));
+                self.delivering = None;
+                done
+            }
+            Action::Elapse(time) => self.elapse(state, time),
+        }
+    }
+
+    fn elapse(&mut self, state: Box<State>, time: Cycles) -> Result<Option<Box<State>>, Halt> {
+        /// Over so many periods, any remainder of a tick adds up to a whole one.
+        const PERIODS: u64 = 1 << 24;
+        let ticks = self.scenario.ticks_in(Cycles(0), time);
+        let mut state = Some(state);
+        for _ in 0..ticks {
+            state = state.map_or(Ok(None), |state| self.run_handler(state, Exception::SYS_TICK))?;
+        }
+        let Some(state) =
+            state.take_if(|_| self.scenario.ticks_in(Cycles(0), time * PERIODS) != ticks * PERIODS)
+        else {
+            return Ok(state);
+        };
+        let phase = self.opaque(Range::BIT);
+        let one_more = state.tracker(&mut self.terms).test(phase, 0);
+        let [more, same] = self.fork(state, one_more, Label::Other);
+        let more = more.map_or(Ok(None), |state| self.run_handler(state, Exception::SYS_TICK))?;
+        Ok(self.merge_all(more.into_iter().chain(same).collect()))
+    }
+}

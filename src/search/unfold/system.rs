@@ -1,0 +1,182 @@
+//! Transfers of control that are not branches: exceptions, and calls that are stubbed.
+
+use super::Unfolder;
+use super::block::{Departures, Thread};
+use super::processor::Stop;
+use super::state::State;
+use super::walk::Onward;
+use crate::flow::Block;
+use crate::image::Address;
+use crate::isa::{Fault, ItState, Register};
+use crate::machine::exception::{self, Exception};
+use crate::scenario::{Stub, StubSite};
+use crate::search::dag::{Cause, Note};
+use crate::search::{Gap, Hazard};
+use crate::timing::Event;
+use smallvec::SmallVec;
+
+impl Unfolder<'_> {
+    fn apply_stub(&mut self, stub: &Stub, state: &mut State) {
+        self.note(state, Note::Cost(stub.cost));
+        if let Some(allowed) = &stub.returns {
+            let [value, _] = self.within(allowed, allowed.nearest(0));
+            self.findings.ports.insert(value.term, stub.port());
+            self.note(state, Note::Read(stub.port(), value.term));
+            state.registers.general[0] = value;
+            if stub.returns_float {
+                state.registers.single[0] = value;
+            }
+        }
+    }
+
+    pub(super) fn skip_function(
+        &mut self,
+        stub: &Stub,
+        mut state: Box<State>,
+        departures: &mut Departures,
+    ) {
+        let (at, link) = (state.pc, state.registers.general[Register::LR.index()]);
+        self.note(&mut state, Note::Finish);
+        self.apply_stub(stub, &mut state);
+        for (mut state, pointer) in self.by_value(state, link, at) {
+            state.pc = Address::of_code(pointer);
+            for mut state in self.begin_timing(state, false) {
+                if !exception::is_exception_return(state.registers.exception, pointer) {
+                    departures.push((state, Onward::Return));
+                    continue;
+                }
+                state.pc = at;
+                for (mut state, event) in self.leave_exception(state, pointer) {
+                    let step = self.span_of(&[], &[event]);
+                    state.trail.steps.push(step);
+                    departures.push((state, Onward::Return));
+                }
+            }
+        }
+    }
+
+    /// Starts the pipeline afresh at the state's `pc`: in the one state that a replay has, or with
+    /// `in_any_state` in all that the bound covers.
+    pub(super) fn begin_timing(
+        &mut self,
+        state: Box<State>,
+        in_any_state: bool,
+    ) -> Vec<Box<State>> {
+        let pc = state.pc;
+        let sides = self.attempt(state, pc, |core| core.settings()).into_iter();
+        let begun = sides.map(|(mut state, settings)| {
+            let starts = match in_any_state {
+                true => self.automaton.starts(pc, settings),
+                false => vec![self.automaton.start(pc, settings)],
+            };
+            self.note(&mut state, Note::Begin(starts));
+            state
+        });
+        begun.collect()
+    }
+
+    pub(super) fn settings(&mut self, state: &mut State) -> Option<crate::timing::Settings> {
+        super::processor::Symbolic { unfolder: self, state, pins: &[], effects: Default::default() }
+            .settings()
+            .ok()
+    }
+
+    pub(super) fn supervisor_call(
+        &mut self,
+        block: &Block,
+        mut thread: Thread,
+        number: u8,
+        threads: &mut SmallVec<[Thread; 2]>,
+        departures: &mut Departures,
+    ) {
+        if let Some(stub) = self.scenario.stub(StubSite::SupervisorCall(number)) {
+            self.apply_stub(stub, &mut thread.state);
+            return threads.push(thread);
+        }
+        let (system, returns_to) = (&self.chip.peripherals.system, thread.state.pc);
+        let at = Address(returns_to.0.wrapping_sub(2));
+        let escalated = self.attempt(thread.state, at, |core| {
+            match exception::escalate(core, system, Exception::SV_CALL)? {
+                Some(Exception::SV_CALL) => Ok(()),
+                _ => Err(Stop::from(Hazard::Fault(Fault::Undefined))),
+            }
+        });
+        for (state, ()) in escalated {
+            for (state, event) in self.enter_exception(state, Exception::SV_CALL) {
+                let mut run = thread.run.clone();
+                run.add(event);
+                departures.push((
+                    self.flushed(block, Thread { state, run }),
+                    Onward::Call { returns_to },
+                ));
+            }
+        }
+    }
+
+    /// Takes an exception before the instruction at the state's `pc`, which is outside IT blocks.
+    pub(super) fn enter_exception(
+        &mut self,
+        state: Box<State>,
+        exception: Exception,
+    ) -> Vec<(Box<State>, Event)> {
+        let (system, resume) = (&self.chip.peripherals.system, state.pc);
+        let mut entered = Vec::new();
+        for (state, entry) in self.attempt(state, resume, |core| {
+            exception::enter(core, system, exception, resume, ItState::default())
+        }) {
+            for (mut state, vector) in self.by_value(state, entry.handler, resume) {
+                if vector & 1 == 0 {
+                    self.exit(
+                        state,
+                        Cause::Hazard(Hazard::Fault(Fault::ThumbBitClear)),
+                        resume,
+                        None,
+                    );
+                    continue;
+                }
+                state.pc = Address::of_code(vector);
+                entered.push((
+                    state,
+                    Event::exception_entry(0, Address::of_code(vector), entry.floats),
+                ));
+            }
+        }
+        entered
+    }
+
+    pub(super) fn return_from_exception(
+        &mut self,
+        block: &Block,
+        thread: Thread,
+        code: u32,
+        departures: &mut Departures,
+    ) {
+        for (state, event) in self.leave_exception(thread.state, code) {
+            let mut run = thread.run.clone();
+            run.add(event);
+            departures.push((self.flushed(block, Thread { state, run }), Onward::Return));
+        }
+    }
+
+    fn leave_exception(&mut self, state: Box<State>, code: u32) -> Vec<(Box<State>, Event)> {
+        let (system, at) = (&self.chip.peripherals.system, state.pc);
+        let mut left = Vec::new();
+        for (state, resumed) in self.attempt(state, at, |core| exception::leave(core, system, code))
+        {
+            for (mut state, address) in self.by_value(state, resumed.address, at) {
+                state.pc = Address::of_code(address);
+                if resumed.it.is_active()
+                    && self.frames.iter().all(|frame| frame.returns_to != Some(state.pc))
+                {
+                    self.exit(state, Cause::Gap(Gap::UnknownJump), at, None);
+                } else {
+                    left.push((
+                        state,
+                        Event::exception_return(0, Address::of_code(address), resumed.floats),
+                    ));
+                }
+            }
+        }
+        left
+    }
+}

@@ -1,0 +1,224 @@
+//! Takes states through a routine in an order where all the paths to a block arrive before it runs,
+//! and into the routines that it calls.
+//!
+//! The control-flow graph only gives the order. A state that leaves it by an edge it lacks adds the
+//! edge, and the call starts over.
+
+use super::routine::{Pending, Routine};
+use super::state::State;
+use super::{Frame, Halt, Unfolder};
+use crate::flow::{Block, Graph};
+use crate::image::Address;
+use crate::search::Gap;
+use crate::search::dag::{Cause, Region};
+use crate::solver::Answer;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Calls nested deeper than this are taken as recursion without a bound.
+const DEEPEST_CALL: usize = 600;
+/// States that wait at one block are merged early past this many.
+const MOST_WAITING: usize = 4096;
+
+/// How control left a block.
+pub enum Onward {
+    /// To the state's `pc`, in the same routine unless a caller is waiting for that address.
+    Within,
+    Return,
+    Call {
+        returns_to: Address,
+    },
+}
+
+impl Unfolder<'_> {
+    fn routine(&mut self, start: Address) -> Rc<Routine> {
+        if let Some(routine) = self.routines.get(&start) {
+            return routine.clone();
+        }
+        let extra = self.lore.edges.get(&start).map_or(&[][..], |edges| edges);
+        let routine =
+            Rc::new(Routine::new(start, Graph::explore(start, &mut self.code, extra, &self.cuts)));
+        self.routines.insert(start, routine.clone());
+        routine
+    }
+
+    /// Runs from the state's `pc` until every path has left that routine or stopped. There is one
+    /// state for each address that they left for.
+    pub(super) fn invoke(
+        &mut self,
+        state: Box<State>,
+        called_from: Option<Address>,
+        returns_to: Option<Address>,
+    ) -> Result<Vec<Box<State>>, Halt> {
+        let (mark, first, horizon) = (self.dag.mark(), self.dag.next_node(), self.terms.next());
+        self.frames.push(Frame {
+            start: state.pc,
+            called_from,
+            returns_to,
+            guard: state.guard,
+            horizon,
+        });
+        let (depth, nesting) = (self.frames.len(), self.nesting);
+        let left = loop {
+            let routine = self.routine(state.pc);
+            let mut pending = Pending::default();
+            pending.at(routine.graph.rank(routine.graph.entry())).push(state.clone());
+            self.nesting = nesting + 1;
+            match self.drive(&routine, None, routine.all(), &mut pending) {
+                Ok(()) => break Ok(pending.left),
+                Err(Halt::StartOver) => self.dag.go_back(mark),
+                Err(halt) => break Err(halt),
+            }
+        };
+        self.frames.truncate(depth - 1);
+        self.nesting = nesting;
+        let merged = self.merge_by_address(left?);
+        self.add_region(first, horizon);
+        Ok(merged)
+    }
+
+    pub(super) fn add_region(
+        &mut self,
+        first: crate::search::dag::NodeId,
+        horizon: crate::value::Term,
+    ) {
+        let end = self.dag.next_node();
+        if end > first {
+            self.dag.regions.push(Region { first, end, horizon, depth: self.nesting });
+        }
+    }
+
+    pub(super) fn merge_by_address(&mut self, mut states: Vec<Box<State>>) -> Vec<Box<State>> {
+        let mut merged = Vec::new();
+        while let Some(address) = states.first().map(|state| state.pc) {
+            let here = states.extract_if(.., |state| state.pc == address).collect();
+            merged.extend(self.merge_all(here));
+        }
+        merged
+    }
+
+    /// Runs the states that wait at `ranks`, which lie directly inside the loop `within`.
+    pub(super) fn drive(
+        &mut self,
+        routine: &Routine,
+        within: Option<usize>,
+        ranks: Range<u32>,
+        pending: &mut Pending,
+    ) -> Result<(), Halt> {
+        while let Some(rank) = pending.first_in(&ranks) {
+            if let Some(index) = routine.loop_at(rank, within) {
+                self.run_loop(routine, index, pending)?;
+            } else if let Some(state) = self.merge_all(pending.take(rank)) {
+                self.run_block(routine, rank, state, pending)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn run_block(
+        &mut self,
+        routine: &Routine,
+        rank: u32,
+        state: Box<State>,
+        pending: &mut Pending,
+    ) -> Result<(), Halt> {
+        self.check_budget()?;
+        let block = routine.block(rank);
+        let mut arrivals = Vec::new();
+        for (state, onward) in self.execute(block, state) {
+            match onward {
+                Onward::Within => arrivals.push((state, false)),
+                Onward::Return => arrivals.push((state, true)),
+                Onward::Call { returns_to } => {
+                    for state in self.call(block, state, returns_to)? {
+                        if state.pc == returns_to {
+                            self.arrive(routine, block, state, pending)?;
+                        } else {
+                            arrivals.push((state, false));
+                        }
+                    }
+                }
+            }
+        }
+        let mut start_over = Ok(());
+        for (state, is_return) in arrivals {
+            let is_known = routine.successor(block, state.pc).is_some();
+            let is_awaited = || self.frames.iter().any(|frame| frame.returns_to == Some(state.pc));
+            let is_local = || {
+                routine.graph.block_at(state.pc).is_some()
+                    && self.lore.far_returns.contains(&state.pc)
+            };
+            if (is_return || !is_known) && is_awaited() || is_return && !is_local() {
+                pending.left.push(state);
+            } else {
+                // Every missing edge of a jump table is learnt before starting over.
+                start_over = self.arrive(routine, block, state, pending).and(start_over);
+            }
+        }
+        start_over
+    }
+
+    fn arrive(
+        &mut self,
+        routine: &Routine,
+        from: &Block,
+        state: Box<State>,
+        pending: &mut Pending,
+    ) -> Result<(), Halt> {
+        if self.stop_at == Some(state.pc) {
+            pending.left.push(state);
+            return Ok(());
+        }
+        if let Some(rank) = routine.successor(from, state.pc) {
+            pending.at(rank).push(state);
+            if pending.at(rank).len() > MOST_WAITING {
+                let merged = self.merge_all(pending.take(rank));
+                pending.at(rank).extend(merged);
+            }
+            return Ok(());
+        }
+        let edge = (last_of(from), state.pc);
+        let edges = self.lore.edges.entry(routine.start).or_default();
+        if !edges.contains(&edge) {
+            edges.push(edge);
+            self.routines.remove(&routine.start);
+        } else if self
+            .routines
+            .get(&routine.start)
+            .is_some_and(|known| std::ptr::eq(&**known, routine))
+        {
+            self.exit(state, Cause::Gap(Gap::UnknownJump), edge.0, None);
+            return Ok(());
+        }
+        Err(Halt::StartOver)
+    }
+
+    fn call(
+        &mut self,
+        from: &Block,
+        state: Box<State>,
+        returns_to: Address,
+    ) -> Result<Vec<Box<State>>, Halt> {
+        if self.stop_at == Some(state.pc) {
+            return Ok(vec![state]);
+        }
+        let under_way = self.frames.iter().filter(|frame| frame.start == state.pc).count();
+        if under_way >= 8
+            && under_way.is_power_of_two()
+            && matches!(self.is_reachable(state.guard), Answer::Unsat(_))
+        {
+            return Ok(Vec::new());
+        }
+        let is_hopeless = under_way > 0 && self.lore.bottomless.contains(&state.pc);
+        if is_hopeless || self.frames.len() >= DEEPEST_CALL {
+            self.lore.bottomless.insert(state.pc);
+            self.exit(state, Cause::Gap(Gap::UnboundedRecursion), last_of(from), None);
+            return Ok(Vec::new());
+        }
+        self.invoke(state, Some(last_of(from)), Some(returns_to))
+    }
+}
+
+fn last_of(block: &Block) -> Address {
+    block.instructions.last().map_or(block.start, |last| last.address)
+}

@@ -1,0 +1,222 @@
+//! From a model of a dag's variables to the stimuli that make the concrete machine take its path.
+
+use super::asker::{Asker, Effort};
+use super::dag::{Dag, EdgeId, NodeId, Note, Repeat};
+use super::judge::Candidate;
+use super::unfold::{Findings, Unfolding};
+use crate::scenario::{InputId, Role, Scenario, Stimulus};
+use crate::solver::Answer;
+use crate::value::{Assignment, Evaluator, Term, Terms};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+/// No more turns of a summarised loop than this get reads of their own.
+const MOST_READS: usize = 1 << 22;
+const STAYING_ALLOWANCE: Effort = 200;
+
+pub struct Reader<'a> {
+    scenario: &'a Scenario,
+    dag: &'a Dag,
+    terms: &'a Terms,
+    findings: &'a Findings,
+    successors: Vec<SmallVec<[EdgeId; 2]>>,
+    /// The terms that can affect what is asked about. Other state is left as it was booted.
+    relevant: FxHashSet<Term>,
+}
+
+impl<'a> Reader<'a> {
+    /// `also` are terms that matter besides the dag's conditions.
+    pub fn new(
+        scenario: &'a Scenario,
+        dag: &'a Dag,
+        unfolding: &'a Unfolding,
+        also: &[Term],
+    ) -> Self {
+        let Unfolding { terms, findings, .. } = unfolding;
+        let variables: FxHashSet<Term> =
+            terms.variables(&[&dag.conditions(), also].concat()).into_iter().collect();
+        let mut reader = Self {
+            scenario,
+            dag,
+            terms,
+            findings,
+            successors: dag.successors(),
+            relevant: FxHashSet::default(),
+        };
+        let is_relevant = |term: &Term| {
+            terms.variables(&[*term]).iter().any(|variable| variables.contains(variable))
+        };
+        reader.relevant =
+            reader.chosen().flat_map(|(_, value)| *value).filter(is_relevant).collect();
+        reader
+    }
+
+    fn matters(&self, id: InputId, value: &[Term; 2]) -> bool {
+        self.scenario.input(id).role == Role::Declared
+            || value.iter().any(|term| self.relevant.contains(term))
+    }
+
+    /// The inputs that some condition depends on.
+    pub fn inputs(&self) -> Vec<InputId> {
+        let mut ids: Vec<InputId> = self
+            .chosen()
+            .filter(|(_, value)| value.iter().any(|term| self.relevant.contains(term)))
+            .map(|(id, _)| *id)
+            .collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// The names of the inputs and ports that `term` depends on.
+    pub fn names_in(&self, term: Term) -> Vec<String> {
+        let variables = self.terms.variables(&[term]);
+        let is_used =
+            |value: &[Term]| self.terms.variables(value).iter().any(|one| variables.contains(one));
+        let inputs = self
+            .chosen()
+            .filter(|(_, value)| is_used(&value[..]))
+            .map(|(&id, _)| self.scenario.input(id).name.clone());
+        let ports = variables.iter().filter_map(|variable| self.findings.ports.get(variable));
+        let mut names: Vec<String> =
+            inputs.chain(ports.map(|&port| self.scenario.port_name(port))).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Each input with its value, as often as one is chosen.
+    pub fn chosen(&self) -> impl Iterator<Item = (&'a InputId, &'a [Term; 2])> + use<'a> {
+        let noted = self.dag.notes.iter().filter_map(|note| {
+            if let Note::Choose(id, value) = note { Some((id, value)) } else { None }
+        });
+        self.findings.state.iter().chain(noted)
+    }
+
+    pub fn candidate(&self, model: &Assignment, asker: &mut Asker) -> Candidate {
+        let mut candidate = Candidate::new(self.scenario, self.stimuli(model, true, asker), false);
+        let (before, mut values) = (&mut candidate.before, Evaluator::new(self.terms, model));
+        for (slots, terms) in [&mut before.inputs, &mut before.outputs, &mut before.variables]
+            .into_iter()
+            .zip(&self.findings.before)
+        {
+            terms
+                .iter()
+                .for_each(|(&slot, value)| slots[slot] = value.map(|half| values.value(half)));
+        }
+        candidate
+    }
+
+    /// The edges that `values` takes from `from`, as far as it gets or until `to`.
+    pub fn path(&self, values: &mut Evaluator, from: NodeId, to: Option<NodeId>) -> Vec<EdgeId> {
+        let (mut path, mut node) = (Vec::new(), from);
+        while Some(node) != to
+            && let Some(&edge) = self.successors[node.index()]
+                .iter()
+                .find(|&&edge| values.value(self.dag.edge(edge).condition) != 0)
+        {
+            path.push(edge);
+            node = self.dag.edge(edge).to;
+        }
+        path
+    }
+
+    /// One stimulus for each iteration that the model begins. `with_state` adds the state that the
+    /// first iteration starts with.
+    pub fn stimuli(
+        &self,
+        model: &Assignment,
+        with_state: bool,
+        asker: &mut Asker,
+    ) -> Vec<Stimulus> {
+        let mut values = Evaluator::new(self.terms, model);
+        let mut stimuli = vec![Stimulus::default()];
+        for (&id, value) in
+            self.findings.state.iter().filter(|(id, value)| with_state && self.matters(**id, value))
+        {
+            stimuli[0].values.insert(id, joined(&mut values, value));
+        }
+        for edge in self.path(&mut values, NodeId::START, self.dag.end) {
+            for note in self.dag.notes_of(self.dag.edge(edge)) {
+                if matches!(note, Note::NextStimulus) {
+                    stimuli.push(Stimulus::default());
+                }
+                let Some(stimulus) = stimuli.last_mut() else { continue };
+                match *note {
+                    Note::State(state) => stimulus.state = state,
+                    Note::Read(port, term) => {
+                        stimulus.reads.entry(port).or_default().push(values.value(term))
+                    }
+                    Note::Choose(id, value) if self.matters(id, &value) => {
+                        stimulus.values.insert(id, joined(&mut values, &value));
+                    }
+                    Note::Repeat { repeat, .. } => {
+                        let repeat = &self.dag.repeats[repeat];
+                        self.add_turns(
+                            stimulus,
+                            repeat,
+                            values.value(repeat.turns) as usize,
+                            model,
+                            asker,
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+        stimuli
+    }
+
+    /// Adds reads that keep a summarised loop turning.
+    fn add_turns(
+        &self,
+        stimulus: &mut Stimulus,
+        repeat: &Repeat,
+        turns: usize,
+        model: &Assignment,
+        asker: &mut Asker,
+    ) {
+        let within = &self.dag.edges[self.dag.edges_between(repeat.head, repeat.again)];
+        if !within
+            .iter()
+            .flat_map(|edge| self.dag.notes_of(edge))
+            .any(|note| matches!(note, Note::Read(..)))
+        {
+            return;
+        }
+        let Answer::Sat(staying) =
+            asker.possible(self.terms, &repeat.staying, repeat.horizon, STAYING_ALLOWANCE)
+        else {
+            return;
+        };
+        let mut turn = Assignment::default();
+        let before = model.iter().filter(|&(term, _)| term < repeat.horizon);
+        before
+            .chain(staying.iter().filter(|&(term, _)| term >= repeat.horizon))
+            .for_each(|(term, value)| turn.set(term, value));
+        // Time passes in the last turn only, so that no timeout comes early.
+        let is_tick = |port| matches!(port, crate::scenario::Port::Polled { variable, .. } if self.scenario.handler_written(variable).is_some_and(|shared| shared.is_tick));
+        staying
+            .iter()
+            .filter(|(term, _)| self.findings.ports.get(term).is_some_and(|&port| is_tick(port)))
+            .for_each(|(term, _)| turn.set(term, 0));
+        let mut values = Evaluator::new(self.terms, &turn);
+        let mut reads = Vec::new();
+        for edge in self.path(&mut values, repeat.head, Some(repeat.again)) {
+            for note in self.dag.notes_of(self.dag.edge(edge)) {
+                if let Note::Read(port, term) = *note {
+                    reads.push((port, values.value(term)));
+                }
+            }
+        }
+        for &(port, value) in
+            reads.iter().cycle().take(reads.len().saturating_mul(turns).min(MOST_READS))
+        {
+            stimulus.reads.entry(port).or_default().push(value);
+        }
+    }
+}
+
+fn joined(values: &mut Evaluator, &[low, high]: &[Term; 2]) -> u64 {
+    u64::from(values.value(high)) << 32 | u64::from(values.value(low))
+}
