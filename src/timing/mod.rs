@@ -19,6 +19,8 @@ mod serial;
 mod settings;
 mod state;
 mod step;
+#[cfg(test)]
+mod tests;
 mod trail;
 
 pub use access::{AccessClass, ClassedRange, Stretch};

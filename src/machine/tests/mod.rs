@@ -2,6 +2,7 @@
 
 mod against_qemu;
 mod control;
+mod cycles;
 mod memory;
 mod time;
 
