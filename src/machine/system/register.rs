@@ -50,7 +50,6 @@ pub const CCR_UNALIGN_TRP: u32 = 3;
 pub const CCR_DIV_0_TRP: u32 = 4;
 pub const CCR_STKALIGN: u32 = 9;
 pub const SCR_SLEEPONEXIT: u32 = 1;
-pub const SCR_SEVONPEND: u32 = 4;
 pub const SYST_COUNTFLAG: u32 = 16;
 pub const ICSR_RETTOBASE: u32 = 11;
 pub const ICSR_ISRPENDING: u32 = 22;
