@@ -10,6 +10,7 @@ memory:
   code_ram: {start: 0x00800000, alias_of: sram}
 types:
   uart:
+    BAUDRATE: {at: 0x524, reset: 0x04000000}
     EVENTS_ENDRX: {at: 0x110, rule: constant, SET: 0 input}
     EVENTS_ENDTX: {at: 0x120, rule: constant, SET: 0 ready}
     EVENTS_TXSTOPPED: {at: 0x158, rule: constant, SET: 0 ready}

@@ -33,6 +33,7 @@ types:
     IMR: 0x48 constant
     ISR: 0x4c input
     ABSR: 0x70
+    OWER: 0xa0 constant
   uart:
     CR: 0x00 constant
     MR: 0x04

@@ -29,13 +29,14 @@ peripherals:
       CR2: {at: 0x34, reset: 0x80, HSI14ON: 0, HSI14RDY: 1 ready, HSI14CAL: 8..15 constant}
   FLASH:
     registers:
+      # Unconfirmed: the SVD has the prefetch buffer on after reset. Off is the slower choice.
       ACR: {at: 0x00, LATENCY: 0..2, PRFTBE: 4, PRFTBS: 5 follows PRFTBE}
       KEYR: 0x04 constant
       SR: {at: 0x0c, rule: input, BSY: 0, EOP: 5}
       CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input}
       AR: 0x14
   PWR: {registers: {CR: 0x00, CSR: 0x04 volatile}}
-  GPIOA: {type: gpio, at: 0x48000000}
+  GPIOA: {type: gpio, at: 0x48000000, registers: {MODER: {at: 0, reset: 0x28000000}}}
   GPIOB: {type: gpio, at: 0x48000400}
   GPIOC: {type: gpio, at: 0x48000800}
   GPIOD: {type: gpio, at: 0x48000c00}

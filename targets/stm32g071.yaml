@@ -5,6 +5,8 @@ core: m0plus
 memory:
   flash: {size: 128K}
   sram: {size: 36K}
+types:
+  gpio: {MODER: {at: 0x00, reset: 0xffffffff}}
 peripherals:
   RCC:
     registers:

@@ -13,6 +13,7 @@ memory:
   external: {start: 0x60000000, size: 1024M, kind: ram}
   external_control: {start: 0xa0000000, size: 8K, kind: device}
 types:
+  gpio: {MODER: {at: 0x00, reset: 0xffffffff}}
   g4-adc:
     ISR: {at: 0x00, rule: input, ADRDY: 0 ready, EOSMP: 1 ready, EOC: 2 ready, EOS: 3 ready, OVR: 4,
       JEOC: 5 ready, JEOS: 6 ready}

@@ -6,6 +6,8 @@ memory:
   flash: {size: 64K}
   eeprom: {start: 0x08080000, size: 2K, kind: ram}
   sram: {size: 8K}
+types:
+  gpio: {MODER: {at: 0x00, reset: 0xffffffff}}
 peripherals:
   RCC:
     registers:

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use miette::Diagnostic;
 use thiserror::Error;
 
+use super::svd::SvdProblem;
 use super::yaml::{self, KeyPath, YamlError};
 use crate::image::Address;
 
@@ -18,7 +19,10 @@ pub enum TargetError {
     File(#[from] YamlError),
     #[error("{} is not a usable SVD file: {cause}", path.display())]
     #[diagnostic(help("give the chip's CMSIS-SVD file from its vendor"))]
-    Svd { path: PathBuf, cause: String },
+    Svd { path: PathBuf, cause: SvdProblem },
+    #[error("{} was built for {built_for}, which is not supported", path.display())]
+    #[diagnostic(help("the cores are the Cortex-M0, M0+, M3 and M4; rebuild it for one of them"))]
+    ForeignCore { path: PathBuf, built_for: String },
     #[error("{target} has no register or field `{name}`{suggestion}")]
     #[diagnostic(help("give its address instead, or supply the chip's names with --svd FILE"))]
     NoRegister { target: String, name: String, suggestion: Suggestion },

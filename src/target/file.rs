@@ -26,7 +26,7 @@ const KEYS: &[&str] = &[
 ];
 
 /// The NVIC of an ARMv7-M core has room for no more.
-const INTERRUPTS: u64 = 496;
+pub(super) const INTERRUPTS: u16 = 496;
 
 /// A value in the file, and the keys that lead to it.
 #[derive(Clone)]
@@ -87,7 +87,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn interrupt(&self) -> Result<u16, Located> {
-        let number = u16::try_from(self.word()?).ok().filter(|n| u64::from(*n) < INTERRUPTS);
+        let number = u16::try_from(self.word()?).ok().filter(|n| *n < INTERRUPTS);
         let range = "an interrupt number from 0 to 495";
         number.ok_or_else(|| self.wrong(Mistake::expected(range, shown(self.value))))
     }

@@ -103,7 +103,8 @@ impl Target {
             let start = below.unwrap_or(0).max(top.saturating_sub(WINDOW));
             needs.push(Need { start, end: top, kind: RegionKind::Ram });
         }
-        needs.retain(|need| need.start < SRAM.into() && need.start < need.end);
+        needs.iter_mut().for_each(|need| need.end = need.end.min(SRAM.into()));
+        needs.retain(|need| need.start < need.end);
         for need in needs.iter().filter(|need| need.kind == RegionKind::Ram) {
             let (start, end) = (need.start / WINDOW * WINDOW, need.end.next_multiple_of(WINDOW));
             self.lay(Need { start, end, ..*need });
@@ -126,10 +127,25 @@ impl Target {
         Ok(())
     }
 
-    /// Makes the part of a range that is in the code region into memory of one kind.
+    /// Makes room for a peripheral where there is nothing, or only a bare core's guess at RAM.
+    pub(super) fn make_device(&mut self, base: Address, size: u32) {
+        let is_guess =
+            |region: &Region| self.bare && region.kind == RegionKind::Ram && base.0 >= SRAM;
+        if self.region_at(base).is_none_or(is_guess) {
+            let start = u64::from(base.0);
+            let end = (start + u64::from(size).min(WINDOW)).min(1 << 32);
+            self.lay(Need { start, end, kind: RegionKind::Device });
+        }
+    }
+
+    /// Makes a range into memory of one kind, whatever was there.
     fn lay(&mut self, need: Need) {
-        let (start, end) = (need.start & !3, need.end.next_multiple_of(4).min(SRAM.into()));
-        let name = if need.kind == RegionKind::Ram { "ram" } else { "code" };
+        let (start, end) = (need.start & !3, need.end.next_multiple_of(4));
+        let name = match need.kind {
+            RegionKind::Flash => "code",
+            RegionKind::Ram => "ram",
+            RegionKind::Device => "device",
+        };
         let piece = |of: &Region, start: u64, end: u64| {
             (start < end).then(|| Region {
                 start: Address(start as u32),

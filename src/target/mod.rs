@@ -14,6 +14,9 @@ mod memory;
 mod peripheral;
 mod registers;
 mod rule;
+mod scan;
+mod schema;
+mod svd;
 #[cfg(test)]
 mod tests;
 mod timing;

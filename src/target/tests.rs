@@ -1,7 +1,223 @@
+use std::path::Path;
+
 use super::*;
+use crate::image::{Address, Image, LoadOptions};
+
+/// Loads the first of some files that lie in one folder.
+fn load(files: &[(&str, &str)]) -> Result<Target, TargetError> {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    Target::load(folder.path().join(files[0].0).to_str().unwrap())
+}
+
+fn refusal(text: &str) -> String {
+    load(&[("mine.yaml", text)]).unwrap_err().to_string()
+}
+
+fn sample(path: &str) -> Image {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("firmware-samples").join(path);
+    Image::open(&path, &LoadOptions::default()).unwrap()
+}
+
+/// An image with no attributes, whose reset handler is these halfwords.
+fn raw(base: u32, stack: u32, code: &[u16]) -> Image {
+    let table = [stack].into_iter().chain([base + 0x41; 15]).flat_map(u32::to_le_bytes);
+    let bytes: Vec<u8> = table.chain(code.iter().flat_map(|it| it.to_le_bytes())).collect();
+    Image::from_bytes(Address(base), bytes)
+}
 
 #[test]
 fn every_built_in_target_loads() {
     let failures = Target::builtin_names().into_iter().filter_map(|name| Target::load(name).err());
     assert_eq!(failures.map(|error| error.to_string()).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(Target::builtin_names().len(), 19);
+}
+
+#[test]
+fn names_lead_to_the_manuals_addresses_and_back() {
+    let target = Target::load("stm32f103").unwrap();
+    let data = Bits { address: Address(0x4001_244c), low_bit: 0, bits: 16 };
+    assert_eq!(target.register("adc1.dr.data").unwrap(), data);
+    assert_eq!(target.register_name(Address(0x4000_003c)).unwrap(), "TIM2.CCR3");
+    assert_eq!(target.exception("USART1_IRQHandler"), Some(16 + 37));
+    let stream = target.peripheral("USART1").unwrap().stream().unwrap();
+    assert_eq!((stream.data.address, stream.ready.mask()), (Address(0x4001_3804), 0x20));
+    assert!(
+        target.register("ADC1.DRR").unwrap_err().to_string().contains("did you mean `ADC1.DR`")
+    );
+    let byte = Target::load("samd21").unwrap().register("GCLK.STATUS.SYNCBUSY").unwrap();
+    assert_eq!((byte.address, byte.mask()), (Address(0x4000_0c00), 0x8000));
+}
+
+#[test]
+fn a_file_extends_others_key_by_key() {
+    let board = "extends: [stm32f103, crystal.yaml]\nmemory: {sram: {size: 20K}}\nperipherals:\n  CAN1: null\n  \
+        DEV: {at: 0x40030000, registers: {SR: {at: 4, DONE: 0 ready within 300}}}";
+    let target =
+        load(&[("board.yaml", board), ("crystal.yaml", "clocks: {crystal: 12_000_000}")]).unwrap();
+    assert_eq!((target.name.as_str(), target.core), ("board", Core::M3));
+    assert_eq!(target.region_at(Address(0x2000_0000)).unwrap().size, 20 * 1024);
+    assert!(target.peripheral("CAN1").is_none());
+    assert_eq!(target.latency(Address(0x4003_0004)), Some(300));
+    assert_eq!(target.latency(Address(0x4001_3800)), None);
+    // The PLL at six times the crystal, and APB1 at half of that.
+    let stored =
+        |word: Address| if word.0 == 0x4002_1004 { 4 << 18 | 1 << 16 | 4 << 8 | 2 } else { 0 };
+    assert_eq!(
+        target.core_clock(stored),
+        Some(Clock { hz: 72_000_000, assumed_crystal_hz: Some(12_000_000) })
+    );
+    assert_eq!(target.clock("apb1", stored).unwrap().hz, 36_000_000);
+    assert_eq!(target.core_clock(|_| 0), Some(Clock { hz: 8_000_000, assumed_crystal_hz: None }));
+}
+
+#[test]
+fn formulas_have_cs_precedence_and_no_value_where_c_has_none() {
+    let hz = |formula: &str| {
+        let text = format!("extends: cortex-m0\nclocks: {{core: '{formula}', again: core}}");
+        load(&[("mine.yaml", &text)]).unwrap().core_clock(|_| 0).map(|clock| clock.hz)
+    };
+    assert_eq!(hz("1 << 2 + 20 / 2 / 5 * 3 - (4 - 1)"), Some(32));
+    assert_eq!(hz("[1, 2, 3][1] + [10, 20][7]"), Some(22));
+    assert_eq!(["1 / 0", "1 - 2", "1 << 64", "again"].map(hz), [None; 4]);
+}
+
+#[test]
+fn a_mistake_is_placed_and_explained() {
+    let register = |text: &str| {
+        format!(
+            "extends: cortex-m3\nperipherals:\n  A: {{at: 0x40000000, registers: {{R: {text}}}}}"
+        )
+    };
+    for (text, expected) in [
+        ("extends: stm32f13".into(), "did you mean `stm32f1"),
+        ("extends: mine.yaml".into(), "defined through itself"),
+        ("extends: cortex-m3\nmemroy: {}".into(), "mine.yaml:2:"),
+        ("description: no core".into(), "this key is missing"),
+        (
+            "extends: stm32f103\nmemory: {more: {start: 0x20000100, size: 4, kind: ram}}".into(),
+            "overlaps `sram`",
+        ),
+        ("extends: cortex-m3\ntiming: {flash: {line_bytes: 5}}".into(), "timing.flash.line_bytes"),
+        (
+            format!("extends: cortex-m3\nclocks: {{core: '{}'}}", "(".repeat(9999)),
+            "terms in a formula",
+        ),
+        (
+            "extends: cortex-m3\ntypes: {a: {like: a}}\nperipherals: {A: {at: 0, type: a}}".into(),
+            "through itself",
+        ),
+        (register("0 redy"), "expected a rule"),
+        (register("2"), "a multiple of the register's size"),
+        (register("{at: 0, F: 30..32}"), "within the register"),
+        (register("{at: 0, ENABLE: 0, F: 1 follows ENABEL}"), "did you mean `ENABLE`"),
+        (register("{at: 0, E: 0..1, F: 2 follows E}"), "not as wide"),
+        (register("{at: 0, rest: 1}"), "did you mean `reset`"),
+    ] {
+        let message = refusal(&text);
+        assert!(message.contains("mine.yaml") && message.contains(expected), "{text}: {message}");
+    }
+}
+
+#[test]
+fn a_chip_refuses_an_image_that_it_has_no_memory_for() {
+    let image = raw(0x0800_0000, 0x2000_1000, &[0xe7fe]);
+    let error = Target::load("lpc1768").unwrap().fit(&image).unwrap_err();
+    assert!(matches!(error, TargetError::DoesNotFit { start: Address(0x0800_0000), .. }));
+}
+
+#[test]
+fn a_bare_core_finds_ram_below_sram() {
+    let mut target = Target::load("cortex-m4").unwrap();
+    target.fit(&raw(0, 0x1008_8000, &[0xe7fe])).unwrap();
+    let kinds = [0, 0x1000_0000, 0x1008_7ffc, 0x1fff_0000]
+        .map(|at| target.region_at(Address(at)).unwrap().kind);
+    assert_eq!(kinds, [RegionKind::Flash, RegionKind::Ram, RegionKind::Ram, RegionKind::Device]);
+}
+
+#[test]
+fn the_core_is_inferred_from_attributes_or_instructions() {
+    let inferred = |image: &Image| Target::infer(image).unwrap().target.name;
+    assert_eq!(inferred(&sample("cases/single.elf")), "cortex-m0");
+    assert_eq!(inferred(&sample("cases/thermostat.elf")), "cortex-m0");
+    let of = |code: &[u16]| inferred(&raw(0, 0x2000_1000, &[code, &[0xe7fe]].concat()));
+    assert_eq!(of(&[0x2001, 0xf000, 0xf800, 0xf3bf, 0x8f4f]), "cortex-m0", "movs, bl, dsb");
+    assert_eq!(
+        of(&[0x4801, 0x6081, 0xe7fe, 0, 0xed00, 0xe000]),
+        "cortex-m0plus",
+        "a store to VTOR"
+    );
+    assert_eq!(of(&[0xfbb0, 0xf0f1]), "cortex-m3", "udiv");
+    assert_eq!(of(&[0xfa80, 0xf041]), "cortex-m4", "uadd8");
+    assert_eq!(of(&[0xee30, 0x0a20]), "cortex-m4", "vadd.f32");
+}
+
+#[test]
+fn a_chip_is_inferred_only_where_its_registers_are_used() {
+    let inferred = |registers: &[u32]| {
+        // For each: movw r0; movt r0; ldr r1, [r0].
+        let half = |opcode: u16, value: u16| {
+            [opcode | value >> 12 | (value >> 11 & 1) << 10, (value >> 8 & 7) << 12 | value & 0xff]
+        };
+        let loads = registers.iter().flat_map(|it| {
+            [&half(0xf240, *it as u16)[..], &half(0xf2c0, (it >> 16) as u16), &[0x6801]].concat()
+        });
+        let code: Vec<_> = loads.chain([0xe7fe]).collect();
+        Target::infer(&raw(0x0800_0000, 0x2000_5000, &code)).unwrap().target.name
+    };
+    let f1 = [
+        0x4002_1000,
+        0x4002_1004,
+        0x4002_1018,
+        0x4002_2000,
+        0x4001_0800,
+        0x4001_0c10,
+        0x4001_3804,
+        0x4000_6400,
+    ];
+    assert_eq!(inferred(&f1), "stm32f103");
+    assert_eq!(inferred(&f1[..4]), "cortex-m3");
+    assert_eq!(inferred(&f1.map(|register| register + 0x10_0000)), "cortex-m3");
+}
+
+const SVD: &str = r#"<device><name>X</name><size>32</size><peripherals>
+  <peripheral><name>DEV0</name><baseAddress>0x40030000</baseAddress>
+    <interrupt><name>DEV0_DONE</name><value>70</value></interrupt>
+    <registers><cluster><dim>2</dim><dimIncrement>16</dimIncrement><name>CH[%s]</name><addressOffset>0x20</addressOffset>
+      <register><name>LEVEL</name><addressOffset>6</addressOffset><size>16</size><resetValue>0x30</resetValue>
+        <fields><field><name>HIGH</name><bitRange>[7:4]</bitRange></field></fields>
+      </register></cluster></registers></peripheral>
+  <peripheral derivedFrom="DEV0"><name>DEV1</name><baseAddress>0x30000000</baseAddress></peripheral>
+  <peripheral><name>RCC</name><baseAddress>0x40021000</baseAddress><registers>
+    <register><name>CR</name><addressOffset>0</addressOffset>
+      <fields><field><name>CSSON</name><bitOffset>19</bitOffset><bitWidth>1</bitWidth></field></fields>
+    </register></registers></peripheral>
+</peripherals></device>"#;
+
+fn with_svd(text: &str) -> Result<Target, TargetError> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let mut target = Target::load("stm32f103")?;
+    target.add_svd(file.path()).map(|()| target)
+}
+
+#[test]
+fn an_svd_adds_names_and_leaves_the_rules() {
+    let target = with_svd(SVD).unwrap();
+    let high = Bits { address: Address(0x3000_0034), low_bit: 20, bits: 4 };
+    assert_eq!(target.register("DEV1.CH1_LEVEL.HIGH").unwrap(), high);
+    assert_eq!(target.region_at(high.address).unwrap().kind, RegionKind::Device);
+    let (_, level) = target.register_at(Address(0x4003_0026)).unwrap();
+    assert_eq!((level.reset, &level.rule), (0x30, &Rule::Volatile));
+    assert_eq!(target.exception("DEV0_DONE"), Some(86));
+    assert_eq!(target.register("RCC.CR.CSSON").unwrap().mask(), 1 << 19);
+    assert_eq!(target.register_at(Address(0x4002_1000)).unwrap().1.rule, Rule::Stored);
+}
+
+#[test]
+fn a_broken_or_enormous_svd_is_refused() {
+    let enormous = SVD.replace("<dim>2<", "<dim>4000000000<");
+    for text in ["", "not XML", &SVD[..300], &"<a>".repeat(100_000), &enormous] {
+        assert!(matches!(with_svd(text), Err(TargetError::Svd { .. })), "{text:.40}");
+    }
 }

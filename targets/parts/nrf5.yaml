@@ -17,6 +17,8 @@ types:
     OUTSET: 0x508 sets OUT readback
     OUTCLR: 0x50c clears OUT readback
     IN: {at: 0x510, rule: input, PIN<0-31>: 0}
+    DIR: 0x514 volatile
+    PIN_CNF<0-31>: {at: 0x700, reset: 2, DIR: 0 volatile}
   uart:
     like: interrupting
     TASKS_STARTRX: 0x000 constant
@@ -43,6 +45,7 @@ types:
   timer:
     like: interrupting
     TASKS_START: 0x000 constant
+    TASKS_STOP: 0x004 constant
     TASKS_CAPTURE<0-3>: 0x040 constant
     EVENTS_COMPARE<0-3>: {at: 0x140, rule: constant, SET: 0 ready}
     SHORTS: 0x200
@@ -54,6 +57,7 @@ types:
   rtc:
     like: interrupting
     TASKS_START: 0x000 constant
+    TASKS_STOP: 0x004 constant
     EVENTS_TICK: {at: 0x100, rule: constant, SET: 0 ready}
     EVENTS_OVRFLW: {at: 0x104, rule: constant, SET: 0 input}
     EVENTS_COMPARE<0-3>: {at: 0x140, rule: constant, SET: 0 ready}

@@ -1,5 +1,5 @@
 # What all STM32 families share. A register that is not listed is an input on every read.
-# Sources: see each chip's file.
+# Instances share a type, so a simple timer is given registers that only a full one has.
 systick_divider: 8
 memory:
   flash: {start: 0x08000000, kind: flash}

@@ -1,0 +1,53 @@
+//! The JSON Schema of target files, for editors. Every key is optional, since `extends` may supply it.
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Value, json};
+
+use super::{Target, TimingSpec};
+
+impl Target {
+    pub fn schema() -> Value {
+        let number = json!({"type": ["integer", "string"]});
+        let object = |keys: Value| json!({"type": ["object", "null"], "properties": keys, "additionalProperties": false});
+        let named = |item: Value| json!({"type": "object", "additionalProperties": item});
+        let registers = named(json!({
+            "description": "`OFFSET [RULE]`, or keys and fields",
+            "type": ["integer", "string", "object", "null"],
+            "properties": {
+                "at": number, "step": number, "reset": number,
+                "bits": {"enum": [8, 16, 32]}, "rule": {"type": "string"},
+            },
+            "patternProperties": {"^[^a-z]": {
+                "description": "`BIT [RULE]` or `LOW..HIGH [RULE]`",
+                "type": ["integer", "string", "null"],
+            }},
+            "additionalProperties": false,
+        }));
+        let mut inline =
+            SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
+        let mut schema = object(json!({
+            "extends": {"type": ["string", "array"], "items": {"type": "string"}},
+            "description": {"type": "string"},
+            "core": {"enum": ["m0", "m0plus", "m3", "m4"]},
+            "fpu": {"type": "boolean"},
+            "priority_bits": {"type": "integer", "minimum": 2, "maximum": 8},
+            "bit_banding": {"type": "boolean"},
+            "systick_divider": number,
+            "memory": named(object(json!({
+                "start": number, "size": number, "alias_of": {"type": "string"},
+                "kind": {"enum": ["flash", "ram", "device"]},
+            }))),
+            "types": named(registers.clone()),
+            "peripherals": named(object(json!({
+                "at": number, "size": number, "irq": number,
+                "type": {"type": ["string", "null"]}, "registers": registers,
+            }))),
+            "interrupts": named(json!({"type": ["integer", "null"]})),
+            "clocks": named(json!({"type": ["integer", "string", "null"]})),
+            "timing": inline.subschema_for::<TimingSpec>(),
+        }));
+        schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+        schema["title"] = "thumbscrew target".into();
+        schema
+    }
+}
