@@ -71,7 +71,9 @@ impl<'a, H: Hooks> Execution<'a, H> {
         aligned: bool,
         value: u32,
     ) -> Result<(), Fault> {
-        let route = self.route(address, size, aligned, true)?;
+        let programs = self.state.switches.programs_flash
+            && self.chip.map.kind_at(Address(address)) == super::Kind::Flash;
+        let route = self.route(address, size, aligned, !programs)?;
         self.store_along(route, Address(address), size, value);
         Ok(())
     }
@@ -166,6 +168,8 @@ impl<'a, H: Hooks> Execution<'a, H> {
                 if !self.hooks.supervisor_call(at, number) {
                     self.state.owe(Owed::SupervisorCall { at });
                 }
+                // A stub's result is supplied between blocks.
+                self.state.alert();
             }
             Request::Breakpoint(_) => return Err(Fault::Breakpoint),
             Request::WaitForEvent if self.state.core.event => self.state.core.event = false,

@@ -38,6 +38,10 @@ pub trait Hooks {
         Control::Continue
     }
 
+    /// A branch, call or return was taken. Unlike blocks, these do not depend on where runs are cut.
+    #[inline(always)]
+    fn branched(&mut self, target: Address) {}
+
     /// The `bl` or `blx` at `at` was taken.
     #[inline(always)]
     fn call(&mut self, at: Address, target: Address, returns_to: Address) -> Control {

@@ -168,6 +168,9 @@ fn run_blocks<H: Hooks>(
             }
             _ => Control::Continue,
         };
+        if let Some(target) = state.trail.target().filter(|_| state.owed.is_none()) {
+            hooks.branched(target);
+        }
         state.heed(control);
         time(state, block, done);
         state.core.instructions += done as u64;

@@ -53,4 +53,6 @@ pub struct Switches {
     pub interrupts: bool,
     /// A fault goes to its handler instead of stopping the run. A lock-up still stops it.
     pub vector_faults: bool,
+    /// A store to flash changes it, as when the flash controller is unlocked, and does not fault.
+    pub programs_flash: bool,
 }

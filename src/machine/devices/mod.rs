@@ -5,6 +5,8 @@
 //! act by themselves: there are no DMA transfers, and no interrupts but those that are raised.
 
 mod model;
+#[cfg(test)]
+mod tests;
 
 use rustc_hash::FxHashMap;
 

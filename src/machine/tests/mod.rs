@@ -17,7 +17,8 @@ use crate::target::Target;
 
 const RAM: Address = Address(0x2000_0000);
 const PLENTY: Limits = Limits::instructions(1_000_000);
-const AS_A_CHIP: Switches = Switches { interrupts: true, vector_faults: true };
+const AS_A_CHIP: Switches =
+    Switches { interrupts: true, vector_faults: true, programs_flash: false };
 
 /// A program built from firmware-samples/machine.
 struct Program {

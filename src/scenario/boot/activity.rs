@@ -10,6 +10,8 @@ use crate::machine::{Chip, Exception, System};
 
 /// What was touched this many slices ago is still recent.
 const RECENT: u64 = 2;
+/// Nested delay loops touch no more places than this, an exception's frame included.
+const COUNTING_WORDS: u32 = 24;
 /// The table of recent words is emptied at this size.
 const MOST_WORDS: usize = 1 << 14;
 
@@ -24,7 +26,7 @@ pub struct Read {
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
     slice: u64,
-    /// Each block that has run, and the last slice in which the foreground ran it.
+    /// Each block that was branched to, and the last slice in which the foreground ran it.
     blocks: FxHashMap<Address, u64>,
     /// The last slice in which the foreground touched each word, and what it last stored there.
     words: FxHashMap<Address, (u64, u32)>,
@@ -37,10 +39,13 @@ pub struct Activity {
     /// How many of its accesses were to data that is not recent, and a bit for each of the latest.
     new_data: u32,
     latest_new: u8,
+    /// How many different places it touched.
+    distinct_words: u32,
     /// The foreground's loads, device reads and stores in this slice.
     pub loaded: Vec<Address>,
     pub reads: Vec<Read>,
     stored: Vec<Address>,
+    pub has_written_device: bool,
     /// The words that handlers have stored to.
     pub handlers_stored: FxHashSet<Address>,
     /// How many handlers are active: now, in the foreground, and at the least in this slice.
@@ -61,6 +66,7 @@ impl Activity {
         self.slice += 1;
         (self.is_novel, self.has_new_code, self.new_data, self.latest_new) = (false, false, 0, 0);
         self.foreground = std::mem::replace(&mut self.least_nesting, self.nesting);
+        (self.distinct_words, self.has_written_device) = (0, false);
         self.loaded.clear();
         self.reads.clear();
         self.stored.clear();
@@ -72,6 +78,18 @@ impl Activity {
     /// Whether this slice only did again what those before it did.
     pub fn is_waiting(&self) -> bool {
         !(self.is_novel || self.has_new_code || self.new_data > 0)
+    }
+
+    /// Whether this slice depended on nothing but a few words of the foreground's own.
+    pub fn is_only_counting(&self) -> bool {
+        self.reads.is_empty()
+            && self.distinct_words <= COUNTING_WORDS
+            && !self.handlers_changed(&self.loaded)
+    }
+
+    /// Whether every call has returned, and the reset handler too.
+    pub fn has_unwound(&self) -> bool {
+        self.depth <= 0 && self.nesting == 0
     }
 
     pub fn blocks_seen(&self) -> usize {
@@ -149,6 +167,7 @@ impl Activity {
     fn touch(&mut self, address: Address) -> &mut u32 {
         let (last, stored) = self.words.entry(address).or_default();
         let is_new = *last == 0 || *last + RECENT < self.slice;
+        self.distinct_words += u32::from(*last != self.slice);
         self.new_data += u32::from(is_new);
         self.latest_new = self.latest_new << 1 | u8::from(is_new);
         *last = self.slice;

@@ -58,6 +58,12 @@ pub enum Help {
     Answered { at: Spot, register: Address, name: String, mask: u32, value: u32 },
     #[error("start-up waited for {handler}, so its interrupt was raised")]
     Raised { handler: Spot },
+    #[error(
+        "start-up failed among its tasks, and went well with the first tick sooner; they may have a race"
+    )]
+    Rephased,
+    #[error("start-up wrote to flash at {at}; that was taken to succeed, and no erase is modelled")]
+    Programmed { at: Spot },
 }
 
 impl Help {

@@ -10,14 +10,14 @@ use super::ending::Help;
 use super::world::{Answer, World};
 use super::{SLICE, poll, tick_period};
 use crate::image::Address;
-use crate::isa::Register;
+use crate::isa::{Register, Size};
 use crate::machine::{Exception, Machine, Stop, register};
 use crate::timing::Cycles;
 
-/// How many slices a wait that reads the time gets before a modelled register is blamed for it:
+/// How many slices a wait that may be getting on has, before a register is blamed for it:
 /// a timeout of two seconds, at the usual tick.
 const TIMEOUT_SLICES: u32 = 2048;
-/// How many any other wait gets, since a short count may end it.
+/// How many slices pass before an interrupt is looked for.
 const GRACE_SLICES: u32 = 4;
 /// How many times an interrupt is raised to see whether it matters: a tick may be divided down.
 const RAISES: u32 = 4;
@@ -25,12 +25,19 @@ const RAISES: u32 = 4;
 const TRIAL_SLICES: u64 = 4;
 /// Real start-up code needs a few dozen.
 const MOST_SOLVED: usize = 400;
+/// A program that needs this many answers and runs no new code is in its main loop.
+const MOST_SOLVED_IN_VAIN: usize = 16;
+/// A loop that goes nowhere comes back to a state within this many slices.
+const MOST_STATES: usize = 2 * SLICE as usize;
 /// The longest skip of time, as a power of two cycles.
 const LONGEST_SKIP: u32 = 20;
 
 #[derive(Default)]
 pub struct Helper {
     pub given: Vec<Help>,
+    /// The last answer that was one of several, and those that earlier attempts showed to be bad.
+    pub last_choice: Option<Vec<Answer>>,
+    vetoed: Vec<Answer>,
     /// For how many slices the present wait has lasted.
     streak: u32,
     /// The states in which slices of the present wait ended.
@@ -41,12 +48,34 @@ pub struct Helper {
     no_waker: FxHashSet<Option<Address>>,
     no_answer: FxHashSet<Option<Address>>,
     solved: usize,
+    /// How many polls were solved since new code last ran.
+    solved_in_vain: usize,
+    /// For how many slices on end the foreground has only counted.
+    counted: u32,
 }
 
 impl Helper {
+    pub fn new(vetoed: &[Answer]) -> Self {
+        Self { vetoed: vetoed.into(), ..Self::default() }
+    }
+
+    /// Whether the firmware has long done nothing but count.
+    pub fn is_counting(&self) -> bool {
+        self.counted > TIMEOUT_SLICES
+    }
+
+    pub fn is_going_in_circles(&self) -> bool {
+        self.solved_in_vain >= MOST_SOLVED_IN_VAIN
+    }
+
     /// Helps after a slice, if it was a wait. Returns whether the wait can never end.
     /// `is_running` says that start-up proper is over.
     pub fn help(&mut self, machine: &mut Machine, world: &mut World, is_running: bool) -> bool {
+        if world.activity.is_novel {
+            self.solved_in_vain = 0;
+        }
+        let counts = world.activity.is_only_counting();
+        self.counted = if counts { self.counted + 1 } else { 0 };
         if !world.activity.is_waiting() {
             (self.streak, self.waker) = (0, None);
             self.states.clear();
@@ -69,17 +98,17 @@ impl Helper {
 
         let mut polled = world.activity.polled(&chip);
         polled.retain(|read| devices.free_mask(read.register) != 0);
-        let grace = match polled.first() {
-            Some(read) if devices.unmodelled_mask(read.register) != 0 => 1,
-            _ if is_timed => TIMEOUT_SLICES,
-            _ => GRACE_SLICES,
-        };
+        let is_alive = is_timed || self.waker.is_some() || (has_tick && is_running);
+        let is_frozen = !is_alive && self.streak > GRACE_SLICES && self.repeats(machine, world);
+        // A loop that counts or drives a device may be getting on, and is best left to it.
+        let is_plain_poll = !world.activity.has_written_device
+            && polled.first().is_some_and(|read| devices.unmodelled_mask(read.register) != 0);
+        let is_due =
+            is_frozen || self.streak == TIMEOUT_SLICES || (self.streak == 1 && is_plain_poll);
         let is_wanted = !is_running || world.has_goal();
-        if is_wanted
-            && self.streak == grace
-            && self.answer_poll(machine, world, &polled, is_running)
-        {
+        if is_wanted && is_due && self.answer_poll(machine, world, &polled, is_running) {
             self.streak = 0;
+            self.states.clear();
             return false;
         }
         if is_wanted && self.streak == GRACE_SLICES && !is_timed {
@@ -90,8 +119,7 @@ impl Helper {
         if reads_clock || (has_tick && (is_timed || is_running || self.streak < GRACE_SLICES)) {
             machine.elapse(self.skip(machine, reads_clock));
         }
-        let is_alive = is_timed || self.waker.is_some() || (has_tick && is_running);
-        !is_alive && self.streak > grace.max(GRACE_SLICES) && self.repeats(machine, world)
+        is_frozen
     }
 
     /// A whole tick at most, so that none is lost. A counter is approached by growing steps, and
@@ -109,6 +137,9 @@ impl Helper {
         let registers = machine.registers();
         let state =
             (machine.pc(), &registers.general[..Register::PC.index()], world.activity.digest);
+        if self.states.len() > MOST_STATES {
+            self.states.clear();
+        }
         !self.states.insert(FxBuildHasher.hash_one(state))
     }
 
@@ -144,21 +175,34 @@ impl Helper {
         is_running: bool,
     ) -> bool {
         let wait = world.activity.outermost();
-        if polled.is_empty() || self.solved >= MOST_SOLVED || self.no_answer.contains(&wait) {
+        if polled.is_empty()
+            || self.solved >= MOST_SOLVED
+            || self.is_going_in_circles()
+            || self.no_answer.contains(&wait)
+        {
             return false;
         }
         self.solved += 1;
+        self.solved_in_vain += 1;
         let start = machine.snapshot();
-        let tried = poll::candidates(&start, world, polled).into_iter().filter_map(|answers| {
+        let mut candidates = poll::candidates(&start, world, polled);
+        candidates.retain(|answers| !answers.iter().any(|answer| self.vetoed.contains(answer)));
+        let tried = candidates.into_iter().filter_map(|answers| {
             let gain = try_answers(machine, world.fork(), &answers);
             machine.restore(&start);
             // A main loop can be steered round its known branches for ever.
             Some((gain.filter(|gain| *gain > 0 || !is_running)?, answers))
         });
-        let Some((_, answers)) = tried.min_by_key(|(gain, _)| std::cmp::Reverse(*gain)) else {
+        let tried: Vec<_> = tried.collect();
+        let has_choice = tried.len() > 1;
+        let Some((_, answers)) = tried.into_iter().min_by_key(|(gain, _)| std::cmp::Reverse(*gain))
+        else {
             self.no_answer.insert(wait);
             return false;
         };
+        if has_choice {
+            self.last_choice = Some(answers.clone());
+        }
         for answer in answers {
             world.answer(answer);
             self.note(Help::answered(machine, answer));
@@ -173,9 +217,11 @@ impl Helper {
     }
 }
 
-/// Whether the handler returns, having stored to a word that the wait loads.
+/// Whether the handler returns, having changed a word that the wait loads.
 fn try_interrupt(machine: &mut Machine, mut trial: World, exception: Exception) -> bool {
     let (awaited, waiter) = (trial.activity.loaded.clone(), machine.registers().exception);
+    let before: Vec<_> =
+        awaited.iter().map(|word| (*word, machine.peek(*word, Size::Word))).collect();
     trial.activity.handlers_stored.clear();
     for _ in 0..RAISES {
         machine.raise(exception);
@@ -183,8 +229,12 @@ fn try_interrupt(machine: &mut Machine, mut trial: World, exception: Exception) 
         match trial.run(machine, TRIAL_SLICES * SLICE) {
             Some(stop) => return matches!(stop, Stop::Breakpoint(_)),
             None if machine.registers().exception != waiter => return false,
-            None if trial.activity.handlers_changed(&awaited) => return true,
             None => {}
+        }
+        let mut changed =
+            before.iter().filter(|(word, old)| machine.peek(*word, Size::Word) != *old);
+        if changed.any(|(word, _)| trial.activity.handlers_changed(&[*word])) {
+            return true;
         }
     }
     false

@@ -4,14 +4,17 @@
 //! before it did is a wait, and is helped along (`help`): by skipping time, by raising an interrupt
 //! whose handler writes what it reads, or by solving for a register value that ends it (`poll`).
 //! Start-up has settled when no new code has run for long enough, which is sooner inside a loop
-//! that has no way out. That is a judgement: a delay of more than [`PATIENCE`] instructions that
-//! does not depend on a timer is taken for the main loop, and the ending says where it was.
+//! that has no way out. That is a judgement: a delay that outlasts the `PATIENCE` limits is taken for
+//! the main loop, and the ending says where it was.
 
 mod activity;
 mod ending;
 mod help;
 mod poll;
+mod retry;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod world;
 
 use std::time::Instant;
@@ -21,6 +24,7 @@ use rustc_hash::FxHashMap;
 pub use ending::{BootError, Ending, Help};
 use ending::{Cause, Spot};
 use help::Helper;
+use retry::{Attempt, PHASES, Plan};
 use stores::Stores;
 use world::World;
 
@@ -29,19 +33,24 @@ use crate::flow::{Code, Element, Graph};
 use crate::image::Address;
 use crate::isa::{Fault, Features, Register, Size};
 use crate::machine::{Kind, Machine, Snapshot, Stop, Switches, register};
+use crate::timing::Cycles;
 
 /// Instructions in a slice: several turns of any ordinary wait.
 const SLICE: u64 = 512;
-/// The most instructions that start-up may take. The longest real one seen took a tenth of this.
-const MOST_INSTRUCTIONS: u64 = 200_000_000;
+/// The most instructions that start-up may take.
+const MOST_INSTRUCTIONS: u64 = 400_000_000;
 /// How many instructions may pass with no new code before start-up is taken to be over.
-const PATIENCE: u64 = 20_000_000;
+const PATIENCE: u64 = 10_000_000;
+/// The same in a loop that only counts, as a delay without a timer does: two seconds at 170 MHz.
+const PATIENCE_WHEN_COUNTING: u64 = 150_000_000;
 /// The same once tasks are running, and in a main loop that may still call the entry.
 const PATIENCE_WHEN_RUNNING: u64 = 2_000_000;
 /// The same in a main loop, when no entry is looked for.
 const PATIENCE_IN_MAIN_LOOP: u64 = 100_000;
 /// After this many, the outermost code that runs is examined for a way out.
 const QUIET_ENOUGH_TO_LOOK: u64 = 8 * SLICE;
+/// How many other ways start-up may be tried.
+const MOST_RETRIES: usize = 12;
 /// How far the program runs on after start-up, to see what it stores to.
 const AFTERWARDS: u64 = 50_000;
 
@@ -79,12 +88,27 @@ pub fn boot(
     }
     let reset = machine.snapshot();
     let goals = Vec::from_iter(entry);
-    let (mut booted, main_loop) = Boot::new(machine, &goals, stubs, options).run();
+    let attempt = |machine: &mut Machine, goals: &[Address], plan: &Plan| {
+        machine.restore(&reset);
+        Boot::new(machine, goals, stubs, options, plan).run()
+    };
+    let mut plan = Plan::default();
+    let mut best = attempt(machine, &goals, &plan);
+    let mut next = best.next_plan(&plan);
+    for _ in 0..MOST_RETRIES {
+        let Some(other_plan) = next else { break };
+        let other = attempt(machine, &goals, &other_plan);
+        next = other.next_plan(&other_plan);
+        if other.merit() > best.merit() {
+            (best, plan) = (other, other_plan);
+        }
+    }
+    let Attempt { mut booted, main_loop, .. } = best;
+    machine.restore(&booted.snapshot);
     if let Ending::MainLoop { .. } = booted.ending {
         // Only now is the loop known, so the way to its first turn is gone again.
         let handlers = machine.enabled_exceptions();
-        machine.restore(&reset);
-        let (earlier, _) = Boot::new(machine, &main_loop, stubs, options).run();
+        let earlier = attempt(machine, &main_loop, &plan).booted;
         // A loop that goes on to enable interrupts is still starting up in its first turn.
         if earlier.reached_entry() && machine.enabled_exceptions() == handlers {
             let head = Spot::new(machine, machine.pc());
@@ -104,6 +128,8 @@ struct Boot<'a> {
     options: &'a Options,
     world: World<'a>,
     helper: Helper,
+    /// The plan's, until it has been given.
+    head_start: u64,
     /// The instruction count when new code last ran.
     novel_at: u64,
     /// For the blocks examined: those of the loop that can never be left from there, or none.
@@ -118,21 +144,26 @@ impl<'a> Boot<'a> {
         goals: &'a [Address],
         stubs: &'a [Stub],
         options: &'a Options,
+        plan: &Plan,
     ) -> Self {
         Self {
             world: World::new(machine.chip(), goals, stubs),
             machine,
             options,
-            helper: Helper::default(),
+            helper: Helper::new(&plan.vetoed),
+            head_start: plan.head_start,
             novel_at: 0,
             endless: FxHashMap::default(),
             main_loop: None,
         }
     }
 
-    /// Gives the blocks of the main loop too, if it was found.
-    fn run(mut self) -> (Booted, Vec<Address>) {
-        self.machine.set_switches(Switches { interrupts: true, vector_faults: false });
+    fn run(mut self) -> Attempt {
+        self.machine.set_switches(Switches {
+            interrupts: true,
+            vector_faults: false,
+            programs_flash: true,
+        });
         self.world.breakpoints().for_each(|at| self.machine.add_breakpoint(at));
         self.world.stores = Some(Stores::from_reset(self.machine.chip()));
         let ending = self.start_up();
@@ -140,7 +171,13 @@ impl<'a> Boot<'a> {
         let breakpoints = self.world.breakpoints().chain(self.main_loop);
         breakpoints.for_each(|at| self.machine.remove_breakpoint(at));
         self.machine.set_switches(Switches::default());
-        (booted, self.main_loop.and_then(|at| self.endless.remove(&at)).unwrap_or_default())
+        Attempt {
+            booted,
+            main_loop: self.main_loop.and_then(|at| self.endless.remove(&at)).unwrap_or_default(),
+            blocks_seen: self.world.activity.blocks_seen(),
+            has_scheduler: self.has_scheduler(),
+            last_choice: self.helper.last_choice,
+        }
     }
 
     fn start_up(&mut self) -> Ending {
@@ -161,6 +198,11 @@ impl<'a> Boot<'a> {
         if self.world.activity.is_novel {
             self.novel_at = now;
         }
+        if self.head_start > 0 && self.has_scheduler() {
+            let eighths = std::mem::take(&mut self.head_start);
+            self.machine.elapse(Cycles(tick_period(self.machine).unwrap_or(0) * eighths / PHASES));
+            self.helper.given.push(Help::Rephased);
+        }
         let quiet = now - self.novel_at;
         if now >= MOST_INSTRUCTIONS || self.is_out_of_time() {
             let cause = if now >= MOST_INSTRUCTIONS { Cause::TooLong } else { Cause::OutOfTime };
@@ -172,6 +214,7 @@ impl<'a> Boot<'a> {
         let is_running = self.is_in_main_loop() || self.has_scheduler();
         let is_stuck = self.helper.help(self.machine, &mut self.world, is_running);
         let patience = match is_running {
+            false if self.helper.is_counting() => PATIENCE_WHEN_COUNTING,
             false => PATIENCE,
             true if self.has_scheduler() || self.world.has_goal() => PATIENCE_WHEN_RUNNING,
             true => PATIENCE_IN_MAIN_LOOP,
@@ -228,7 +271,7 @@ impl<'a> Boot<'a> {
         let polled = self.world.activity.polled(self.machine.chip()).first().copied();
         let can_wake = !self.machine.enabled_exceptions().is_empty();
         match polled {
-            _ if !is_stuck => Ending::Looping { at: spot },
+            _ if !is_stuck || self.helper.is_going_in_circles() => Ending::Looping { at: spot },
             Some(read) => self.failed(read.at, Cause::polling(self.machine, read)),
             None if can_wake => Ending::Idle { at: spot },
             None => self.failed(at, Cause::Hangs),
@@ -240,7 +283,9 @@ impl<'a> Boot<'a> {
         match stop {
             Stop::Breakpoint(_) => Ending::Entry,
             // LR holds all ones after reset.
-            Stop::Fault { at, address, .. } if address.unwrap_or(at).0 >= u32::MAX - 1 => {
+            Stop::Fault { at, address, .. }
+                if address.unwrap_or(at).0 >= u32::MAX - 1 && self.world.activity.has_unwound() =>
+            {
                 Ending::Returned
             }
             Stop::Fault { fault: Fault::NoCode, at, .. } => {
@@ -272,6 +317,10 @@ impl<'a> Boot<'a> {
             self.leave_handlers();
         }
         let (snapshot, instructions) = (self.machine.snapshot(), self.machine.instructions());
+        let mut helps = std::mem::take(&mut self.helper.given);
+        helps.extend(
+            self.world.programmed.map(|at| Help::Programmed { at: Spot::new(self.machine, at) }),
+        );
         let start_up = self.world.stores.replace(Stores::default());
         if !has_stopped {
             self.world.run(self.machine, AFTERWARDS);
@@ -284,7 +333,7 @@ impl<'a> Boot<'a> {
         Booted {
             initialised: runs(start_up),
             stored_later: runs(self.world.stores.take()),
-            helps: std::mem::take(&mut self.helper.given),
+            helps,
             snapshot,
             ending,
             instructions,

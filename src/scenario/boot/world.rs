@@ -7,8 +7,10 @@ use rustc_hash::FxHashMap;
 use super::activity::{Activity, Read};
 use super::stores::Stores;
 use crate::image::Address;
-use crate::isa::Register;
-use crate::machine::{Access, Chip, Control, Exception, Hooks, Limits, Machine, Stop, System};
+use crate::isa::{Fault, Register};
+use crate::machine::{
+    Access, Chip, Control, Exception, Hooks, Kind, Limits, Machine, Stop, System,
+};
 use crate::scenario::{Stub, StubSite};
 use crate::timing::Cycles;
 
@@ -34,6 +36,8 @@ pub struct World<'a> {
     pub pacemaker: Option<Address>,
     /// This turn has had its tick, whose handler comes back to the breakpoint.
     is_paced: bool,
+    /// The first instruction that stored to flash.
+    pub programmed: Option<Address>,
     /// By instruction and register.
     answers: FxHashMap<(Address, Address), Answer>,
     /// Registers with no model read back what was written, as most registers do.
@@ -52,6 +56,7 @@ impl<'a> World<'a> {
             activity: Activity::default(),
             stores: None,
             pacemaker: None,
+            programmed: None,
             is_paced: false,
             answers: FxHashMap::default(),
             written: FxHashMap::default(),
@@ -112,6 +117,14 @@ impl<'a> World<'a> {
                     return Some(stop);
                 }
                 Stop::Breakpoint(at) => self.pass(machine, at),
+                // Some kernels call with interrupts masked, and serve the call in the fault handler.
+                Stop::Fault { fault: Fault::MaskedSupervisorCall, .. }
+                    if machine.would_preempt(Exception::HARD_FAULT) =>
+                {
+                    if let Err(stop) = machine.enter_exception(self, Exception::HARD_FAULT) {
+                        return Some(stop);
+                    }
+                }
                 // A core may wake for no reason, so firmware that sleeps checks again.
                 Stop::Sleeping | Stop::Hook => {}
                 _ => return Some(stop),
@@ -124,6 +137,9 @@ impl<'a> World<'a> {
         if let Some(stub) = self.stub(StubSite::Function(at)) {
             if let Some(result) = result_of(stub) {
                 machine.registers_mut().general[0] = result;
+                if stub.returns_float {
+                    machine.registers_mut().single[0] = result;
+                }
             }
             machine.elapse(stub.cost);
             machine.set_pc(Address::of_code(machine.register(Register::LR)));
@@ -144,9 +160,12 @@ impl Hooks for World<'_> {
             return Control::Stop;
         }
         self.is_paced &= self.pacemaker != Some(start);
-        self.activity.block(start);
         self.stores.iter_mut().for_each(Stores::begin_block);
         Control::Continue
+    }
+
+    fn branched(&mut self, target: Address) {
+        self.activity.block(target);
     }
 
     fn call(&mut self, at: Address, _: Address, _: Address) -> Control {
@@ -166,6 +185,9 @@ impl Hooks for World<'_> {
     }
 
     fn store(&mut self, access: Access) -> Control {
+        if self.programmed.is_none() && self.chip.map.kind_at(access.address) == Kind::Flash {
+            self.programmed = Some(access.at);
+        }
         self.activity.store(access.address, access.value);
         self.stores.iter_mut().for_each(|stores| stores.store(access));
         Control::Continue
@@ -183,6 +205,7 @@ impl Hooks for World<'_> {
     }
 
     fn device_write(&mut self, _: Address, register: Address, mask: u32, value: u32) -> Control {
+        self.activity.has_written_device |= !System::owns(register);
         if !System::owns(register) && !self.chip.peripherals.devices.describes(register) {
             let old = self.written.entry(register).or_default();
             *old = *old & !mask | value & mask;

@@ -1,0 +1,93 @@
+/* Brings up the Nordic, Microchip, NXP and TI chips in the order that their SystemInit and drivers
+   do. On a bare core there is only the tick. */
+#include "board.h"
+
+static void set_up(void) {
+#if defined nrf51822 || defined nrf52840
+    /* Errata are chosen by the chip's revision. */
+    if (REG(0xf0000fe0) == 1) REG(0x40000504) = 0xc007ffdf;
+    REG(0x40000100) = 0;
+    REG(0x40000000) = 1;
+    AWAIT(REG(0x40000100));
+    REG(0x40000518) = 1;
+    REG(0x40000008) = 1;
+    AWAIT(REG(0x40000418) == (BIT(16) | 1));
+    AWAIT(REG(0x4001e400));
+    REG(0x4000251c) = 'a';
+    AWAIT(REG(0x4000211c) == 1);
+    REG(0x50000508) = BIT(3);
+    if (REG(0x50000504) != BIT(3)) unexpected();
+    REG(0x40011000) = 1;
+    AWAIT(REG(0x40011504) > 3277);
+#elif defined samd21
+    REG(0x41004004) |= 1 << 1;
+    REG16(0x40000814) = 0x060e;
+    AWAIT(REG(0x4000080c) & BIT(1));
+    REG8(0x40000c00) = 1;
+    AWAIT(!(REG8(0x40000c00) & 1) && !(REG8(0x40000c01) & BIT(7)));
+    REG(0x40000c04) = 1 | 5 << 8 | BIT(16);
+    REG(0x4000082c) = 1465;
+    REG16(0x40000824) = BIT(1) | BIT(2);
+    AWAIT((REG(0x4000080c) & 0xd0) == 0xd0);
+    REG(0x40000c08) = 0;
+    REG(0x40000c04) = 0 | 7 << 8 | BIT(16);
+    /* Another generator is set up after the core's, through the same two registers. */
+    REG(0x40000c08) = 3 | 8 << 8;
+    REG(0x40000c04) = 3 | 6 << 8 | BIT(16);
+    AWAIT(!(REG8(0x40000c01) & BIT(7)));
+    REG(0x42000800) = 1;
+    AWAIT(!(REG(0x42000800) & 1) && !REG(0x4200081c));
+    AWAIT(REG8(0x42000818) & 1);
+    AWAIT(REG8(0x42004018) & 1);
+#elif defined sam3x8e
+    REG(0x400e0a00) = REG(0x400e0c00) = 4 << 8;
+    REG(0x400e0620) = 0x370809;
+    AWAIT(REG(0x400e0668) & BIT(0));
+    REG(0x400e0620) = 0x1370809;
+    AWAIT(REG(0x400e0668) & BIT(16));
+    REG(0x400e0628) = BIT(29) | 13 << 16 | 0x3f << 8 | 1;
+    AWAIT(REG(0x400e0668) & BIT(1));
+    REG(0x400e0630) = 1 << 4 | 2;
+    AWAIT(REG(0x400e0668) & BIT(3));
+    REG(0x400e1a54) = BIT(15);
+    REG(0x400e0610) = BIT(8);
+    if (!(REG(0x400e0618) & BIT(8))) unexpected();
+    AWAIT(REG(0x400e0814) & BIT(1));
+    AWAIT(REG(0x400c0030) & BIT(24));
+#elif defined lpc1768
+    REG(0x400fc1a0) = BIT(5);
+    AWAIT(REG(0x400fc1a0) & BIT(6));
+    REG(0x400fc104) = 3;
+    REG(0x400fc10c) = 1;
+    REG(0x400fc084) = 5 << 16 | 99;
+    for (uint32_t control = 1; control <= 3; control += 2) {
+        REG(0x400fc080) = control;
+        REG(0x400fc08c) = 0xaa;
+        REG(0x400fc08c) = 0x55;
+        AWAIT((REG(0x400fc088) >> 24) == (4 | control));
+    }
+    REG(0x400fc000) = (REG(0x400fc000) & 0xfff) | 4 << 12;
+    AWAIT(REG(0x4000c014) & BIT(5));
+    AWAIT(REG(0x40034004) & BIT(31));
+#elif defined cc2650 || defined cc2652
+    REG(0x40082138) = 1;
+    AWAIT(REG(0x4008214c) & 1);
+    REG(0x40082048) = 1;
+    REG(0x60082028) = 1;
+    AWAIT(REG(0x40082028) & BIT(1));
+    REG(0x40034004) = 1;
+    AWAIT((REG(0x40034000) & 0xb) == 1);
+    AWAIT(!(REG(0x40001018) & BIT(5)));
+    REG(0x400220b0) = BIT(6);
+    if (REG(0x40022080) != BIT(6)) unexpected();
+#endif
+}
+
+int main(void) {
+    set_up();
+#ifndef nrf51822
+    start_tick(16000000);
+    delay(100);
+#endif
+    for (;;) step();
+}
