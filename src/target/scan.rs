@@ -33,6 +33,8 @@ struct Scanner<'a> {
     visited: FxHashSet<Address>,
     /// The registers that hold a constant, along the run in hand.
     constants: [Option<u32>; 16],
+    /// How many instructions of an IT block are still to come.
+    conditional: u32,
 }
 
 impl Scan {
@@ -44,6 +46,7 @@ impl Scan {
             pending: tables.flat_map(|table| table.entries.iter().flatten().copied()).collect(),
             visited: FxHashSet::default(),
             constants: [None; 16],
+            conditional: 0,
         };
         scanner.drain();
         // Constructors and virtual functions are reached through tables. Data can look like such
@@ -69,7 +72,7 @@ impl Scanner<'_> {
 
     fn drain(&mut self) {
         while let Some(start) = self.pending.pop() {
-            self.constants = [None; 16];
+            (self.constants, self.conditional) = ([None; 16], 0);
             let mut next = Some(start);
             while let Some(at) = next.filter(|_| self.found.instructions < MOST_INSTRUCTIONS) {
                 next = self.step(at);
@@ -88,12 +91,14 @@ impl Scanner<'_> {
     fn step(&mut self, at: Address) -> Option<Address> {
         let first = self.halfword(at).filter(|_| self.visited.insert(at))?;
         self.found.instructions += 1;
+        let may_be_skipped = self.conditional > 0;
+        self.conditional = self.conditional.saturating_sub(1);
         if first < 0xe800 {
-            return self.narrow(at, first).then(|| at.plus(2));
+            return (self.narrow(at, first) || may_be_skipped).then(|| at.plus(2));
         }
         let second = self.halfword(at.plus(2))?;
         self.classify(first, second);
-        self.wide(at, first, second).then(|| at.plus(4))
+        (self.wide(at, first, second) || may_be_skipped).then(|| at.plus(4))
     }
 
     fn narrow(&mut self, at: Address, code: u32) -> bool {
@@ -124,7 +129,11 @@ impl Scanner<'_> {
                 self.found.v7 += 1;
                 self.pending.push(pc.plus((code >> 3 & 0x40) | (code >> 2 & 0x3e)));
             }
-            0xbf00..=0xbfff => self.found.v7 += usize::from(code & 15 != 0),
+            0xbf00..=0xbfff if code & 15 == 0 => {}
+            0xbf00..=0xbfff => {
+                self.found.v7 += 1;
+                self.conditional = 4 - code.trailing_zeros();
+            }
             0xbd00..=0xbdff | 0xde00..=0xdeff => return false,
             0xd000..=0xddff => self.pending.push(pc.plus(signed(code << 1, 9))),
             0xe000.. => {

@@ -149,6 +149,7 @@ fn the_core_is_inferred_from_attributes_or_instructions() {
     );
     assert_eq!(of(&[0xfbb0, 0xf0f1]), "cortex-m3", "udiv");
     assert_eq!(of(&[0xfa80, 0xf041]), "cortex-m4", "uadd8");
+    assert_eq!(of(&[0xbfb8, 0xe7fd, 0xfa80, 0xf041]), "cortex-m4", "it lt, blt, uadd8");
     assert_eq!(of(&[0xee30, 0x0a20]), "cortex-m4", "vadd.f32");
 }
 
