@@ -191,7 +191,7 @@ fn region(name: &str, node: &Node, all: &[(String, Node)]) -> Result<Region, Loc
         kind: whole.require("kind")?.choice("flash, ram or device")?,
         alias_of: original.map(|node| node.require("start")?.word().map(Address)).transpose()?,
     };
-    let expected = if region.size == 0 || (region.start.0 | region.size) % 4 != 0 {
+    let expected = if region.size == 0 || !(region.start.0 | region.size).is_multiple_of(4) {
         "a start and a size in whole words"
     } else if region.end() > 1 << 32 {
         "memory that ends within the address space"

@@ -27,11 +27,6 @@ impl Bits {
     pub const fn placed(self, value: u32) -> u32 {
         (value << self.low_bit) & self.mask()
     }
-
-    /// The byte that holds the lowest bit.
-    pub const fn first_byte(self) -> Address {
-        self.address.plus(self.low_bit / 8)
-    }
 }
 
 #[derive(Clone, Debug)]

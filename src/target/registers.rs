@@ -84,7 +84,7 @@ impl Layout {
             }
             let offset = definition.offset.wrapping_add(index.wrapping_mul(definition.step));
             let address = peripheral.base.plus(offset);
-            if address.0 % (definition.bits / 8) != 0 {
+            if !address.0.is_multiple_of(definition.bits / 8) {
                 let aligned = "an address that is a multiple of the register's size";
                 return Err(node.wrong(Mistake::expected(aligned, address.to_string())));
             }
