@@ -1,6 +1,7 @@
 //! One module per command. Each returns data and formats nothing.
 
 mod deadline;
+pub mod init;
 pub mod profile;
 pub mod replay;
 mod stress;

@@ -86,7 +86,7 @@ pub(super) struct IterationFlags {
     until: Option<String>,
     /// Start at ENTRY with the image loaded, without running the start-up code
     #[arg(long)]
-    no_boot: bool,
+    pub no_boot: bool,
     /// Which globals are free [default: boot for a sequence, otherwise live]
     #[arg(long, value_name = "MODE")]
     state: Option<StateMode>,
@@ -95,7 +95,7 @@ pub(super) struct IterationFlags {
     inputs: Vec<String>,
     /// A function, or svc:N, that does nothing and costs nothing
     #[arg(long = "stub", value_name = "SYMBOL|svc:N")]
-    stubs: Vec<String>,
+    pub stubs: Vec<String>,
 }
 
 /// What a search may spend.
@@ -131,13 +131,13 @@ pub(super) struct OutputFlags {
 #[derive(Args)]
 pub(super) struct Question {
     /// An ELF, Intel HEX, S-record or raw binary file
-    firmware: PathBuf,
+    pub firmware: PathBuf,
     /// A symbol, symbol+offset, an address or file.c:line
-    entry: String,
+    pub entry: String,
     #[command(flatten)]
-    iteration: IterationFlags,
+    pub iteration: IterationFlags,
     #[command(flatten)]
-    chip: ChipFlags,
+    pub chip: ChipFlags,
     #[command(flatten)]
     pub effort: EffortFlags,
     #[command(flatten)]

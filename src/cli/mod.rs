@@ -6,6 +6,7 @@ mod completions;
 mod error;
 mod flags;
 mod gate;
+mod init;
 mod output;
 mod parsers;
 mod replay;
@@ -45,6 +46,8 @@ enum Command {
     Stress(stress::Arguments),
     /// Run a benchmark file and count its cycles
     Replay(replay::Arguments),
+    /// List the likely control loops and handlers; with an entry, draft an environment file
+    Init(init::Arguments),
     /// List the built-in chips and cores
     Targets(targets::Arguments),
     /// Print the JSON Schema of a file format, for editors
@@ -59,6 +62,7 @@ impl Command {
             Self::Wcet(arguments) => arguments.run(),
             Self::Stress(arguments) => arguments.run(),
             Self::Replay(arguments) => arguments.run(),
+            Self::Init(arguments) => arguments.run(),
             Self::Targets(arguments) => arguments.run(),
             Self::Schema(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),

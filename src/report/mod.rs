@@ -6,6 +6,7 @@
 mod costs;
 mod doubts;
 mod html;
+mod init;
 mod inputs;
 mod listing;
 mod page;
@@ -21,6 +22,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+pub use init::{CandidatesReport, DraftReport};
 pub use page::Page;
 pub use replay::{ReplayReport, Tracer};
 pub use subject::Subject;

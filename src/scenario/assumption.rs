@@ -34,9 +34,9 @@ pub enum Assumption {
         "the image has no vector table, so start-up was not run and the stack is at the end of RAM"
     )]
     NoVectorTable,
-    #[error("the entry starts from the state after start-up, which {0}")]
+    #[error("{0}, and the entry starts from that state")]
     Settled(String),
-    #[error("during start-up, {0}")]
+    #[error("{0}")]
     BootHelp(String),
     #[error("the clock of {hz} Hz rests on a crystal of {crystal_hz} Hz; --clock sets another")]
     Crystal { hz: u64, crystal_hz: u64 },
@@ -82,9 +82,7 @@ pub enum Assumption {
     PartialSurvey,
     #[error("no interrupt preempts an iteration; the enabled handlers left out are {0}")]
     HandlersLeftOut(List),
-    #[error(
-        "no code runs between iterations, because start-up's code does not come back to the entry"
-    )]
+    #[error("no other code runs between iterations, because no caller comes back to the entry")]
     Reentered,
     #[error(
         "the caller waits for {0} between iterations, so it is raised until the entry is reached"

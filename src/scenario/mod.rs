@@ -18,6 +18,7 @@ mod iteration;
 mod loops;
 mod names;
 mod options;
+mod polls;
 mod prelude;
 mod program;
 mod question;
@@ -29,6 +30,8 @@ mod stimulus;
 mod stubs;
 mod summary;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 pub use allowed::{Allowed, Order, constant, joined, low_mask};
@@ -36,6 +39,7 @@ pub use assumption::Assumption;
 pub use error::ScenarioError;
 pub use input::{Cell, Input, InputId, Output, Part, Place, Role};
 pub use iteration::{Breach, End, Iteration, Observer, Overhead};
+pub use loops::loops_of;
 pub use options::{Options, StateMode};
 pub use prelude::{Action, Delivery, interrupt_named};
 pub use question::{Between, Scenario, Shape};

@@ -16,6 +16,7 @@ use crate::target::Target;
 use crate::timing::Cycles;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Where an iteration ends.
@@ -138,6 +139,16 @@ impl Scenario {
             [leaf] if leaf.address == address => leaf.name.clone(),
             _ => self.names().of_bytes(address, size).name,
         }
+    }
+
+    /// The peripheral and system registers that the entry was seen to read, and those it writes.
+    pub fn registers_touched(&self) -> [&BTreeSet<Address>; 2] {
+        [&self.survey.entry.registers_read, &self.survey.entry.registers_written]
+    }
+
+    /// Whether the entry was seen to load from this input's place in memory.
+    pub fn is_seen_read(&self, input: &Input) -> bool {
+        input.place.bytes().is_some_and(|(start, size)| self.survey.entry.loaded.meets(start, size))
     }
 
     pub(super) fn program(&self) -> Program<'_> {

@@ -3,5 +3,8 @@
 mod bad_input;
 mod deadlines;
 mod html;
+mod init;
 mod output;
+mod programs;
+mod replay;
 mod support;

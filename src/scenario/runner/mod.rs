@@ -104,6 +104,7 @@ impl<'s> Runner<'s> {
 
     pub fn iterate<O: Observer>(&mut self, stimulus: &Stimulus, observer: &mut O) -> Iteration {
         self.books.ports.clear();
+        self.books.ticks_taken = 0;
         if let Err(end) = self.prepare(stimulus, observer) {
             let end = End::NotReached(Box::new(end));
             let (cycles, waiting) = (Cycles(0), Cycles(0));
@@ -211,7 +212,9 @@ impl<'s> Runner<'s> {
                 ended
             }
             Action::Elapse(time) => {
-                let ticks = self.scenario.ticks_in(self.carried.elapsed, *time);
+                let due = self.scenario.ticks_in(self.carried.elapsed, *time);
+                // Ticks that the caller waited for are part of the period.
+                let ticks = due.saturating_sub(std::mem::take(&mut self.books.ticks_taken));
                 self.carried.elapsed += *time;
                 self.machine.elapse(*time - std::mem::take(&mut self.carried.spent));
                 (0..ticks)

@@ -17,6 +17,8 @@ pub struct Books {
     /// The last word written to each register that a latched output is in.
     pub latched: Vec<(Address, u32)>,
     pub delivering: Option<Delivery>,
+    /// How often SysTick's handler has run since the last iteration, outside a prelude.
+    pub ticks_taken: u64,
     /// A hash of loads and stores, while the run is being watched for a stall.
     pub digest: Option<u64>,
 }
@@ -166,7 +168,9 @@ impl<O: Observer, const COUNTED: bool> Hooks for World<'_, O, COUNTED> {
         stub.is_some()
     }
 
-    fn exception_entered(&mut self, _: Exception) -> Control {
+    fn exception_entered(&mut self, exception: Exception) -> Control {
+        self.books.ticks_taken +=
+            u64::from(exception == Exception::SYS_TICK && self.handling.is_none());
         self.books.turns.call(None);
         Control::Continue
     }

@@ -41,6 +41,9 @@ impl Pointees {
     /// Adds `other`'s members. `widen` takes one close to a present member for a step of it.
     pub fn absorb(&mut self, other: &Self, widen: bool) {
         self.open |= other.open;
+        if self.known == other.known {
+            return;
+        }
         let present = self.known.len();
         for &new in &other.known {
             let distance = |old: &Pointee| old.address.0.abs_diff(new.address.0);
@@ -54,7 +57,9 @@ impl Pointees {
                 _ => self.open = true,
             }
         }
-        self.known.sort_unstable();
+        if self.known.len() > present {
+            self.known.sort_unstable();
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::isa::{
 use crate::machine::Kind;
 use crate::scenario::program::{Extent, Program};
 use crate::value::{Domain, forward_domain};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// The most entries of a table of pointers that are looked at.
@@ -19,6 +19,9 @@ const LONGEST_TABLE: usize = 256;
 const LONGEST_UNNAMED_TABLE: u32 = 8;
 /// An indexed store of one of more pointers than this is a copy of memory.
 const MOST_SPREAD: usize = 4;
+/// Through a pointer with more possible values than this, no further pointers are learnt: a heap
+/// would otherwise make everything point at everything.
+const MOST_FOLLOWED: usize = 12;
 /// How much of the stack above its pointer a function's own slots may take.
 const LARGEST_FRAME: u32 = 0x1000;
 
@@ -61,6 +64,9 @@ pub struct Stepper<'a> {
     slots: BTreeMap<u32, Guess>,
     is_push: bool,
     extents: FxHashMap<Address, Option<Extent>>,
+    /// What each indexed load gives. What is stored later is seen by the next reading.
+    tables: FxHashMap<Address, Pointees>,
+    noted: FxHashSet<(Pointee, Guess)>,
 }
 
 impl<'a> Stepper<'a> {
@@ -76,6 +82,8 @@ impl<'a> Stepper<'a> {
             slots: BTreeMap::new(),
             is_push: false,
             extents: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            noted: FxHashSet::default(),
         }
     }
 
@@ -139,6 +147,22 @@ impl<'a> Stepper<'a> {
                 table.take_while(is_entry).collect()
             }
         }
+    }
+
+    fn behind(&mut self, pointee: Pointee) -> Pointees {
+        if !pointee.indexed {
+            return self.contents(self.program.resolve(pointee.address));
+        }
+        if let Some(known) = self.tables.get(&pointee.address) {
+            return known.clone();
+        }
+        let mut found = Pointees::default();
+        for word in self.words(pointee) {
+            self.words_seen += 8;
+            found.absorb(&self.contents(word), false);
+        }
+        self.tables.insert(pointee.address, found.clone());
+        found
     }
 
     /// The pointers that may be in one word of memory.
@@ -228,7 +252,8 @@ impl Processor for Stepper<'_> {
             }
         }
         let pointees = self.follow(address);
-        let open = pointees.open || pointees.known.is_empty() || size != Size::Word;
+        let is_vague = pointees.known.len() > MOST_FOLLOWED;
+        let open = is_vague || pointees.open || pointees.known.is_empty() || size != Size::Word;
         let mut found = Pointees { open, ..Pointees::default() };
         let mut source = Source::None;
         for &pointee in &pointees.known {
@@ -248,12 +273,10 @@ impl Processor for Stepper<'_> {
                 }
                 _ => {}
             }
-            if size == Size::Word && self.program.word(at).is_some() {
-                for word in self.words(pointee) {
-                    let contents = self.contents(word);
-                    self.words_seen += 1 + contents.known.len();
-                    found.absorb(&contents, false);
-                }
+            if size == Size::Word && !is_vague && self.program.word(at).is_some() {
+                let contents = self.behind(pointee);
+                self.words_seen += 8 + contents.known.len();
+                found.absorb(&contents, false);
             }
         }
         // A variable that is zero now is more likely a number than a pointer that stays null.
@@ -270,7 +293,10 @@ impl Processor for Stepper<'_> {
                 return Ok(());
             }
         }
-        for pointee in self.follow(address).known {
+        let pointees = self.follow(address).known;
+        let is_vague = pointees.len() > MOST_FOLLOWED;
+        self.words_seen += 4 * pointees.len();
+        for pointee in pointees {
             let at = self.program.resolve(pointee.address);
             match self.program.kind(at) {
                 _ if is_in_frame(at.0) => {}
@@ -284,8 +310,8 @@ impl Processor for Stepper<'_> {
                         self.footprint.note_store(at, size.bytes());
                         self.note_counter(at, value);
                     }
-                    if size == Size::Word {
-                        self.note_pointer(pointee, value);
+                    if size == Size::Word && self.noted.insert((pointee, value)) {
+                        self.note_pointer(pointee, if is_vague { Guess::UNKNOWN } else { value });
                     }
                 }
                 _ => {}

@@ -14,8 +14,8 @@ use crate::value::Domain;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Instructions in one reading of the whole program. A 100 KB image takes some hundred thousand.
-const MOST_STEPS: usize = 4_000_000;
+/// Instructions in one reading of the whole program, with a share for the words looked at.
+const MOST_STEPS: usize = 3_000_000;
 /// After this many sets of arguments, a function is only read again for new pointers to RAM.
 const MANY_CONTEXTS: usize = 16;
 const MOST_CONTEXTS: usize = 256;
@@ -25,6 +25,7 @@ const DEEPEST_RETURN: usize = 32;
 const STACK_ARGUMENTS: u32 = 4;
 /// After this many visits a block widens as a loop's head does, so that every reading ends.
 const PATIENCE: u32 = 24;
+const LONGEST_VIRTUAL_TABLE: u32 = 128;
 const SP: usize = Register::SP.index();
 const LR: usize = Register::LR.index();
 /// What a call may change.
@@ -238,8 +239,12 @@ impl<'a, 'code> Walk<'a, 'code> {
             None => self.stepper.follow(target).known.iter().map(|to| to.address.0).collect(),
         };
         callees.retain(|&callee| self.program.is_code(callee));
-        let results = callees.into_iter().map(|callee| self.call(Address::of_code(callee), frame));
-        let results: Vec<_> = results.collect();
+        let is_virtual = callees.len() > 1;
+        let mut results = Vec::new();
+        for callee in callees {
+            let narrowed = is_virtual.then(|| self.with_receivers(callee, frame)).flatten();
+            results.push(self.call(Address::of_code(callee), narrowed.as_ref().unwrap_or(frame)));
+        }
         // A callee that is handed a slot's address may change any slot.
         let guesses = &mut self.stepper.guesses;
         let points_here = |guess: &Guess| {
@@ -257,6 +262,22 @@ impl<'a, 'code> Walk<'a, 'code> {
             let joined = after.reduce(|a, b| guesses.join(a, b, false));
             frame.general[register] = joined.unwrap_or_default();
         }
+    }
+
+    /// The frame with only those objects in r0 whose virtual table has `method`, if any has.
+    fn with_receivers(&mut self, method: u32, frame: &Frame) -> Option<Frame> {
+        let program = self.program;
+        let has_method = |object: Address| {
+            let table = Address(program.word(object).unwrap_or(0));
+            let entries =
+                (0..LONGEST_VIRTUAL_TABLE).map_while(|index| program.word(table.plus(4 * index)));
+            entries.take_while(|&entry| program.is_code(entry)).any(|entry| entry == method)
+        };
+        let mut receivers = self.stepper.guesses.pointees(frame.general[0]);
+        receivers.known.retain(|one| one.indexed || has_method(one.address));
+        let mut frame = (!receivers.known.is_empty()).then(|| frame.clone())?;
+        frame.general[0] = self.stepper.guesses.among(receivers);
+        Some(frame)
     }
 
     fn call(&mut self, callee: Address, caller: &Frame) -> [Guess; 5] {

@@ -1,0 +1,82 @@
+//! What one entry reads, writes and waits for, as a draft environment needs it.
+
+use crate::environment::ValueType;
+use crate::image::Address;
+use crate::machine::Kind;
+use crate::scenario::{Polling, Role, Scenario};
+use crate::target::Rule;
+
+/// Something that the entry reads or writes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signal {
+    /// As an environment's `at` names it.
+    pub at: String,
+    pub value_type: ValueType,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    pub arguments: Vec<Signal>,
+    /// Registers and fields that only the world decides.
+    pub registers: Vec<Signal>,
+    /// Registers whose model decides some bits, which a declaration would override.
+    pub modelled: Vec<String>,
+    /// Variables that enabled handlers write.
+    pub shared: Vec<Signal>,
+    pub outputs: Vec<Signal>,
+    pub waits: Vec<Polling>,
+}
+
+/// `scenario` should have live state, so that probing reaches more of the code.
+pub fn findings(scenario: &Scenario, should_stop: &(dyn Fn() -> bool + Sync)) -> Findings {
+    let mut found = Findings { waits: scenario.probe_waits(should_stop), ..Findings::default() };
+    for input in &scenario.inputs {
+        let signal = Signal { at: input.name.clone(), value_type: input.value_type() };
+        match input.role {
+            Role::Argument if input.place.address().is_none() => found.arguments.push(signal),
+            Role::HandlerWritten if scenario.is_seen_read(input) => found.shared.push(signal),
+            _ => {}
+        }
+    }
+    let is_peripheral = |word: &&Address| scenario.start.map().kind_at(**word) == Kind::Device;
+    let [read, written] = scenario.registers_touched();
+    for &word in read.iter().filter(is_peripheral) {
+        let fields = input_fields(scenario, word);
+        let open = scenario.start.peripherals().devices.outside_mask(word);
+        if fields.is_empty() && open != 0 {
+            found.modelled.push(register(scenario, word).at);
+        }
+        found.registers.extend(fields);
+    }
+    found.outputs =
+        written.iter().filter(is_peripheral).map(|&word| register(scenario, word)).collect();
+    found
+}
+
+fn unsigned(at: String, bits: u32) -> Signal {
+    Signal { at, value_type: ValueType::new(crate::image::Scalar::Unsigned, bits as u8) }
+}
+
+fn register(scenario: &Scenario, word: Address) -> Signal {
+    match scenario.target.register_at(word) {
+        Some((peripheral, one)) => {
+            unsigned(format!("{}.{}", peripheral.name, one.name), one.place.bits)
+        }
+        None => unsigned(word.to_string(), 32),
+    }
+}
+
+/// The parts of a register that are data from the world, and not status.
+fn input_fields(scenario: &Scenario, word: Address) -> Vec<Signal> {
+    let whole = register(scenario, word);
+    let Some((_, described)) = scenario.target.register_at(word) else { return vec![whole] };
+    let is_data = |rule: &Rule| matches!(rule, Rule::Input | Rule::Stream { .. });
+    if described.rules().all(|(_, rule)| is_data(rule)) {
+        return vec![whole];
+    }
+    let fields = described
+        .fields
+        .iter()
+        .filter(|field| field.place.bits > 1 && field.rule.as_ref().is_some_and(is_data));
+    fields.map(|field| unsigned(format!("{}.{}", whole.at, field.name), field.place.bits)).collect()
+}

@@ -1,0 +1,136 @@
+//! Finds waits by running the entry on random inputs, with registers that stick for a while.
+//!
+//! A wait shows as one instruction loading the same register or shared variable again and again, with
+//! nothing stored but to the stack. One that no run comes to is missed.
+
+use super::loops::loops_around;
+use super::{Observer, Polling, Port, Runner, Scenario, Stimulus, Wait, Waits};
+use crate::image::Address;
+use crate::isa::Size;
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+const RUNS: usize = 96;
+const RUN_INSTRUCTIONS: u64 = 100_000;
+/// This many loads in a row are a wait.
+const STREAK: usize = 12;
+/// How far below the entry's stack pointer its frames are taken to reach.
+const DEEPEST_FRAME: u32 = 0x800;
+
+struct Streaks<'s> {
+    scenario: &'s Scenario,
+    calls: Vec<Address>,
+    counts: FxHashMap<(Vec<Address>, Address), usize>,
+    /// The call sites and then the load, and what it reads.
+    found: BTreeSet<(Vec<Address>, Address)>,
+}
+
+impl Observer for Streaks<'_> {
+    fn call(&mut self, from: Address, _: Address) {
+        self.calls.push(from);
+    }
+
+    fn returned(&mut self, _: Address) {
+        self.calls.pop();
+    }
+
+    fn load(&mut self, at: Address, address: Address, _: Size, _: u32) {
+        let program = self.scenario.program();
+        let address = program.resolve(address);
+        if program.is_device(address) || self.scenario.handler_written(address).is_some() {
+            let key = (self.calls.iter().copied().chain([at]).collect(), address);
+            let count = self.counts.entry(key.clone()).or_default();
+            *count += 1;
+            if *count == STREAK {
+                self.found.insert(key);
+            }
+        }
+    }
+
+    fn store(&mut self, _: Address, address: Address, _: Size, _: u32) {
+        let below = self.scenario.program().stack_pointer().0.wrapping_sub(address.0);
+        // A task's stack is a large global, and the small ones beside it are variables.
+        if below > DEEPEST_FRAME
+            || self
+                .scenario
+                .program()
+                .global_at(address)
+                .is_some_and(|global| self.scenario.image.size_of(global.type_id) <= 64)
+        {
+            self.counts.clear();
+        }
+    }
+}
+
+impl Scenario {
+    /// The waits that some runs come to, by head.
+    pub fn probe_waits(&self, should_stop: &(dyn Fn() -> bool + Sync)) -> Vec<Polling> {
+        let mut runner = Runner::new(self);
+        runner.set_limit(RUN_INSTRUCTIONS);
+        let mut random = fastrand::Rng::with_seed(0);
+        let (mut usual, mut waits) = (BTreeMap::new(), BTreeMap::<Address, Polling>::new());
+        let mut seen = BTreeSet::new();
+        for _ in (0..RUNS).take_while(|_| !should_stop()) {
+            let (calls, counts, found) = Default::default();
+            let mut streaks = Streaks { scenario: self, calls, counts, found };
+            runner.reset();
+            runner.iterate(&self.sticky_stimulus(&usual, &mut random), &mut streaks);
+            for (port, values) in
+                runner.reads().filter(|(port, _)| matches!(port, Port::Register(_)))
+            {
+                usual.entry(port).or_insert(values.first().copied().unwrap_or(0));
+            }
+            for (sites, polled) in
+                streaks.found.into_iter().filter(|found| seen.insert(found.clone()))
+            {
+                let mut around = sites
+                    .iter()
+                    .rev()
+                    .filter_map(|&at| loops_around(&self.program(), at, &[]).pop());
+                let Some(span) = around.next() else { continue };
+                let wait = Wait {
+                    head: span.head,
+                    body: span.blocks().collect(),
+                    variables: Vec::new(),
+                    most_turns: None,
+                };
+                let known =
+                    waits.entry(span.head).or_insert(Polling { wait, registers: Vec::new() });
+                match self.handler_written(polled) {
+                    Some(shared) if !known.wait.variables.contains(&shared) => {
+                        known.wait.variables.push(shared)
+                    }
+                    None if !known.registers.contains(&polled.word()) => {
+                        known.registers.push(polled.word())
+                    }
+                    _ => {}
+                }
+                runner
+                    .set_waits(&waits.values().map(|found| found.wait.clone()).collect::<Waits>());
+            }
+        }
+        waits.into_values().collect()
+    }
+
+    /// Random state, and registers that leave their `usual` values for a stretch of reads.
+    fn sticky_stimulus(&self, usual: &BTreeMap<Port, u32>, random: &mut fastrand::Rng) -> Stimulus {
+        let mut stimulus = Stimulus { state: self.environment.initial[0], ..Stimulus::default() };
+        let share = random.u8(..3);
+        for id in self.ids().filter(|&id| !self.input(id).each_read) {
+            let (input, value) = (self.input(id), random.u64(..) >> random.u32(..64));
+            let is_used = input.place.address().is_none() || self.is_seen_read(input);
+            if is_used && random.u8(..4) < share {
+                stimulus.values.insert(id, input.allowed.nearest(value));
+            }
+        }
+        for (&port, &value) in usual {
+            if random.u8(..3) == 0 {
+                let stuck = [!value, 0, random.u32(..)][random.usize(..3)];
+                let mut reads = vec![value; random.usize(..64) >> random.u32(..7)];
+                reads.extend([stuck; 4 * STREAK].into_iter().chain([value]));
+                stimulus.reads.insert(port, reads);
+            }
+        }
+        stimulus
+    }
+}
