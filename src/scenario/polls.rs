@@ -63,8 +63,11 @@ impl Observer for Streaks<'_> {
 }
 
 impl Scenario {
-    /// The waits that some runs come to, by head.
-    pub fn probe_waits(&self, should_stop: &(dyn Fn() -> bool + Sync)) -> Vec<Polling> {
+    /// The waits that some runs come to, by head, and the registers that those runs read.
+    pub fn probe_waits(
+        &self,
+        should_stop: &(dyn Fn() -> bool + Sync),
+    ) -> (Vec<Polling>, BTreeSet<Address>) {
         let mut runner = Runner::new(self);
         runner.set_limit(RUN_INSTRUCTIONS);
         let mut random = fastrand::Rng::with_seed(0);
@@ -109,7 +112,11 @@ impl Scenario {
                     .set_waits(&waits.values().map(|found| found.wait.clone()).collect::<Waits>());
             }
         }
-        waits.into_values().collect()
+        let registers = usual.keys().filter_map(|port| match port {
+            Port::Register(word) => Some(*word),
+            _ => None,
+        });
+        (waits.into_values().collect(), registers.collect())
     }
 
     /// Random state, and registers that leave their `usual` values for a stretch of reads.

@@ -27,12 +27,11 @@ fn delivered_bytes_go_through_the_real_handler() {
 }
 
 #[test]
-fn a_task_keeps_its_local_across_switches() {
+fn a_task_keeps_its_local_from_turn_to_turn() {
     let bench = bench();
     bench.write("lamp.csv", "brightness\n4\n4\n4\n4\n4\n4\n");
-    let document = bench.json(
-        "replay serial.elf lamp_turn lamp.csv --until lamp_turn --target stm32f103 --stub yield",
-    );
+    let document =
+        bench.json("replay serial.elf lamp_turn lamp.csv --until lamp_turn --target stm32f103");
     let turns: Vec<_> =
         document["iterations"].as_array().unwrap().iter().map(|turn| turn.as_u64()).collect();
     // One more pulse in each turn, until the level is the brightness.

@@ -133,8 +133,8 @@ fn endless_loops(
         // A branch into an error trap is no way out.
         let leaves = |next| {
             let next = graph.block(next);
-            let is_trap =
-                next.successors.iter().all(|&after| graph.block(after).start == next.start);
+            let is_trap = next.tail_calls.is_empty()
+                && next.successors.iter().all(|&after| graph.block(after).start == next.start);
             !span.contains(next.start)
                 && (!is_trap || matches!(next.flow(), Some(Flow::Return { .. })))
         };

@@ -29,7 +29,8 @@ pub struct Findings {
 
 /// `scenario` should have live state, so that probing reaches more of the code.
 pub fn findings(scenario: &Scenario, should_stop: &(dyn Fn() -> bool + Sync)) -> Findings {
-    let mut found = Findings { waits: scenario.probe_waits(should_stop), ..Findings::default() };
+    let (waits, probed) = scenario.probe_waits(should_stop);
+    let mut found = Findings { waits, ..Findings::default() };
     for input in &scenario.inputs {
         let signal = Signal { at: input.name.clone(), value_type: input.value_type() };
         match input.role {
@@ -40,7 +41,7 @@ pub fn findings(scenario: &Scenario, should_stop: &(dyn Fn() -> bool + Sync)) ->
     }
     let is_peripheral = |word: &&Address| scenario.start.map().kind_at(**word) == Kind::Device;
     let [read, written] = scenario.registers_touched();
-    for &word in read.iter().filter(is_peripheral) {
+    for &word in read.union(&probed).filter(is_peripheral) {
         let fields = input_fields(scenario, word);
         let open = scenario.start.peripherals().devices.outside_mask(word);
         if fields.is_empty() && open != 0 {
@@ -74,9 +75,14 @@ fn input_fields(scenario: &Scenario, word: Address) -> Vec<Signal> {
     if described.rules().all(|(_, rule)| is_data(rule)) {
         return vec![whole];
     }
-    let fields = described
-        .fields
-        .iter()
-        .filter(|field| field.place.bits > 1 && field.rule.as_ref().is_some_and(is_data));
-    fields.map(|field| unsigned(format!("{}.{}", whole.at, field.name), field.place.bits)).collect()
+    let (mut signals, mut taken) = (Vec::new(), 0);
+    for field in described.fields.iter().filter(|field| field.place.bits > 1) {
+        if is_data(field.rule.as_ref().unwrap_or(&described.rule))
+            && taken & field.place.mask() == 0
+        {
+            taken |= field.place.mask();
+            signals.push(unsigned(format!("{}.{}", whole.at, field.name), field.place.bits));
+        }
+    }
+    signals
 }
