@@ -87,8 +87,9 @@ pub(super) struct IterationFlags {
     /// Start at ENTRY with the image loaded, without running the start-up code
     #[arg(long)]
     pub no_boot: bool,
-    /// Which globals are free [default: boot for a sequence, otherwise live]
-    #[arg(long, value_name = "MODE")]
+    /// Which globals are free: none (boot), those that the program changes (live), or also those
+    /// that start-up sets (any) [default: boot for a sequence, otherwise live]
+    #[arg(long, value_name = "boot|live|any", hide_possible_values = true)]
     state: Option<StateMode>,
     /// Free or fix an argument, global, field or register: NAME=LOW..HIGH, NAME=VALUE or NAME
     #[arg(long = "input", value_name = "NAME=LOW..HIGH")]

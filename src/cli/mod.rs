@@ -5,7 +5,6 @@
 mod completions;
 mod error;
 mod flags;
-mod gate;
 mod init;
 mod output;
 mod parsers;
@@ -16,10 +15,13 @@ mod stress;
 mod targets;
 mod terminal;
 mod wcet;
+mod worst_case;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::scenario::ScenarioError;
 
 /// Firmware nests calls and loops, and the search follows them by recursion.
 const STACK_BYTES: usize = 256 << 20;
@@ -90,7 +92,10 @@ pub fn run_command_line() -> ExitCode {
     };
     let exit = result.unwrap_or_else(|error| {
         terminal::complain(error.as_ref());
-        Exit::BadInput
+        match error.downcast_ref() {
+            Some(ScenarioError::Boot(cause)) if cause.is_out_of_time() => Exit::Undecided,
+            _ => Exit::BadInput,
+        }
     });
     ExitCode::from(exit as u8)
 }

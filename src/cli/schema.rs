@@ -4,6 +4,7 @@ use clap::{Args, ValueEnum};
 
 use super::{Exit, terminal};
 use crate::environment::Environment;
+use crate::target::Target;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -22,7 +23,7 @@ impl Arguments {
     pub fn run(self) -> miette::Result<Exit> {
         let schema = match self.format {
             Format::Environment => Environment::schema().to_value(),
-            Format::Target => todo!(),
+            Format::Target => Target::schema(),
         };
         terminal::print(format!("{schema:#}\n"))?;
         Ok(Exit::Answered)

@@ -117,6 +117,17 @@ fn a_flag_narrows_a_declared_input_or_adds_one() {
 }
 
 #[test]
+fn the_examples_in_the_manual_are_valid() {
+    let manual = include_str!("../../docs/environment.md");
+    let examples: Vec<&str> =
+        manual.split("```").filter_map(|block| block.strip_prefix("yaml")).collect();
+    assert_eq!(examples.len(), 4);
+    for example in examples {
+        Environment::parse("example.yaml", example.as_bytes()).unwrap();
+    }
+}
+
+#[test]
 fn times_round_to_the_safe_side() {
     let time = |text: &str| text.parse::<Time>().unwrap();
     assert_eq!(time("0.3 ms").floor(Some(72_000_000)), Some(Cycles(21_600)));

@@ -94,6 +94,12 @@ impl Subject<'_> {
     }
 
     pub(super) fn wait(self, found: &WaitFound) -> Note {
+        if found.wait.body.is_empty() {
+            let latency = found
+                .latency
+                .map_or("not counted".to_owned(), |latency| format!("up to {latency} cycles"));
+            return Note::new(format!("{} sleeps: {latency}", self.place(found.wait.head)));
+        }
         let polled = words::list(found.polls.iter().map(|&address| self.datum(address)), 3);
         let timeout = if found.has_timeout { ", with a timeout" } else { "" };
         let text = format!(
@@ -172,7 +178,7 @@ impl Subject<'_> {
     }
 }
 
-fn verdict_word(verdict: Verdict) -> (&'static str, Tone) {
+pub(super) fn verdict_word(verdict: Verdict) -> (&'static str, Tone) {
     match verdict {
         Verdict::Met => ("met", Tone::Good),
         Verdict::Broken => ("broken", Tone::Bad),

@@ -3,6 +3,7 @@
 //! A command's [`Report`] gives its JSON, its benchmark files and a [`Page`]. The page is worded
 //! once, and shown in brief on a terminal and in full as `report.html`.
 
+mod comparison;
 mod costs;
 mod doubts;
 mod html;
@@ -14,6 +15,8 @@ mod replay;
 mod sequence;
 mod subject;
 mod targets;
+#[cfg(test)]
+mod tests;
 mod text;
 mod words;
 mod worst_case;
@@ -22,6 +25,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+pub use comparison::Comparison;
 pub use init::{CandidatesReport, DraftReport};
 pub use page::Page;
 pub use replay::{ReplayReport, Tracer};

@@ -69,7 +69,11 @@ impl WorstCaseReport<'_> {
         })
     }
 
-    fn figures(&self, outcome: &Outcome, [input, bound]: [&str; 2]) -> [Fact; 2] {
+    pub(super) fn heading(&self) -> Page {
+        self.subject.page(&self.sequence.map_or("Worst case".to_owned(), Sequence::title))
+    }
+
+    pub(super) fn figures(&self, outcome: &Outcome, [input, bound]: [&str; 2]) -> [Fact; 2] {
         let subject = self.subject;
         let waits = if outcome.excludes_waits() { ", waits not counted" } else { "" };
         let found = match &outcome.witness {
@@ -153,7 +157,7 @@ impl WorstCaseReport<'_> {
         outcome.reasons.iter().map(|reason| self.subject.reason(reason)).collect()
     }
 
-    fn outcome_json(&self, outcome: &Outcome, figure: &str) -> Value {
+    pub(super) fn outcome_json(&self, outcome: &Outcome, figure: &str) -> Value {
         let cycles = outcome.witness.as_ref().map(|witness| witness.cycles);
         json!({
             "status": outcome.status(),
@@ -202,8 +206,7 @@ impl Report for WorstCaseReport<'_> {
 
     fn page(&self, is_full: bool) -> Page {
         let (subject, worst) = (self.subject, &self.found.worst);
-        let mut page =
-            subject.page(&self.sequence.map_or("Worst case".to_owned(), Sequence::title));
+        let mut page = self.heading();
         page.facts.extend(self.figures(worst, ["worst input", "bound"]));
         let mut reasons = self.reasons(worst);
         if let Some(best) = &self.found.best {

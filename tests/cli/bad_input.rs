@@ -52,7 +52,7 @@ fn names_and_flags() {
         "stress single.elf ladder --iterations 0",
         "stress single.elf ladder --iterations 2 --objective window:3",
         "replay single.elf ladder --show sink",
-        "replay single.elf ladder --show 0x70000000:4",
+        "replay single.elf ladder --target stm32f103 --no-boot --show 0x30000000:4",
     ];
     assert_snapshot!(lines.map(|line| refusal(&bench, line)).concat());
 }

@@ -54,7 +54,7 @@ fn a_worst_case_adds_up_sorts_and_keeps_names_as_text() {
             zoomed: Math.round(parseFloat(callee.getAttribute('width'))),
             byCycles,
             reversed: names(),
-            source: texts('.listing .source').some(text => text.includes('/* </script><img src=x> */')),
+            source: texts('.listing .source').some(text => text.includes('/* <' + '/script><img src=x> */')),
             foreign: all('img, link, [src], [href]').length,
         };";
     let cycles = &found["worst_cycles"];

@@ -47,19 +47,29 @@ fn the_worst_sequence_replays_to_its_count_however_it_is_saved() {
         serde_json::from_str::<serde_json::Value>(&bench.read("result/result.json")).unwrap(),
         found
     );
-    let saved = format!(
-        "\u{feff}Rig 7\n\n{}",
-        bench.read("result/worst.csv").to_uppercase().replace(',', ",0;")
-    );
-    let saved = saved
-        .replacen("TEMP,0", " Temp ", 1)
-        .replace("G,0;", "G;")
-        .replace("STATE,0", "STATE")
-        .replace('\n', "\r\n");
+    let rows =
+        bench.read("result/worst.csv").to_uppercase().replace(',', " ; ").replace('\n', "\r\n");
+    let saved = format!("\u{feff}Rig 7\r\n\r\n{rows}");
     bench.write("saved.csv", saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     for file in ["result/worst.csv", "saved.csv"] {
         assert_eq!(&bench.json(&format!("replay {THERMOSTAT} {file}"))["cycles"], total);
     }
+}
+
+#[test]
+fn several_environments_are_compared() {
+    let bench = Bench::new();
+    bench.write("low.yaml", "inputs: {x: {values: 0}}");
+    bench.write("high.yaml", "inputs: {x: {values: 0x0f0f}}");
+    let line = format!(
+        "wcet {LADDER} --state boot --env low.yaml --env high.yaml --deadline 150 --out result"
+    );
+    assert_snapshot!(bench.run(&line).expect(1));
+    let found: serde_json::Value = serde_json::from_str(&bench.read("result/result.json")).unwrap();
+    let replayed = |file| bench.json(&format!("replay {LADDER} result/{file}"))["cycles"].clone();
+    assert_eq!(found["worst_cycles"], replayed("worst.csv"));
+    assert_eq!(found["environments"][0]["worst_cycles"], replayed("1-low/worst.csv"));
+    assert_eq!(found["environments"][1]["worst_cycles"], found["worst_cycles"]);
 }
 
 #[test]
@@ -76,7 +86,7 @@ fn one_job_and_one_seed_give_the_same_bytes() {
 #[test]
 fn a_failed_write_leaves_earlier_results_whole() {
     let bench = Bench::new();
-    bench.run(&format!("wcet {LADDER} --input x=1 --out result")).expect(0);
+    bench.run(&format!("replay {LADDER} --input x=1 --out result")).expect(0);
     let files = || {
         let entries = std::fs::read_dir(bench.path("result")).unwrap().flatten();
         entries
@@ -84,9 +94,9 @@ fn a_failed_write_leaves_earlier_results_whole() {
             .collect::<std::collections::BTreeMap<_, _>>()
     };
     let before = files();
-    // A limit on file size acts as a full disk: worst.csv fits in it, and report.html does not.
+    // A limit on file size acts as a full disk: report.html does not fit in it.
     let script =
-        format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" wcet {LADDER} --input x=2 --out result");
+        format!("trap '' XFSZ; ulimit -f 2; exec \"$0\" replay {LADDER} --input x=2 --out result");
     let output = bench
         .program("sh", "-c")
         .args([&script, env!("CARGO_BIN_EXE_thumbscrew")])
@@ -105,6 +115,41 @@ fn a_closed_pipe_is_no_error() {
         bench.command(line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     assert_eq!(Ran::new(line, &child.wait_with_output().unwrap()).expect(0).stderr, "");
+}
+
+#[test]
+fn ctrl_c_and_the_timeout_give_what_was_found_so_far() {
+    let bench = Bench::new();
+    let line = "replay single.elf countdown rows --target cortex-m0 --json";
+    let rows = "i\n1\n2000000000\n";
+    assert!(bench.program("mkfifo", "rows").status().unwrap().success());
+    let child = bench.command(line).stdout(Stdio::piped()).spawn().unwrap();
+    // Writing to a pipe waits for its reader, so by now the signal is being caught.
+    bench.write("rows", rows);
+    assert!(
+        bench
+            .program("sh", "-c")
+            .arg(format!("kill -INT {}", child.id()))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let interrupted = Ran::new(line, &child.wait_with_output().unwrap());
+    bench.write("rows.csv", rows);
+    let timed_out = bench.run(&line.replace("rows", "rows.csv --timeout 1s"));
+    for ran in [interrupted, timed_out] {
+        assert_eq!(ran.expect(3).json()["completed"], false);
+    }
+}
+
+#[test]
+fn a_timeout_during_start_up_is_not_bad_input() {
+    let bench = Bench::new();
+    let source = "volatile unsigned n;\n__attribute__((noipa)) void step(void) { n = 0; }\n\
+                  int main(void) { while (n < 5000000) n = n + 1; step(); }";
+    bench.compile("slow", source, "");
+    let ran = bench.run("wcet slow.elf step --target cortex-m0 --timeout 0s").expect(3);
+    assert!(ran.stderr.contains("--timeout"), "{ran}");
 }
 
 #[test]

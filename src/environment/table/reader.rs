@@ -64,27 +64,28 @@ impl TableReader {
         &self.columns
     }
 
-    /// The column with this name, or else with this name in another letter case.
-    pub fn column(&self, name: &str) -> Option<usize> {
-        let exact = self.columns.iter().position(|column| column == name);
-        exact.or_else(|| {
-            self.columns.iter().position(|column| column.to_lowercase() == name.to_lowercase())
-        })
-    }
-
     /// An error about the header.
     pub fn error(&self, cause: impl Display, mend: impl Into<String>) -> TableError {
         let place = format!("{}, row {}", self.file, self.header_line);
         TableError { place, cause: cause.to_string(), mend: mend.into() }
     }
 
-    /// The next row of data. Blank rows, `#` comments and repeats of the header are passed over.
+    /// The next row of data. Blank rows, `#` comments, a row of units and repeats of the header
+    /// are passed over.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, TableError> {
         while self.advance()? {
             let cells = || self.record.iter().map(unguard);
             let is_blank = cells().all(str::is_empty);
-            let is_comment = self.record.as_slice().starts_with("# ");
-            if is_blank || is_comment || cells().eq(&self.columns) {
+            let is_comment =
+                ["# ", "```"].iter().any(|mark| self.record.as_slice().starts_with(mark));
+            let is_unit = |cell: &str| {
+                matches!(cell.as_bytes(), [] | [b'-'] | [b'[' | b'(', .., b']' | b')'])
+                    && !cell
+                        .trim_start_matches(['[', '(', '-'])
+                        .starts_with(|c: char| c.is_ascii_digit())
+            };
+            let is_units = self.line() == self.header_line + 1 && cells().all(is_unit);
+            if is_blank || is_comment || is_units || cells().eq(&self.columns) {
                 continue;
             }
             let row = Row { table: self };
@@ -148,20 +149,6 @@ impl<'a> Row<'a> {
         unguard(self.table.record.get(column).unwrap_or_default())
     }
 
-    /// The cell's one value, or `None` if it is empty.
-    pub fn value(self, column: usize, of: &ValueType) -> Result<Option<u64>, TableError> {
-        let text = self.text(column);
-        if text.is_empty() { Ok(None) } else { self.parse(column, text, of).map(Some) }
-    }
-
-    /// The cell's values, which spaces separate.
-    pub fn values(self, column: usize, of: &ValueType) -> Result<Vec<u64>, TableError> {
-        self.text(column)
-            .split_ascii_whitespace()
-            .map(|text| self.parse(column, text, of))
-            .collect()
-    }
-
     /// The two ends of a cell such as `10..20`, in order, or `None` if it is not a range.
     pub fn range(self, column: usize, of: &ValueType) -> Result<Option<[u64; 2]>, TableError> {
         let Some([low, high]) = Literal::range(self.text(column)) else { return Ok(None) };
@@ -189,7 +176,7 @@ impl<'a> Row<'a> {
         TableError { place, cause: cause.to_string(), mend: mend.into() }
     }
 
-    /// Reads a part of a cell, such as one value of a list, as the file spells its numbers.
+    /// Reads a cell's text, or one value of its list, as the file spells its numbers.
     pub fn parse(self, column: usize, text: &str, of: &ValueType) -> Result<u64, TableError> {
         let plain =
             numbers::plain(text, self.table.layout.mark, of.is_real()).map_err(|Ambiguous| {

@@ -8,12 +8,15 @@ fn reader(bytes: impl Into<Vec<u8>>) -> Result<TableReader, TableError> {
 
 fn read(bytes: impl Into<Vec<u8>>) -> Result<Vec<(i32, f32)>, TableError> {
     let mut table = reader(bytes)?;
-    let (temp, gain) = (table.column("temp").unwrap(), table.column("gain").unwrap());
+    let column = |name: &str| {
+        table.columns().iter().position(|found| found.eq_ignore_ascii_case(name)).unwrap()
+    };
+    let (temp, gain) = (column("temp"), column("gain"));
     let mut rows = Vec::new();
     while let Some(row) = table.next_row()? {
-        let temp = row.value(temp, &ValueType::named("i32").unwrap())?.unwrap();
-        let gain = row.value(gain, &ValueType::named("float").unwrap())?.unwrap();
-        rows.push((temp as i32, f32::from_bits(gain as u32)));
+        let value =
+            |column, of| row.parse(column, row.text(column), &ValueType::named(of).unwrap());
+        rows.push((value(temp, "i32")? as i32, f32::from_bits(value(gain, "float")? as u32)));
     }
     Ok(rows)
 }
@@ -28,6 +31,8 @@ fn files_as_people_save_them_read_as_the_clean_one() {
         clean.replace(',', " | "),
         clean.replace(',', "    "),
         clean.trim_end().to_owned(),
+        clean.replacen('\n', "\n[°C],-\n", 1),
+        format!("```csv\n{clean}```\n"),
         format!("\u{feff}{clean}"),
         format!("Rig 7, temp log\ntemp,in degrees\n\n{clean}"),
         "sep=;\ntemp;gain\n-16;1,5\n1.200;1,125\n".to_owned(),
@@ -72,11 +77,11 @@ fn what_is_wrong_or_ambiguous_is_named() {
 }
 
 #[test]
-fn cells_hold_lists_and_ranges() {
+fn a_cell_can_be_a_range() {
     let mut table = reader("temp,gain\n-2..0x10,1 2  3\n").unwrap();
     let (row, of) = (table.next_row().unwrap().unwrap(), ValueType::named("i8").unwrap());
     assert_eq!(row.range(0, &of).unwrap(), Some([0xfe, 16]));
-    assert_eq!(row.values(1, &of).unwrap(), [1, 2, 3]);
+    assert_eq!(row.range(1, &of).unwrap(), None);
 }
 
 #[test]

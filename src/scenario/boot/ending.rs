@@ -172,6 +172,11 @@ impl BootError {
         Self::new(machine, machine.pc(), Cause::NoVectorTable)
     }
 
+    /// Whether the timeout or Ctrl-C ended start-up, and nothing is known to be wrong with it.
+    pub fn is_out_of_time(&self) -> bool {
+        matches!(self.0.cause, Cause::OutOfTime)
+    }
+
     /// What the user can do about it.
     pub fn mend(&self) -> String {
         let Failure { target, function, cause, .. } = &*self.0;

@@ -1,0 +1,103 @@
+//! What `wcet` and `stress` share: a search in each environment, the deadline, and the exit code.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::Exit;
+use super::error::CommandError;
+use super::flags::{Posed, Question};
+use super::session::{DEFAULT_TIMEOUT, Session};
+use crate::analysis::{Deadline, Objective, Verdict, WorstCase, declared_deadline};
+use crate::environment::Time;
+use crate::report::{Comparison, Sequence, WorstCaseReport};
+use crate::scenario::Scenario;
+use crate::search::Budget;
+
+/// The share of the time for bounding the handlers that can preempt the entry.
+const HANDLERS_SHARE: f64 = 0.3;
+
+#[derive(Args)]
+pub(super) struct WorstCaseFlags {
+    /// An environment file. Give several to compare them
+    #[arg(long, value_name = "FILE")]
+    env: Vec<PathBuf>,
+    /// Exit with 0 if the figure is proved to stay within this, 1 if an input exceeds it, or else 3
+    #[arg(long, value_name = "CYCLES|TIME")]
+    deadline: Option<Time>,
+    #[command(flatten)]
+    question: Question,
+}
+
+impl WorstCaseFlags {
+    /// Every file is read before the first search, so that a mistake in the last is not found late.
+    pub fn run(
+        self,
+        sequence: Option<Sequence>,
+        search: impl Fn(&mut Scenario, &Budget) -> WorstCase,
+    ) -> miette::Result<Exit> {
+        let question = &self.question;
+        let session = Session::start(&question.effort, &question.output, Some(DEFAULT_TIMEOUT))?;
+        let files: Vec<Option<&Path>> = match self.env.as_slice() {
+            [] => vec![None],
+            given => given.iter().map(|file| Some(file.as_path())).collect(),
+        };
+        let posed = files.iter().map(|file| question.pose(*file, sequence.is_some(), &session));
+        let mut posed = posed.collect::<miette::Result<Vec<_>>>()?;
+        let mut results = Vec::new();
+        for (left, posed) in (1..=files.len()).rev().zip(&mut posed) {
+            let budget = session.budget.share(1.0 / left as f64);
+            let deadline = self.deadline(posed, sequence, &budget)?;
+            let found = search(&mut posed.scenario, &budget);
+            let judgement = deadline.map(|deadline| deadline.judge(&posed.scenario, &found.worst));
+            results.push((found, judgement));
+        }
+        let reports =
+            posed.iter().zip(&results).map(|(posed, (found, judgement))| WorstCaseReport {
+                subject: posed.subject(),
+                found,
+                sequence,
+                judgement: judgement.as_ref(),
+            });
+        let reports: Vec<_> = reports.collect();
+        let exit = exit(&reports);
+        match reports.as_slice() {
+            [only] => session.deliver(only)?,
+            several => session.deliver(&Comparison(several))?,
+        }
+        Ok(exit)
+    }
+
+    /// The flag's deadline, or else the environment's if the figure is that of one iteration.
+    fn deadline(
+        &self,
+        posed: &Posed,
+        sequence: Option<Sequence>,
+        budget: &Budget,
+    ) -> miette::Result<Option<Deadline>> {
+        let is_of_one = sequence.is_none_or(|sequence| sequence.objective == Objective::Peak);
+        let declared = declared_deadline(&posed.scenario)?.filter(|_| is_of_one);
+        let Some(time) = self.deadline.or(declared) else { return Ok(None) };
+        let limit = time.floor(posed.scenario.clock_hz).ok_or(CommandError::NoClock(time))?;
+        let budget = budget.share(HANDLERS_SHARE).quietly();
+        Ok(Some(Deadline::new(&posed.scenario, &posed.options, limit, &budget)?))
+    }
+}
+
+fn exit(reports: &[WorstCaseReport]) -> Exit {
+    let any_is = |verdict| {
+        reports
+            .iter()
+            .filter_map(|report| report.judgement)
+            .any(|judgement| judgement.verdict == verdict)
+    };
+    if any_is(Verdict::Broken) {
+        Exit::Broken
+    } else if any_is(Verdict::Undecided)
+        || reports.iter().any(|report| report.found.worst.witness.is_none())
+    {
+        Exit::Undecided
+    } else {
+        Exit::Answered
+    }
+}

@@ -1,0 +1,142 @@
+//! The worst cases of one entry in several environments, side by side.
+//!
+//! The figures at the top hold over all of them: the worst of the inputs, and the highest bound.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::doubts::verdict_word;
+use super::page::{Cell, Content, Page, Section, Table};
+use super::{File, Report, WorstCaseReport, merged};
+use crate::analysis::Verdict;
+use crate::search::Outcome;
+use crate::timing::Cycles;
+
+/// At least two.
+pub struct Comparison<'a>(pub &'a [WorstCaseReport<'a>]);
+
+fn name<'a>(report: &WorstCaseReport<'a>) -> &'a str {
+    report.subject.scenario.environment.file().unwrap_or_default()
+}
+
+fn worst(report: &WorstCaseReport) -> Option<Cycles> {
+    report.found.worst.witness.as_ref().map(|witness| witness.cycles)
+}
+
+impl<'a> Comparison<'a> {
+    /// The first with the worst input.
+    fn dearest(&self) -> &WorstCaseReport<'a> {
+        self.0.iter().rev().max_by_key(|report| worst(report)).unwrap_or(&self.0[0])
+    }
+
+    /// The first whose deadline fares worst.
+    fn tightest(&self) -> &WorstCaseReport<'a> {
+        let rank = |report: &&WorstCaseReport| {
+            let verdict = report.judgement.map(|judgement| judgement.verdict);
+            (
+                verdict == Some(Verdict::Broken),
+                verdict == Some(Verdict::Undecided),
+                verdict.is_some(),
+                worst(report),
+            )
+        };
+        self.0.iter().rev().max_by_key(rank).unwrap_or(&self.0[0])
+    }
+
+    fn overall(&self) -> Outcome {
+        let outcomes = || self.0.iter().map(|report| &report.found.worst);
+        let mut overall = Outcome {
+            witness: self.dearest().found.worst.witness.clone(),
+            bound: outcomes()
+                .map(|outcome| outcome.bound)
+                .collect::<Option<Vec<_>>>()
+                .and_then(|all| all.into_iter().max()),
+            waits: outcomes().flat_map(|outcome| outcome.waits.clone()).collect(),
+            ..Outcome::default()
+        };
+        let worst = worst(self.dearest());
+        let doubtful =
+            outcomes().filter(|outcome| outcome.bound.is_none() || outcome.bound > worst);
+        overall.reasons = doubtful.flat_map(|outcome| outcome.reasons.clone()).collect();
+        overall.reasons.sort();
+        overall.reasons.dedup();
+        overall
+    }
+
+    fn table(&self) -> Table {
+        let figure = |cycles: Option<Cycles>| {
+            cycles.map_or(Cell::text("none"), |cycles| Cell::count(cycles.0))
+        };
+        let rows = self.0.iter().map(|report| {
+            let status = format!("{:?}", report.found.worst.status()).to_lowercase();
+            let verdict =
+                report.judgement.map_or("none", |judgement| verdict_word(judgement.verdict).0);
+            vec![
+                Cell::text(name(report)),
+                figure(worst(report)),
+                figure(report.found.worst.bound),
+                Cell::text(status),
+                Cell::text(verdict),
+            ]
+        });
+        Table::new(&["Environment", "Worst input", "Bound", "Status", "Deadline"], rows, usize::MAX)
+    }
+}
+
+impl Report for Comparison<'_> {
+    fn json(&self) -> Value {
+        let dearest = self.dearest();
+        let each = self.0.iter().map(Report::json).collect::<Value>();
+        let own = json!({ "deadline": self.tightest().json()["deadline"], "environments": each });
+        merged([dearest.json(), dearest.outcome_json(&self.overall(), "worst"), own])
+    }
+
+    /// A terminal shows only the notes of each environment, and those that all share once.
+    fn page(&self, is_full: bool) -> Page {
+        let (dearest, tightest) = (self.dearest(), self.tightest());
+        let mut page = dearest.heading();
+        page.facts.extend(dearest.figures(&self.overall(), ["worst input", "bound"]));
+        page.facts.extend(
+            tightest
+                .judgement
+                .map(|judgement| tightest.subject.verdict(judgement, &tightest.found.worst)),
+        );
+        page.add("Environments", Content::Table(self.table()));
+        let mut pages: Vec<Page> = self.0.iter().map(|report| report.page(is_full)).collect();
+        let has = |page: &Page, wanted: &Section| {
+            page.sections.iter().any(|section| match (&section.content, &wanted.content) {
+                (Content::Notes(a), Content::Notes(b)) => section.title == wanted.title && a == b,
+                _ => false,
+            })
+        };
+        let (first, others) = pages.split_at_mut(1);
+        let shared = first[0]
+            .sections
+            .extract_if(.., |section| others.iter().all(|other| has(other, section)));
+        let shared = Page { sections: shared.collect(), ..Page::default() };
+        for (report, own) in self.0.iter().zip(pages) {
+            for mut section in own.sections.into_iter().filter(|section| !has(&shared, section)) {
+                if let Content::Table(table) = &mut section.content {
+                    table.on_screen = 0;
+                }
+                page.add(format!("{}: {}", name(report), section.title), section.content);
+            }
+        }
+        page.sections.extend(shared.sections);
+        page
+    }
+
+    /// Each environment's files go in a folder of its own, and the dearest's at the top as well.
+    fn files(&self) -> Vec<File> {
+        let mut files = Vec::new();
+        for (number, report) in (1..).zip(self.0) {
+            let stem = Path::new(name(report)).file_stem().unwrap_or_default().to_string_lossy();
+            let moved =
+                |file: File| File::new(format!("{number}-{stem}/{}", file.name), file.bytes);
+            files.extend(report.files().into_iter().map(moved));
+        }
+        files.extend(self.dearest().files());
+        files
+    }
+}
