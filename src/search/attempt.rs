@@ -10,6 +10,7 @@ use super::dag::Dag;
 use super::exits::Exits;
 use super::judge::{Judge, Ruling, Span};
 use super::prove::{Lessons, Prover, Referee};
+use super::space::Space;
 use super::sweep::{LANES, Sweep};
 use super::tally::{Entrant, Tally};
 use super::threads::on_each;
@@ -133,8 +134,9 @@ impl Attempt {
             .as_ref()
             .filter(|_| workers.sweep)
             .and_then(|timed| Sweep::plan(dag, &unfolding.terms, timed, &[], &[]));
-        let sweep_effort = |sweep: &Sweep| {
-            sweep.batches().saturating_mul(sweep.batch_size()) / LANE_STEPS_PER_EFFORT / jobs as u64
+        let sweep = sweep.and_then(|sweep| Some((sweep.space(&unfolding.terms)?, sweep)));
+        let sweep_effort = |(space, sweep): &(Space, Sweep)| {
+            space.batches().saturating_mul(sweep.batch_size()) / LANE_STEPS_PER_EFFORT / jobs as u64
         };
         let sweep = sweep.filter(|sweep| sweep_effort(sweep) <= LONGEST_SWEEP);
         let exits = Mutex::new(exits);
@@ -158,11 +160,11 @@ impl Attempt {
                 .as_ref()
                 .filter(|_| workers.prove)
                 .map(|timed| Prover::new(dag, &unfolding.terms, timed, lessons, asker(&is_over)));
-            let mut climber = (workers.climb && job + 1 == jobs || job > 1)
+            let mut climber = (workers.climb && (job + 1 == jobs || job > 1))
                 .then(|| Climber::new(scenario, span, tally, corpus, judge()));
             let mut exits =
                 (job == 0).then(|| exits.lock().unwrap_or_else(PoisonError::into_inner));
-            let mut scratch = sweep.as_ref().map(Sweep::scratch);
+            let mut scratch = sweep.as_ref().map(|(_, sweep)| sweep.scratch());
             // What each worker has had, scaled by its share, and what all have had.
             let (mut behind, mut spent) = ([0; 4], 0);
             loop {
@@ -171,8 +173,9 @@ impl Attempt {
                 if spent >= most || is_spent() || (is_over() && !is_hopeful) {
                     break;
                 }
-                let is_sweeping =
-                    sweep.as_ref().filter(|sweep| marks.next_batch.load(Relaxed) < sweep.batches());
+                let is_sweeping = sweep
+                    .as_ref()
+                    .filter(|(space, _)| marks.next_batch.load(Relaxed) < space.batches());
                 let shares = [
                     (
                         Task::Exits,
@@ -238,6 +241,24 @@ impl Attempt {
                 spent += used + 1;
             }
         });
+    }
+
+    /// The bound after a brief spell of proving, with no climbing.
+    pub fn tighten(&mut self, scenario: &Scenario, tally: &Tally) -> Option<Weight> {
+        const BRIEFLY: Effort = 4000;
+        let corpus = || Corpus::new(scenario, Span::ONE, 0, &[]);
+        let mut corpora: Vec<Corpus> =
+            std::iter::repeat_with(corpus).take(tally.budget.jobs.max(1)).collect();
+        self.work(
+            scenario,
+            Span::ONE,
+            Workers { climb: false, ..Workers::ALL },
+            tally,
+            &mut corpora,
+            BRIEFLY,
+        );
+        self.settle_exits(scenario, Span::ONE, tally, BRIEFLY / 4);
+        self.exits.is_closed().then(|| self.marks.ceiling.load(Relaxed))
     }
 
     /// Spends up to `most` on the hazards that are neither shown nor refuted.
@@ -322,23 +343,28 @@ struct Umpire<'a> {
 }
 
 impl Umpire<'_> {
-    fn sweep(&mut self, sweep: &Sweep, scratch: &mut super::sweep::Scratch) -> Effort {
+    fn sweep(
+        &mut self,
+        (space, sweep): &(Space, Sweep),
+        scratch: &mut super::sweep::Scratch,
+    ) -> Effort {
         let count = (SLICE * LANE_STEPS_PER_EFFORT).div_ceil(sweep.batch_size());
-        let first = self.marks.next_batch.fetch_add(count, Relaxed).min(sweep.batches());
-        let batches = first..sweep.batches().min(first + count);
+        let first = self.marks.next_batch.fetch_add(count, Relaxed).min(space.batches());
+        let batches = first..space.batches().min(first + count);
         let mut heaviest = (NO_PATH, 0, 0);
         for batch in batches.clone() {
-            let weights = sweep.weigh(batch, scratch);
+            sweep.fill(space, batch, scratch);
+            let weights = sweep.weigh(scratch);
             heaviest = (0..LANES)
                 .map(|lane| (weights[lane], batch, lane))
                 .fold(heaviest, |most, one| if one.0 > most.0 { one } else { most });
         }
         if heaviest.0 > self.to_beat() {
-            self.propose(&sweep.model(heaviest.1, heaviest.2));
+            self.propose(&sweep.model(space, heaviest.1, heaviest.2));
         }
         let swept = batches.end - batches.start;
         if self.marks.batches_done.fetch_add(swept, std::sync::atomic::Ordering::AcqRel) + swept
-            == sweep.batches()
+            == space.batches()
         {
             self.proved(self.to_beat());
         }

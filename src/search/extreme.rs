@@ -176,6 +176,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    pub fn is_unfolded(&self) -> bool {
+        self.attempt.is_some()
+    }
+
     pub fn climb_to_the_end(&mut self, scenario: &Scenario) {
         let (span, tally) = (self.span, self.tally);
         let is_hopeless = self

@@ -24,6 +24,8 @@ pub struct Span {
 }
 
 impl Span {
+    pub const ONE: Self = Self { iterations: 1, window: 1, from_any_state: false };
+
     pub fn figure(&self, iterations: &[Cycles]) -> Cycles {
         let window = self.window.clamp(1, iterations.len().max(1));
         let mut sum: Cycles = iterations.iter().take(window).copied().sum();

@@ -18,8 +18,11 @@ pub mod guard;
 pub mod judge;
 mod outcome;
 pub mod prove;
+pub mod space;
 pub mod sweep;
 pub mod tally;
+#[cfg(test)]
+pub mod tests;
 pub mod threads;
 pub mod unfold;
 pub mod weighted;

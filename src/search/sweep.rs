@@ -4,64 +4,30 @@
 //! computing that time does not depend on, and covers every state of the caches as the bound does.
 
 use super::dag::Dag;
+use super::space::Space;
 use super::weighted::{NO_PATH, Weight, Weighted};
-use crate::value::{Assignment, Binary, Compare, Logic, Node, Range, Term, Terms, Unary};
+use crate::value::{Assignment, Binary, Compare, Logic, Node, Term, Terms, Unary};
 use rustc_hash::FxHashMap;
 use std::array::from_fn;
 
 pub const LANES: usize = 64;
 const MOST_TERMS: usize = 1 << 18;
-const MOST_VALUES: u64 = 1 << 26;
+
 /// Weights are added in 32 bits, where this stands for no path.
 const UNREACHED: i32 = i32::MIN / 2;
 
 type Lanes = [u32; LANES];
 
-/// The values that one variable has to take.
-enum Digit {
-    /// Every pattern of these bits, with the others as in `rest`.
-    Bits {
-        mask: u32,
-        rest: u32,
-    },
-    Listed(Vec<u32>),
-}
-
-impl Digit {
-    fn count(&self) -> u64 {
-        match self {
-            Self::Bits { mask, .. } => 1 << mask.count_ones(),
-            Self::Listed(values) => values.len() as u64,
-        }
-    }
-
-    fn value(&self, index: u64) -> u32 {
-        match *self {
-            Self::Listed(ref values) => values[index as usize],
-            Self::Bits { mut mask, rest } => {
-                let (mut value, mut index) = (rest, index as u32);
-                while mask != 0 {
-                    let (low, run) =
-                        (mask.trailing_zeros(), (mask >> mask.trailing_zeros()).trailing_ones());
-                    let ones = u32::MAX >> (32 - run);
-                    value |= (index & ones) << low;
-                    (index, mask) = (index.checked_shr(run).unwrap_or(0), mask & !(ones << low));
-                }
-                value
-            }
-        }
-    }
-}
-
 pub struct Sweep<'a> {
     timed: &'a Weighted,
-    /// Each term that a condition needs, oldest first, with the slots of its operands.
+    /// Each term that is needed, oldest first, with the slots of its operands.
     program: Vec<(Node, [usize; 3])>,
-    /// Each variable, its slot and its values.
-    digits: Vec<(Term, usize, Digit)>,
-    /// The slot of each link's condition.
+    /// Each variable that is swept, its slot, and the bits of it that matter.
+    variables: Vec<(Term, usize, u32)>,
+    /// The slots of the given variables, of each link's condition, and of the outputs.
+    given: Vec<Option<usize>>,
     conditions: Vec<usize>,
-    inputs: u64,
+    outputs: Vec<usize>,
 }
 
 /// Room for one thread's evaluation.
@@ -71,7 +37,7 @@ pub struct Scratch {
 }
 
 impl<'a> Sweep<'a> {
-    /// `None` if the inputs are too many. The variables `given` are set by the caller and not swept,
+    /// `None` if the terms are too many. The variables `given` are set by the caller and not swept,
     /// and `outputs` are evaluated too.
     pub fn plan(
         dag: &Dag,
@@ -90,31 +56,46 @@ impl<'a> Sweep<'a> {
         {
             return None;
         }
-        let needed = needed_bits(terms, &roots);
+        let needed =
+            needed_bits(terms, &roots.iter().map(|&root| (root, u32::MAX)).collect::<Vec<_>>());
         let slots: FxHashMap<Term, usize> =
             needed.iter().enumerate().map(|(slot, &(term, _))| (term, slot)).collect();
-        let (mut program, mut digits, mut inputs) = (Vec::new(), Vec::new(), 1u64);
+        let (mut program, mut variables) = (Vec::new(), Vec::new());
         for (slot, &(term, bits)) in needed.iter().enumerate() {
             let node = terms.node(term);
             let mut operands = node.operands().map(|operand| slots[&operand]);
             program.push((node, from_fn(|_| operands.next().unwrap_or(0))));
             if node == Node::Variable && !given.contains(&term) {
-                let digit = digit(terms, term, bits)?;
-                inputs = inputs.checked_mul(digit.count()).filter(|&inputs| inputs <= 1 << 32)?;
-                digits.push((term, slot, digit));
+                variables.push((term, slot, bits));
             }
         }
-        let conditions = roots.iter().map(|root| slots[root]).collect();
-        Some(Self { timed, program, digits, conditions, inputs })
+        let mut conditions: Vec<usize> = roots.iter().map(|root| slots[root]).collect();
+        let outputs = conditions.split_off(timed.links.len());
+        let given = given.iter().map(|variable| slots.get(variable).copied()).collect();
+        Some(Self { timed, program, variables, given, conditions, outputs })
     }
 
-    pub fn batches(&self) -> u64 {
-        self.inputs.div_ceil(LANES as u64)
+    pub fn variables(&self) -> impl Iterator<Item = Term> {
+        self.variables.iter().map(|&(term, ..)| term)
+    }
+
+    /// The bits of each variable that matter.
+    pub fn needed(&self) -> impl Iterator<Item = u32> {
+        self.variables.iter().map(|&(.., bits)| bits)
+    }
+
+    /// Every input, unless they are too many.
+    pub fn space(&self, terms: &Terms) -> Option<Space> {
+        Space::new(
+            self,
+            &self.variables().map(|variable| terms.range(variable)).collect::<Vec<_>>(),
+        )
     }
 
     /// The operations on lanes that one batch takes.
     pub fn batch_size(&self) -> u64 {
-        (self.program.len() + self.conditions.len() + self.timed.len()) as u64
+        (self.program.len() + self.conditions.len() + self.timed.len() + 16 * self.variables.len())
+            as u64
     }
 
     pub fn scratch(&self) -> Scratch {
@@ -127,27 +108,43 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Each variable's value in the input with this number. Numbers past the last wrap round.
-    fn spell(&self, mut number: u64) -> impl Iterator<Item = (Term, usize, u32)> {
-        self.digits.iter().map(move |(term, slot, digit)| {
-            let index = number % digit.count();
-            number /= digit.count();
-            (*term, *slot, digit.value(index))
-        })
+    pub fn give(&self, values: &[u32], scratch: &mut Scratch) {
+        for (slot, &value) in self.given.iter().zip(values) {
+            slot.inspect(|&slot| scratch.values[slot] = [value; LANES]);
+        }
     }
 
-    pub fn model(&self, batch: u64, lane: usize) -> Assignment {
+    /// Puts one input in a lane.
+    pub fn set(&self, lane: usize, input: impl IntoIterator<Item = u32>, scratch: &mut Scratch) {
+        self.variables
+            .iter()
+            .zip(input)
+            .for_each(|(&(_, slot, _), value)| scratch.values[slot][lane] = value);
+    }
+
+    pub fn fill(&self, space: &Space, batch: u64, scratch: &mut Scratch) {
+        (0..LANES).for_each(|lane| self.set(lane, space.spell(batch, lane), scratch));
+    }
+
+    /// The input in a lane.
+    pub fn choice(&self, scratch: &Scratch, lane: usize) -> Box<[u32]> {
+        self.variables.iter().map(|&(_, slot, _)| scratch.values[slot][lane]).collect()
+    }
+
+    pub fn outputs(&self, scratch: &Scratch, lane: usize) -> impl Iterator<Item = u32> {
+        self.outputs.iter().map(move |&slot| scratch.values[slot][lane])
+    }
+
+    pub fn model(&self, space: &Space, batch: u64, lane: usize) -> Assignment {
         let mut model = Assignment::default();
-        self.spell(batch * LANES as u64 + lane as u64)
-            .for_each(|(term, _, value)| model.set(term, value));
+        self.variables()
+            .zip(space.spell(batch, lane))
+            .for_each(|(term, value)| model.set(term, value));
         model
     }
 
-    /// The weight of each input of a batch.
-    pub fn weigh(&self, batch: u64, Scratch { values, so_far }: &mut Scratch) -> [Weight; LANES] {
-        for (lane, number) in (batch * LANES as u64..).take(LANES).enumerate() {
-            self.spell(number).for_each(|(_, slot, value)| values[slot][lane] = value);
-        }
+    /// The weight of the input in each lane.
+    pub fn weigh(&self, Scratch { values, so_far }: &mut Scratch) -> [Weight; LANES] {
         for (slot, (node, operands)) in self.program.iter().enumerate() {
             let (older, rest) = values.split_at_mut(slot);
             if !matches!(node, Node::Constant(_) | Node::Variable) {
@@ -176,27 +173,11 @@ impl<'a> Sweep<'a> {
     }
 }
 
-fn digit(terms: &Terms, variable: Term, needed: u32) -> Option<Digit> {
-    let range = terms.range(variable);
-    let (known, rest) = range.known_bits();
-    let mask = needed & !known;
-    // The bits that are not needed stay clear, so every pattern of the others has to be in range.
-    if Range::with_bits(!mask, rest).within(range) {
-        return Some(Digit::Bits { mask, rest });
-    }
-    if range.count() > MOST_VALUES {
-        return None;
-    }
-    let mut values: Vec<u32> = range.values().collect();
-    values.sort_by_key(|value| value & mask);
-    values.dedup_by_key(|value| *value & mask);
-    Some(Digit::Listed(values))
-}
-
-/// The terms under `roots`, oldest first, each with the bits of it that the roots depend on.
-pub fn needed_bits(terms: &Terms, roots: &[Term]) -> Vec<(Term, u32)> {
-    let mut waiting: std::collections::BTreeMap<Term, u32> =
-        roots.iter().map(|&root| (root, u32::MAX)).collect();
+/// The terms under `roots`, oldest first, each with the bits of it that the given bits of the roots
+/// depend on.
+pub fn needed_bits(terms: &Terms, roots: &[(Term, u32)]) -> Vec<(Term, u32)> {
+    let mut waiting = std::collections::BTreeMap::<Term, u32>::new();
+    roots.iter().for_each(|&(root, bits)| *waiting.entry(root).or_default() |= bits);
     let mut found = Vec::new();
     while let Some((term, bits)) = waiting.pop_last() {
         found.push((term, bits));

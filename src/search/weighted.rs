@@ -77,6 +77,11 @@ impl Weighted {
         Self { origins, links, first_link, remaining, end }
     }
 
+    /// A graph with no path.
+    pub fn empty() -> Self {
+        Self::new(vec![NodeId::START], Vec::new(), NodeId(u32::MAX))
+    }
+
     /// The paths of all these graphs, which lie over one dag.
     pub fn union(mut graphs: Vec<Self>) -> Option<Self> {
         let first = graphs.pop()?;

@@ -1,16 +1,181 @@
 //! `stress`: the worst sequence of iterations through the environment.
+//!
+//! The iteration is unfolded once with its carried state symbolic, and crossed with the automaton:
+//! where the nodes are few that is exact for any length. Where they are not, each iteration is bounded
+//! with its carried state free, a short sequence is unfolded whole, and a long one is climbed.
+
+mod crossing;
+mod layers;
+mod moves;
+mod narrow;
+mod product;
+#[cfg(test)]
+mod tests;
 
 use super::{Objective, WorstCase};
 use crate::scenario::{Scenario, Stimulus};
-use crate::search::Budget;
+use crate::search::asker::Asker;
+use crate::search::attempt::Attempt;
+use crate::search::judge::Span;
+use crate::search::tally::Tally;
+use crate::search::threads::with_room;
+use crate::search::unfold::{self, Carried, Lore, Plan, Unfolding};
+use crate::search::weighted::{NO_PATH, Sense, Weight};
+use crate::search::{Budget, HazardFound, Outcome, Question, Reason, Search, Workers};
+use crossing::Crossed;
+
+/// A sequence is unfolded whole if that takes no more work than this.
+const WHOLE_SEQUENCE_WORK: u64 = 1 << 22;
+/// And, for a window, if it has no more places than this.
+const MOST_WINDOWS: usize = 64;
 
 /// `seeds` are sequences to start from.
 pub fn stress(
-    _scenario: &mut Scenario,
-    _iterations: usize,
-    _objective: Objective,
-    _seeds: &[Vec<Stimulus>],
-    _budget: &Budget,
+    scenario: &mut Scenario,
+    iterations: usize,
+    objective: Objective,
+    seeds: &[Vec<Stimulus>],
+    budget: &Budget,
 ) -> WorstCase {
-    todo!()
+    let window = match objective {
+        Objective::Total => iterations,
+        Objective::Peak => 1,
+        Objective::Window(window) => window.get().min(iterations),
+    };
+    let span = Span { iterations, window, from_any_state: false };
+    let question = Question { span, sense: Sense::Worst, seeds, workers: Workers::ALL };
+    WorstCase { worst: with_room(|| worst_sequence(scenario, question, budget)), best: None }
+}
+
+fn worst_sequence(scenario: &mut Scenario, question: Question, budget: &Budget) -> Outcome {
+    let (span, tally) = (question.span, Tally::new(budget, Sense::Worst));
+    let mut search = Search::new(scenario, question, &tally);
+    let unfolded =
+        (span.iterations > 1).then(|| unfold_carried(scenario, &mut search.lore, &tally)).flatten();
+    let (mut found, mut is_crossed) = (None, false);
+    if let Some((mut unfolding, carried)) = unfolded {
+        let crossed =
+            crossing::cross(scenario, span, &mut unfolding, &carried, &tally, &budget.share(0.5));
+        is_crossed = crossed.is_ok();
+        found = Some(crossed.unwrap_or_else(|reason| {
+            let mut apart = bound_apart(scenario, span, unfolding, carried, &tally);
+            apart.reasons.push(reason);
+            apart
+        }));
+    }
+    let is_empty = is_crossed
+        && found.as_ref().is_some_and(|found| {
+            found
+                .reasons
+                .iter()
+                .any(|reason| matches!(reason, Reason::NoSequence | Reason::NeverCompletes))
+        });
+    if !is_empty {
+        if span.iterations - span.window < MOST_WINDOWS || found.is_none() {
+            search.close_in(
+                scenario,
+                if found.is_some() { WHOLE_SEQUENCE_WORK } else { u64::MAX / 2 },
+            );
+        }
+        search.climb_to_the_end(scenario);
+    }
+    let is_unfolded = search.is_unfolded();
+    let mut outcome = search.outcome(scenario);
+    let Some(Crossed { hazards, mut reasons }) =
+        found.filter(|_| is_crossed || !is_unfolded || outcome.bound.is_none())
+    else {
+        return outcome;
+    };
+    if is_crossed {
+        outcome.hazards.retain(|found| found.stimuli.is_some());
+    }
+    hazards.into_iter().for_each(|found| add_hazard(&mut outcome.hazards, found));
+    if !tally.is_settled() {
+        reasons.retain(|reason| outcome.bound.is_none() || !matches!(reason, Reason::Gap { .. }));
+        reasons.extend(reasons.is_empty().then_some(Reason::Approximated));
+        let is_true = |reason: &Reason| match reason {
+            Reason::TimedOut => budget.is_spent(),
+            Reason::TooManyNodes | Reason::NeverCompletes => {
+                !is_empty && *reason == Reason::NeverCompletes
+            }
+            _ => true,
+        };
+        reasons.extend(outcome.reasons.drain(..).filter(is_true));
+        reasons.sort();
+        reasons.dedup();
+        outcome.reasons = reasons;
+    }
+    outcome
+}
+
+fn add_hazard(hazards: &mut Vec<HazardFound>, found: HazardFound) {
+    match hazards.iter_mut().find(|known| (known.hazard, known.at) == (found.hazard, found.at)) {
+        Some(known) if found.stimuli.is_some() => *known = found,
+        Some(_) => {}
+        None => hazards.push(found),
+    }
+}
+
+/// The first iteration, and one that stands for all the others.
+fn unfold_carried(
+    scenario: &mut Scenario,
+    lore: &mut Lore,
+    tally: &Tally,
+) -> Option<(Unfolding, Carried)> {
+    let (budget, plan) = (tally.budget.share(0.5), Plan::new(1, tally.budget.memory));
+    let stop = || budget.is_spent();
+    loop {
+        let unfolded =
+            unfold::with(scenario, &plan, lore, Asker::new(&stop, &budget), &|_| (), |unfolder| {
+                unfolder.carried()
+            });
+        tally.set_waits(lore.waits());
+        if !scenario.free_more(lore.stores()) || unfolded.is_err() {
+            return unfolded.ok().and_then(|(unfolding, carried)| Some((unfolding, carried?)));
+        }
+    }
+}
+
+/// Bounds the first iteration and the later ones each on its own.
+fn bound_apart(
+    scenario: &Scenario,
+    span: Span,
+    mut unfolding: Unfolding,
+    carried: Carried,
+    tally: &Tally,
+) -> Crossed {
+    let mut crossed = Crossed { hazards: Vec::new(), reasons: Vec::new() };
+    let mut bounds = Vec::new();
+    for (stage, share) in
+        [Some(carried.first), carried.later].into_iter().flatten().zip([0.1, 0.25])
+    {
+        let (whole, brief) = (tally.budget.quietly(), tally.budget.share(share).quietly());
+        let Some(mut attempt) =
+            Attempt::new(stage.dag, unfolding, Span::ONE, &Tally::new(&whole, Sense::Worst))
+        else {
+            return crossed;
+        };
+        let own = Tally::new(&brief, Sense::Worst);
+        own.set_waits(tally.books().waits.clone());
+        bounds.push(attempt.tighten(scenario, &own));
+        crossed.reasons.extend(attempt.exits.reasons(&attempt.dag));
+        attempt
+            .exits
+            .hazards(&attempt.dag)
+            .into_iter()
+            .for_each(|found| add_hazard(&mut crossed.hazards, found));
+        unfolding = attempt.unfolding;
+    }
+    if let [Some(first), Some(later)] = bounds[..]
+        && first != NO_PATH
+        && later != NO_PATH
+    {
+        let others = later.saturating_mul(span.window as Weight - 1);
+        tally.lower(others.saturating_add(if span.window < span.iterations {
+            first.max(later)
+        } else {
+            first
+        }));
+    }
+    crossed
 }

@@ -100,6 +100,8 @@ struct Counts {
 }
 
 impl Observer for Counts {
+    const WATCHES_MEMORY: bool = false;
+
     #[inline(always)]
     fn block(&mut self, address: Address) {
         let here = (address.0.wrapping_mul(0x9e37_79b1) >> 18) as usize;

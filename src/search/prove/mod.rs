@@ -338,9 +338,9 @@ impl<'a> Prover<'a> {
         let gap = if beaten == NO_PATH { ceiling.abs().max(1) } else { ceiling - beaten };
         let room = allowance as usize * TERMS_PER_EFFORT;
         let size = self.terms.cone_size(&self.dag.conditions(), Term::FIRST, 4 * room);
-        let mut answer = Answer::Unknown;
+        let (mut answer, fits) = (Answer::Unknown, size < 4 * room && gap > 0);
         let mut least = ceiling;
-        while size < 4 * room && gap > 0 {
+        for _ in (0..Weight::BITS).filter(|_| fits) {
             let depth = (gap >> self.threshold.halvings.min(62)).max(1);
             least = ceiling - depth + 1;
             let written = paths::weighing(

@@ -230,7 +230,7 @@ impl Unfolder<'_> {
         let Some((position, events)) = effects.choice else {
             return self.transfer(block, thread, effects.transfer, threads, departures);
         };
-        let mut variant = |event: Event, run: &Run| {
+        let variant = |event: Event, run: &Run| {
             let mut run = run.clone();
             run.events[first_event + position] = event.at(run.last());
             run
@@ -382,24 +382,11 @@ impl Unfolder<'_> {
         }
         state.pc = target;
         let onward = match kind {
-            Jump::Call if self.is_far_branch(instruction, target) => {
-                self.lore.far_returns.insert(instruction.next());
-                Onward::Within
-            }
             Jump::Call | Jump::CallExchange => Onward::Call { returns_to: instruction.next() },
             _ if matches!(instruction.flow(), Flow::Return { .. }) => Onward::Return,
             _ => Onward::Within,
         };
         departures.push((state, onward));
-    }
-
-    /// ARMv6-M has no long branch, so compilers use `bl` inside large functions.
-    fn is_far_branch(&self, instruction: &Instruction, target: Address) -> bool {
-        let function = || self.scenario.image.function_at(instruction.address);
-        self.chip.peripherals.system.is_baseline()
-            && function().is_some_and(|function| {
-                (1..function.size).contains(&target.0.wrapping_sub(function.address.0))
-            })
     }
 
     pub(super) fn span(&mut self, block: &Block, run: &Run) -> Step {

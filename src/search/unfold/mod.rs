@@ -214,6 +214,8 @@ pub struct Unfolder<'a> {
     /// How many trials are under way.
     trials: u32,
     scouting: Option<Scouting>,
+    /// What the automaton demanded of the latest iteration's inputs.
+    admitted: Term,
     /// The byte that a handler of the prelude is being given.
     delivering: Option<crate::scenario::Delivery>,
     /// The registers and the handlers' variables that were read, in order.
@@ -270,6 +272,7 @@ pub fn with<T>(
         nesting: 0,
         trials: 0,
         scouting: None,
+        admitted: Term::TRUE,
         delivering: None,
         polls: Vec::new(),
         tables_left: 2 * plan.unroll as usize,

@@ -78,6 +78,10 @@ impl Routine {
         0..self.ranked.len() as u32
     }
 
+    pub fn id(&self, rank: u32) -> BlockId {
+        self.ranked[rank as usize].0
+    }
+
     pub fn block(&self, rank: u32) -> &Block {
         self.graph.block(self.ranked[rank as usize].0)
     }

@@ -24,6 +24,8 @@ const MOST_ROUTINES: usize = 256;
 pub struct Stage {
     /// It ends with the iteration: the last of a sequence needs no move.
     pub dag: Dag,
+    /// Holds if the automaton's state admits the iteration's inputs.
+    pub admitted: Term,
     /// Holds if the iteration completes and the automaton can move.
     pub goes_on: Term,
     /// What each of [`Carried::variables`] is afterwards.
@@ -37,6 +39,12 @@ pub struct Carried {
     pub later: Option<Stage>,
     /// That state, in `later`: all that iterations change.
     pub variables: Vec<Term>,
+}
+
+impl Carried {
+    pub fn stages(&self) -> impl Iterator<Item = &Stage> {
+        std::iter::once(&self.first).chain(&self.later)
+    }
 }
 
 impl Unfolder<'_> {
@@ -130,7 +138,15 @@ impl Unfolder<'_> {
         let goes_on = conditions
             .into_iter()
             .fold(Term::TRUE, |all, one| self.terms.logic(Logic::And, all, one));
-        (Stage { dag: std::mem::take(&mut self.dag), goes_on, next: Vec::new() }, moved)
+        (
+            Stage {
+                dag: std::mem::take(&mut self.dag),
+                admitted: self.admitted,
+                goes_on,
+                next: Vec::new(),
+            },
+            moved,
+        )
     }
 
     fn moved(&mut self, mut state: Box<State>) -> Option<Box<State>> {
@@ -196,6 +212,7 @@ impl Unfolder<'_> {
         let to_store = self.choose_inputs(&mut state);
         let (current, possible) = self.automaton_states(&mut state);
         let (mut rest, mut ready) = (Some(state), Vec::new());
+        self.admitted = Term::FALSE;
         for &id in &possible {
             let Some(state) = rest.take() else { break };
             let is_it = if possible.len() == 1 {
@@ -213,6 +230,8 @@ impl Unfolder<'_> {
                 id,
                 &values.valuation(),
             );
+            let this_way = self.terms.logic(Logic::And, is_it.term, admitted.term);
+            self.admitted = self.terms.logic(Logic::Or, self.admitted, this_way);
             if !self.assume(&mut state, admitted) {
                 continue;
             }

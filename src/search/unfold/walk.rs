@@ -127,6 +127,10 @@ impl Unfolder<'_> {
         let mut arrivals = Vec::new();
         for (state, onward) in self.execute(block, state) {
             match onward {
+                Onward::Call { returns_to } if routine.graph.is_far_jump(routine.id(rank)) => {
+                    self.lore.far_returns.insert(returns_to);
+                    arrivals.push((state, false));
+                }
                 Onward::Within => arrivals.push((state, false)),
                 Onward::Return => arrivals.push((state, true)),
                 Onward::Call { returns_to } => {

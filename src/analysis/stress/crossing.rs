@@ -1,0 +1,195 @@
+//! Searches the product with wider and wider beams, and replays what each finds.
+
+use super::layers::{Layers, Pass, Shortage};
+use super::moves::{self, Mover, Site};
+use super::product::{self, Leg, Product};
+use crate::image::Address;
+use crate::scenario::Scenario;
+use crate::search::asker::Asker;
+use crate::search::attempt::weigh;
+use crate::search::dag::Cause;
+use crate::search::exits::shows;
+use crate::search::judge::{Candidate, Judge, Span};
+use crate::search::tally::{Entrant, Tally};
+use crate::search::unfold::{Carried, Stage, Unfolding};
+use crate::search::weighted::{NO_PATH, Sense, Weighted};
+use crate::search::witness::Reader;
+use crate::search::{Budget, HazardFound, Reason};
+use crate::value::{Evaluator, Term};
+use rustc_hash::FxHashMap;
+
+const FIRST_WIDTH: usize = 16;
+const WIDENING: usize = 16;
+
+/// What following every sequence showed, besides the figures in the tally.
+pub struct Crossed {
+    pub hazards: Vec<HazardFound>,
+    /// Why there is no bound, or no input.
+    pub reasons: Vec<Reason>,
+}
+
+/// Why not every sequence was followed.
+pub type Unfinished = Reason;
+
+pub fn cross(
+    scenario: &Scenario,
+    span: Span,
+    unfolding: &mut Unfolding,
+    carried: &Carried,
+    tally: &Tally,
+    budget: &Budget,
+) -> Result<Crossed, Unfinished> {
+    let stop = || {
+        budget.is_spent()
+            || tally.is_settled() && carried.stages().all(|stage| stage.dag.exits.is_empty())
+    };
+    let stages: Vec<&Stage> = carried.stages().collect();
+    let mut timed = Vec::new();
+    for stage in &stages {
+        timed.push(match stage.dag.end {
+            Some(_) => weigh(&stage.dag, unfolding, Span::ONE, Sense::Worst, &stop)
+                .ok_or(Reason::TooManyNodes)?,
+            None => Weighted::empty(),
+        });
+    }
+    let sites: Vec<Vec<Site>> =
+        stages.iter().map(|stage| moves::sites(&stage.dag, unfolding)).collect();
+    let relevant = match &carried.later {
+        Some(later) => product::relevant(&unfolding.terms, later, &sites[1], &carried.variables),
+        None => Default::default(),
+    };
+    let variables: Vec<Term> = relevant.keys().map(|&index| carried.variables[index]).collect();
+    let (mut terms, mut movers, mut readers) = (unfolding.terms.clone(), Vec::new(), Vec::new());
+    for (index, stage) in stages.iter().enumerate() {
+        let next: Vec<(Term, u32)> =
+            relevant.iter().map(|(&index, &bits)| (stage.next[index], bits)).collect();
+        let given = if index == 0 { &[][..] } else { &variables };
+        movers.push(
+            Mover::new(stage, &timed[index], &mut terms, &sites[index], given, &next, budget.seed)
+                .ok_or(Reason::TooManyNodes)?,
+        );
+        readers.push(Reader::new(
+            scenario,
+            &stage.dag,
+            unfolding,
+            &next.iter().map(|&(term, _)| term).collect::<Vec<_>>(),
+        ));
+    }
+    let mut product = Product::new(movers, terms, Asker::new(&stop, budget));
+    let is_spent = || tally.budget.is_spent();
+    let mut teller = Teller {
+        readers,
+        asker: Asker::new(&is_spent, tally.budget),
+        entrant: Entrant::new(Judge::new(scenario, span, &is_spent)),
+    };
+    teller.entrant.catch_up(tally);
+    let mut width = FIRST_WIDTH;
+    loop {
+        let mut layers = Layers { product: &mut product, span, width, budget, places: Vec::new() };
+        let pass = layers.forward().map_err(|shortage| {
+            if shortage == Shortage::Memory { Reason::Memory } else { Reason::TooManyNodes }
+        })?;
+        layers.budget = tally.budget;
+        if pass.figure > tally.best()
+            && let Some(legs) = layers.backward(&pass)
+        {
+            let mut candidate = teller.candidate(&product, &legs);
+            teller.entrant.enter(tally, &mut candidate, &mut ());
+            tally.books().news.push(candidate);
+        }
+        if pass.is_complete {
+            let crossed = teller.conclude(&product, &pass, &stages, &sites, span);
+            if crossed.reasons.is_empty() {
+                tally.lower(pass.figure);
+            }
+            return Ok(crossed);
+        } else if !pass.was_narrowed || stop() {
+            return Err(Reason::TooManyNodes);
+        }
+        width = width.saturating_mul(WIDENING);
+    }
+}
+
+/// Turns ways through the product into stimuli.
+struct Teller<'a> {
+    readers: Vec<Reader<'a>>,
+    asker: Asker<'a>,
+    entrant: Entrant<'a>,
+}
+
+impl Teller<'_> {
+    fn candidate(&mut self, product: &Product, legs: &[Leg]) -> Candidate {
+        let Some((first, later)) = legs.split_first() else { return Candidate::default() };
+        let mut candidate = self.readers[0].candidate(&product.model(first), &mut self.asker);
+        let mut told = FxHashMap::default();
+        for leg in later {
+            let tell = || {
+                self.readers[1]
+                    .stimuli(&product.model(leg), false, &mut self.asker)
+                    .pop()
+                    .unwrap_or_default()
+            };
+            candidate.stimuli.push(told.entry(leg).or_insert_with(tell).clone());
+        }
+        candidate
+    }
+
+    fn conclude(
+        &mut self,
+        product: &Product,
+        pass: &Pass,
+        stages: &[&Stage],
+        sites: &[Vec<Site>],
+        span: Span,
+    ) -> Crossed {
+        let mut crossed = Crossed { hazards: Vec::new(), reasons: Vec::new() };
+        for (&(stage, number), &node) in &pass.exits {
+            let (site, mut legs) = (&sites[stage][number], product.way_to(node));
+            legs.extend(
+                product
+                    .expansion(node)
+                    .and_then(|expansion| Some((node, expansion.exits.get(&number)?.clone()))),
+            );
+            let model = legs.last().map(|leg| product.model(leg)).unwrap_or_default();
+            let mut values = Evaluator::new(&product.terms, &model);
+            let taken = site
+                .exits
+                .iter()
+                .find(|(_, here)| values.value(*here) != 0)
+                .unwrap_or(&site.exits[0]);
+            let exit = &stages[stage].dag.exits[taken.0];
+            let (at, calls) = (site.at, exit.calls.clone());
+            match site.cause {
+                Cause::Gap(gap) => crossed.reasons.push(Reason::Gap { gap, at, calls }),
+                Cause::Hazard(hazard) => {
+                    let (mut candidate, stored) = (
+                        self.candidate(product, &legs),
+                        exit.subject.map(|subject| Address(values.value(subject))),
+                    );
+                    let is_shown = legs.len() <= span.iterations
+                        && shows(&mut self.entrant.judge, &mut candidate, exit, stored);
+                    super::add_hazard(
+                        &mut crossed.hazards,
+                        HazardFound {
+                            hazard,
+                            at,
+                            calls,
+                            stimuli: is_shown.then_some(candidate.stimuli),
+                        },
+                    );
+                }
+                Cause::Goal => {}
+            }
+        }
+        crossed.reasons.sort();
+        crossed.reasons.dedup();
+        if pass.figure == NO_PATH && crossed.reasons.is_empty() {
+            crossed.reasons.push(if crossed.hazards.is_empty() {
+                Reason::NoSequence
+            } else {
+                Reason::NeverCompletes
+            });
+        }
+        crossed
+    }
+}

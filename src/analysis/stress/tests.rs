@@ -1,0 +1,150 @@
+//! Sequences through small random automata, against brute force.
+
+use super::{Objective, stress};
+use crate::scenario::{End, Runner, Scenario, Stimulus};
+use crate::search::tests::interrupted_at;
+use crate::search::tests::programs::{BOARDS, Firmware, Writer, seeds};
+use crate::search::{Budget, Reason, Status};
+use fastrand::Rng;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+const ITERATIONS: usize = 5;
+const STATES: usize = 3;
+
+/// A condition as the file spells it, and as a function of the input, its previous value and the output.
+type Rule = (&'static str, fn(u64, u64, u64) -> bool);
+
+const ASSUMES: [Rule; 4] = [
+    ("1", |_, _, _| true),
+    ("(x & 3) != (prev(x) & 3)", |x, previous, _| x != previous),
+    ("(x & 3) >= 2", |x, _, _| x >= 2),
+    ("(x & 3) <= (prev(x) & 3) + 1", |x, previous, _| x <= previous + 1),
+];
+const WHENS: [Rule; 4] = [
+    ("1", |_, _, _| true),
+    ("out == 1", |_, _, out| out == 1),
+    ("out == 0", |_, _, out| out == 0),
+    ("(x & 1) == 1 || out == 0", |x, _, out| x & 1 == 1 || out == 0),
+];
+
+/// For each state, its assume and its two edges.
+type Automaton = [(Rule, [(usize, Rule); 2]); STATES];
+
+/// Adds the costs of every allowed sequence that goes on from `costs`.
+fn explore(
+    scenario: &Scenario,
+    automaton: &Automaton,
+    runner: &mut Runner,
+    (states, previous): (&[usize], u64),
+    costs: &mut Vec<u64>,
+    all: &mut Vec<Vec<u64>>,
+) {
+    if costs.len() == ITERATIONS {
+        return all.push(costs.clone());
+    }
+    let saved = runner.save();
+    for x in 0..4 {
+        let admitting: Vec<usize> =
+            states.iter().copied().filter(|&state| automaton[state].0.1(x, previous, 0)).collect();
+        if admitting.is_empty() {
+            continue;
+        }
+        runner.restore(&saved);
+        let iteration = runner.iterate(
+            &Stimulus { values: [(scenario.declared[0], x)].into(), ..Stimulus::default() },
+            &mut (),
+        );
+        assert_eq!(iteration.end, End::Completed);
+        let edges = admitting.iter().flat_map(|&state| automaton[state].1);
+        let next: Vec<usize> = edges
+            .filter(|(_, when)| when.1(x, previous, iteration.outputs[0]))
+            .map(|(to, _)| to)
+            .collect();
+        costs.push(iteration.cycles.0);
+        explore(scenario, automaton, runner, (&next, x), costs, all);
+        costs.pop();
+    }
+}
+
+#[test]
+fn sequences_agree_with_brute_force() {
+    let (mut exact, mut proved) = (0, 0);
+    for seed in seeds(12) {
+        let (board, mut writer) =
+            (&BOARDS[[0, 1, 5, 3, 2, 4][seed as usize % 6]], Writer(Rng::with_seed(seed)));
+        let function = format!(
+            "uint32_t kept = 3, count, out;
+             CALLED void step(uint32_t x) {{ uint32_t a = x & 3, b = kept, c = count++ & 3, d = 5;
+             {} kept = (a + b + d) & 15; out = (a ^ b ^ c) & 1; }}\n",
+            writer.block(1) + &writer.block(1)
+        );
+        let rng = &mut writer.0;
+        let firmware = Firmware::build(board, rng, &function, "step(0);");
+        let automaton: Automaton = [(); STATES].map(|()| {
+            (
+                ASSUMES[rng.usize(..4)],
+                [(); 2].map(|()| (rng.usize(..STATES), WHENS[rng.usize(..4)])),
+            )
+        });
+        // Only two bits matter, but a range that starts past zero hides that from the sweep.
+        let range = if seed % 4 == 2 { "[1, 4000000000]" } else { "[0, 3]" };
+        let mut file = format!(
+            "inputs: {{ x: {{ at: x, range: {range}, start: 1 }} }}\noutputs: {{ out: {{ at: out }} }}\ninitial: s0\nstates:\n"
+        );
+        for (index, (assume, edges)) in automaton.iter().enumerate() {
+            let edges = edges.map(|(to, when)| format!("{{ to: s{to}, when: '{}' }}", when.0));
+            file += &format!(
+                "  s{index}: {{ assume: '{}', next: [{}] }}\n",
+                assume.0,
+                edges.join(", ")
+            );
+        }
+        let (mut scenario, mut all) = (firmware.scenario("step", &file), Vec::new());
+        explore(
+            &scenario,
+            &automaton,
+            &mut Runner::new(&scenario),
+            (&[0], 1),
+            &mut Vec::new(),
+            &mut all,
+        );
+        let objectives = [
+            (Objective::Total, ITERATIONS),
+            (Objective::Peak, 1),
+            (Objective::Window(NonZeroUsize::new(3).unwrap()), 3),
+        ];
+        for (objective, window) in objectives {
+            let worst = all
+                .iter()
+                .flat_map(|costs| costs.windows(window))
+                .map(|run| run.iter().sum::<u64>())
+                .max();
+            for (budget, is_whole) in
+                [(Budget::default(), true), (interrupted_at(seed as u32 % 4 + 1), false)]
+            {
+                let is_plain = is_whole && board.0.starts_with("cortex");
+                let budget =
+                    budget.at_most(Duration::from_millis(if is_plain { 20_000 } else { 400 }));
+                let outcome = stress(&mut scenario, ITERATIONS, objective, &[], &budget).worst;
+                let (found, bound) = (
+                    outcome.witness.as_ref().map(|witness| witness.cycles.0),
+                    outcome.bound.map(|bound| bound.0),
+                );
+                let is_true = found <= worst
+                    && (bound.is_none() || bound >= worst)
+                    && !outcome.reasons.contains(&Reason::Contradicted);
+                assert!(
+                    is_true,
+                    "seed {seed}, {objective:?}: {found:?} to {bound:?} {:?}, but {worst:?}\n{file}\n{}",
+                    outcome.reasons, firmware.source
+                );
+                if is_plain && worst.is_some() {
+                    proved += 1;
+                    exact += usize::from(outcome.status() == Status::Exact);
+                }
+            }
+        }
+    }
+    assert!(exact * 10 >= proved * 8, "only {exact} of {proved} are exact with no wait states");
+}

@@ -1,0 +1,114 @@
+//! The search against brute force on the concrete machine.
+
+pub mod programs;
+
+use super::judge::Span;
+use super::weighted::Sense;
+use super::{Budget, Outcome, Question, Status, Workers, extreme};
+use crate::scenario::{End, Runner, Scenario, Stimulus};
+use crate::timing::Cycles;
+use fastrand::Rng;
+use programs::{BOARDS, Firmware, Writer, seeds};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Duration;
+
+const ENVIRONMENT: &str = "inputs: { x: { at: x, range: [0, 63] }, y: { at: y, range: [-8, 7] } }";
+const NONE: Workers = Workers { climb: false, prove: false, sweep: false };
+
+/// The least and the most that any input costs: from cold, and after another has warmed the caches.
+fn brute_force(scenario: &Scenario) -> [(Cycles, Cycles); 2] {
+    let (mut runner, mut extremes) = (Runner::new(scenario), [(Cycles(u64::MAX), Cycles(0)); 2]);
+    let stimulus = |number: u64| {
+        let values = [number % 64, (number / 64 % 16).wrapping_sub(8) & 0xffff_ffff];
+        Stimulus {
+            values: scenario.declared.iter().copied().zip(values).collect(),
+            ..Stimulus::default()
+        }
+    };
+    for number in 0..1024 {
+        runner.reset();
+        for (number, (least, most)) in [number, number * 37 + 11].into_iter().zip(&mut extremes) {
+            let iteration = runner.iterate(&stimulus(number), &mut ());
+            assert_eq!(iteration.end, End::Completed);
+            (*least, *most) = (iteration.cycles.min(*least), iteration.cycles.max(*most));
+        }
+    }
+    extremes
+}
+
+/// A budget that is interrupted at its `count`th report of progress.
+pub fn interrupted_at(count: u32) -> Budget {
+    let (budget, reports) = (Budget::default(), AtomicU32::new(1));
+    let interrupted = budget.interrupted.clone();
+    let progress =
+        move |_| _ = interrupted.fetch_or(reports.fetch_add(1, Relaxed) >= count, Relaxed);
+    Budget { progress: Arc::new(progress), ..budget }
+}
+
+#[test]
+fn each_worker_alone_agrees_with_brute_force() {
+    let (mut exact, mut proved) = (0, 0);
+    for seed in seeds(2 * BOARDS.len() as u64) {
+        let (board, mut writer) =
+            (&BOARDS[seed as usize % BOARDS.len()], Writer(Rng::with_seed(seed)));
+        let function = format!(
+            "CALLED void step(uint32_t x, int32_t y) {{ uint32_t a = x, b = y, c = x ^ 21, d = 5;
+             for (int i = 0; i < 8; i++) ((volatile uint32_t *)words)[i] = ((volatile uint8_t *)bytes)[i] = i;
+             {} sink = a + b + c + d; }}\n",
+            writer.block(2)
+        );
+        let firmware = Firmware::build(board, &mut writer.0, &function, "step(0, 0);");
+        let mut scenario = firmware.scenario("step", ENVIRONMENT);
+        let [(best, worst), (warm_best, warm_worst)] = brute_force(&scenario);
+        let mut search = |sense, workers, budget: Budget| -> Outcome {
+            let question = Question { span: Span::ONE, sense, seeds: &[], workers };
+            let outcome = extreme(&mut scenario, question, &budget.at_most(Duration::from_secs(3)));
+            let (found, bound) =
+                (outcome.witness.as_ref().map(|witness| witness.cycles), outcome.bound);
+            let is_true = match sense {
+                Sense::Worst => {
+                    found <= Some(worst) && bound.is_none_or(|bound| bound >= worst.max(warm_worst))
+                }
+                Sense::Best => {
+                    found.is_none_or(|found| found >= best) && bound <= Some(best.min(warm_best))
+                }
+            };
+            let is_contradicted = outcome.reasons.contains(&super::Reason::Contradicted);
+            let shown = outcome.hazards.iter().any(|hazard| hazard.stimuli.is_some());
+            assert!(
+                is_true && !is_contradicted && !shown,
+                "seed {seed}, {sense:?} with {workers:?}: {found:?} to {bound:?} {:?}, but {best} to {worst}, warm {warm_best} to {warm_worst}\n{}",
+                outcome.reasons,
+                firmware.source
+            );
+            outcome
+        };
+        search(Sense::Worst, NONE, Budget::default());
+        search(
+            Sense::Worst,
+            Workers { climb: true, ..NONE },
+            Budget::default().at_most(Duration::from_millis(100)),
+        );
+        search(
+            Sense::Worst,
+            Workers::ALL,
+            Budget { jobs: 2, ..interrupted_at(seed as u32 % 5 + 1) }
+                .at_most(Duration::from_millis(200)),
+        );
+        search(Sense::Best, Workers { sweep: true, ..NONE }, Budget::default());
+        let alone = [Workers { sweep: true, ..NONE }, Workers { prove: true, ..NONE }]
+            .map(|workers| search(Sense::Worst, workers, Budget::default()));
+        eprintln!(
+            "seed {seed} {}: {worst} {:?}",
+            board.0,
+            alone.each_ref().map(|outcome| (outcome.bound.map(|bound| bound.0), &outcome.reasons))
+        );
+        if board.0.starts_with("cortex") {
+            proved += 1;
+            exact +=
+                usize::from(alone[0].status() == Status::Exact && alone[0].bound == Some(worst));
+        }
+    }
+    assert!(exact * 10 >= proved * 8, "only {exact} of {proved} are exact with no wait states");
+}
