@@ -1,6 +1,8 @@
 //! One module per command. Each returns data and formats nothing.
 
+pub mod audit;
 mod deadline;
+pub mod estimate;
 pub mod init;
 pub mod profile;
 pub mod replay;

@@ -20,10 +20,19 @@ pub struct WorstCase {
     pub best: Option<Outcome>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Met,
     /// An input shows it.
     Broken,
     Undecided,
+}
+
+impl Verdict {
+    /// That of several gates together.
+    pub fn of_all(verdicts: impl IntoIterator<Item = Self>) -> Self {
+        let gravity = |verdict: &Self| (*verdict == Self::Broken, *verdict == Self::Undecided);
+        verdicts.into_iter().max_by_key(gravity).unwrap_or(Self::Met)
+    }
 }

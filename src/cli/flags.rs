@@ -19,7 +19,7 @@ use crate::target::Target;
 const CHECKING_SHARE: f64 = 0.1;
 
 /// How to read a firmware, and what it runs on.
-#[derive(Args)]
+#[derive(Args, Debug)]
 #[command(next_help_heading = "The chip")]
 pub(super) struct ChipFlags {
     /// A chip (stm32f103), a bare core (cortex-m0) or a YAML file [default: inferred from the image]
@@ -51,6 +51,12 @@ pub(super) struct Loaded {
 }
 
 impl ChipFlags {
+    /// The flags that may name a file.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let target = self.target.as_deref().map(Path::new);
+        [target, self.svd.as_deref(), self.symbols.as_deref()].into_iter().flatten()
+    }
+
     pub fn load(&self, firmware: &Path) -> miette::Result<Loaded> {
         let image =
             Image::open(firmware, &LoadOptions { base: self.base, symbols: self.symbols.clone() })?;

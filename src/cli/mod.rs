@@ -2,8 +2,10 @@
 //!
 //! A command is one file with its `Arguments` and their `run`, and a line in [`Command`].
 
+mod audit;
 mod completions;
 mod error;
+mod estimate;
 mod flags;
 mod init;
 mod output;
@@ -50,6 +52,10 @@ enum Command {
     Replay(replay::Arguments),
     /// List the likely control loops and handlers; with an entry, draft an environment file
     Init(init::Arguments),
+    /// Find what runs in a firmware, how long and how deep each part can go, and what can go wrong
+    Audit(audit::Arguments),
+    /// Predict how long each function will take to analyse, and why
+    Estimate(estimate::Arguments),
     /// List the built-in chips and cores
     Targets(targets::Arguments),
     /// Print the JSON Schema of a file format, for editors
@@ -65,6 +71,8 @@ impl Command {
             Self::Stress(arguments) => arguments.run(),
             Self::Replay(arguments) => arguments.run(),
             Self::Init(arguments) => arguments.run(),
+            Self::Audit(arguments) => arguments.run(),
+            Self::Estimate(arguments) => arguments.run(),
             Self::Targets(arguments) => arguments.run(),
             Self::Schema(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),

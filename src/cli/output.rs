@@ -42,7 +42,7 @@ pub(super) fn deliver(flags: &OutputFlags, report: &impl Report) -> Result<(), C
 }
 
 /// All the files are on the disk before any takes its name, so a failure leaves earlier ones whole.
-fn write_files(folder: &Path, files: &[File]) -> Result<(), CommandError> {
+pub(super) fn write_files(folder: &Path, files: &[File]) -> Result<(), CommandError> {
     let mut ready = Vec::new();
     for file in files {
         let path = folder.join(&file.name);

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::analysis::Objective;
+use crate::analysis::audit::Shard;
 use crate::environment::Time;
 use crate::image::Address;
 use crate::target::yaml::parse_integer;
@@ -63,6 +64,19 @@ pub fn objective(text: &str) -> Parsed<Objective> {
             window.map(Objective::Window).ok_or("write total, peak, or window:K with K at least 1")
         }
     }
+}
+
+/// `K/N`
+pub fn shard(text: &str) -> Parsed<Shard> {
+    let parts = text.split_once('/').and_then(|(k, n)| Shard::new(integer(k)?, integer(n)?));
+    parts.ok_or("write K/N, such as 2/8, with K from 1 to N")
+}
+
+/// `5%` or `5`, as a fraction.
+pub fn percentage(text: &str) -> Parsed<f64> {
+    let number = text.trim().trim_end_matches('%').parse::<f64>().ok();
+    let sound = number.filter(|number| number.is_finite() && *number >= 0.0);
+    sound.map(|number| number / 100.0).ok_or("write a percentage, such as 5%")
 }
 
 /// `LOCATION:BYTES`

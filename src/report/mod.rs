@@ -4,8 +4,10 @@
 //! once, and shown in brief on a terminal and in full as `report.html`.
 
 mod comparison;
+mod audit;
 mod costs;
 mod doubts;
+mod estimate;
 mod html;
 mod init;
 mod inputs;
@@ -27,6 +29,8 @@ use serde_json::{Value, json};
 
 pub use comparison::Comparison;
 pub use init::{CandidatesReport, DraftReport};
+pub use audit::{AuditReport, Part, image_record};
+pub use estimate::EstimateReport;
 pub use page::Page;
 pub use replay::{ReplayReport, Tracer};
 pub use subject::Subject;

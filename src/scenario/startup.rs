@@ -21,6 +21,8 @@ pub struct Startup {
     pub has_run: bool,
     /// The snapshot is at the entry that was asked for.
     pub reached_entry: bool,
+    /// How start-up ended, if it ran.
+    pub ending: Option<Ending>,
     pub(super) initialised: ByteSet,
     /// What the main loop stored while boot was making sure that start-up was over.
     pub(super) stored_later: ByteSet,
@@ -44,6 +46,7 @@ impl Startup {
         }
         let has_run = !options.no_boot && image.vector_table().is_some();
         let (mut assumptions, mut reached_entry) = (Vec::new(), false);
+        let mut ending = None;
         if has_run {
             let booted = boot::boot(&mut machine, entry, &stubs, options)?;
             reached_entry = booted.reached_entry();
@@ -51,6 +54,7 @@ impl Startup {
             booted.stored_later.iter().for_each(|&(start, size)| stored_later.insert(start, size));
             assumptions
                 .extend(booted.helps.iter().map(|help| Assumption::BootHelp(help.to_string())));
+            ending = Some(booted.ending.clone());
             match booted.ending {
                 Ending::Entry => {}
                 Ending::Failed(error) => return Err(error.into()),
@@ -77,6 +81,7 @@ impl Startup {
             snapshot,
             has_run,
             reached_entry,
+            ending,
             initialised,
             stored_later,
             assumptions,

@@ -178,7 +178,7 @@ impl Clock<'_> {
                             arrive(after, if repeat.counted { weight } else { 0 });
                         }
                     }
-                    Note::NextStimulus | Note::State(_) | Note::Read(..) | Note::Choose(..) => {
+                    Note::Sight(_) | Note::NextStimulus | Note::State(_) | Note::Read(..) | Note::Choose(..) => {
                         arrive(context, 0)
                     }
                 }

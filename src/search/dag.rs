@@ -60,6 +60,23 @@ pub enum Note {
     State(crate::environment::StateId),
     Read(Port, Term),
     Choose(InputId, [Term; 2]),
+    Sight(Sight),
+}
+
+/// Something that takes no time, noted only under a plan with a `watch`.
+#[derive(Clone, Debug)]
+pub enum Sight {
+    /// The stack pointer has moved, and is from the first of these to the second.
+    Stack(u32, u32),
+    /// From here on interrupts may be masked, or surely are not. It is the first step of its edge.
+    Masked(bool),
+    Register(Address),
+    /// A read of flash at an address that inputs decide.
+    Lookup(Term),
+    /// The exit's guard holds where a divisor is zero. The path goes on all the same.
+    ZeroDivisor(Box<Exit>),
+    /// The exit's guard holds where a wait with no latency goes round again.
+    Waiting(Box<Exit>),
 }
 
 /// What an edge's condition decides.

@@ -67,7 +67,9 @@ pub struct Search<'a> {
     /// One for each job.
     corpora: Vec<Corpus>,
     pub lore: Lore,
-    attempt: Option<Attempt>,
+    /// For [`Plan::watch`].
+    pub(super) watch: Option<unfold::Watch>,
+    pub(super) attempt: Option<Attempt>,
     /// Why the last unfolding broke off.
     halt: Option<Halt>,
 }
@@ -88,6 +90,7 @@ impl<'a> Search<'a> {
             tally,
             corpora,
             lore: Lore::default(),
+            watch: None,
             attempt: None,
             halt: None,
         };
@@ -105,6 +108,7 @@ impl<'a> Search<'a> {
         let mut plan = Plan {
             from_any_state: span.from_any_state,
             most_work,
+            watch: self.watch.clone(),
             ..Plan::new(span.iterations as u32, tally.budget.memory)
         };
         while !tally.should_stop() {
@@ -225,7 +229,7 @@ impl<'a> Search<'a> {
         Some(Witness { stimuli: leader.stimuli, ..measured })
     }
 
-    pub fn outcome(self, scenario: &Scenario) -> Outcome {
+    pub fn outcome(&self, scenario: &Scenario) -> Outcome {
         let (tally, witness) = (self.tally, self.witness(scenario));
         let is_contradicted = tally.ceiling().is_some_and(|ceiling| tally.best() > ceiling);
         let bound =

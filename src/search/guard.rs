@@ -73,6 +73,11 @@ impl Guards {
         self.add(parent, condition, Kind::Alone)
     }
 
+    /// What `guard` adds to its parent.
+    pub fn own_condition(&self, guard: Guard) -> Term {
+        self.entry(guard).condition
+    }
+
     /// The conditions that `guard` adds to what it has in common with `since`, oldest first.
     pub fn conditions(&self, guard: Guard, since: Guard) -> Vec<Term> {
         let common = self.common(guard, since);

@@ -12,6 +12,7 @@ mod climb;
 mod clock;
 pub mod dag;
 mod ending;
+pub mod examine;
 pub mod exits;
 mod extreme;
 pub mod guard;

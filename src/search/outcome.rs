@@ -53,11 +53,12 @@ pub struct Outcome {
     pub hazards: Vec<HazardFound>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Exact,
     Bounded,
+    #[default]
     Open,
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the `thumbscrew` binary, as one program so that they link once.
 
+mod audit;
 mod bad_input;
 mod deadlines;
 mod html;

@@ -12,7 +12,7 @@ use crate::image::Address;
 use crate::isa::{Fault, Processor, Size};
 use crate::machine::{Area, Intent, Kind, Route};
 use crate::search::Hazard;
-use crate::search::dag::Cause;
+use crate::search::dag::{Cause, Sight};
 use crate::timing::{AccessClass, Event};
 use crate::value::{Binary, Compare, Domain, Logic, Range, Value};
 use std::rc::Rc;
@@ -267,6 +267,9 @@ impl Symbolic<'_, '_> {
             .route(at, size, Intent { write, aligned, privileged })
             .map_err(|fault| self.fault(fault))?;
         self.effects.events.push(event(0, chip.model.access_class(at, size)));
+        if let Route::Device(field) = route {
+            self.sight(Sight::Register(field.word));
+        }
         Ok(Spread::One(route))
     }
 
@@ -298,6 +301,7 @@ impl Symbolic<'_, '_> {
         match many.area.kind {
             Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
             Kind::Flash if write => return Err(self.fault(Fault::ReadOnly)),
+            Kind::Flash => self.sight(Sight::Lookup(address.term)),
             _ => {}
         }
         let mut events: Vec<(Value, Event)> = Vec::new();

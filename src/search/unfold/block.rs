@@ -62,6 +62,7 @@ impl Unfolder<'_> {
             return departures;
         }
         let mut threads: SmallVec<[Thread; 2]> = smallvec![Thread { state, run: Run::default() }];
+        self.watch_arrival(&mut threads[0].state, block.start);
         for (index, instruction) in block.instructions.iter().enumerate() {
             let mut unsplit: SmallVec<[(Thread, Pins); 2]> =
                 threads.drain(..).map(|thread| (thread, Pins::new())).collect();
@@ -86,7 +87,9 @@ impl Unfolder<'_> {
                     continue;
                 }
                 self.track_stack(&mut thread.state, instruction);
+                self.watch_instruction(&mut thread.state, instruction);
                 self.complete(block, index, thread, effects, &mut threads, &mut departures);
+                self.watch_masks(block, instruction, threads.last_mut());
             }
             if threads.len() > 1
                 && (!instruction.it_after().is_active() || threads.len() > MOST_APART)

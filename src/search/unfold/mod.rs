@@ -20,10 +20,12 @@ mod summary;
 mod system;
 mod waits;
 mod walk;
+mod watch;
 mod world;
 
 pub use sequence::{Carried, Stage};
 pub use waits::polled_values;
+pub use watch::Watch;
 
 use super::WaitFound;
 use super::asker::{Asker, Effort};
@@ -66,6 +68,8 @@ pub struct Plan {
     pub allowance: Effort,
     pub most_work: u64,
     pub most_bytes: u64,
+    /// With one, the dag also notes each [`Sight`](super::dag::Sight).
+    pub watch: Option<Watch>,
 }
 
 impl Plan {
@@ -80,6 +84,7 @@ impl Plan {
             allowance: 100,
             most_work: u64::MAX / 2,
             most_bytes,
+            watch: None,
         }
     }
 

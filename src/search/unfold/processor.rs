@@ -244,6 +244,7 @@ impl Processor for Symbolic<'_, '_> {
             if self.decide(faults)? {
                 return Err(self.fault(Fault::DivideByZero));
             }
+            self.watch_divisor(is_zero);
         }
         let Some(class) = chip.model.operand_class(self, operation, a, b) else { return Ok(()) };
         let classes = (0..OPERAND_CLASSES).filter(|&number| class.range.contains(number));

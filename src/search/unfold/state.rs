@@ -240,9 +240,13 @@ impl Unfolder<'_> {
         at: Address,
         subject: Option<Term>,
     ) {
+        self.dag.exits.push(Exit { subject, ..self.exit_here(node, guard, cause, at) });
+    }
+
+    pub(super) fn exit_here(&self, node: NodeId, guard: Guard, cause: Cause, at: Address) -> Exit {
         let calls = self.frames.iter().filter_map(|frame| frame.called_from).collect();
         let frames = self.frames.iter().map(|frame| (frame.guard, frame.horizon)).collect();
-        self.dag.exits.push(Exit { cause, at, calls, node, guard, frames, subject });
+        Exit { cause, at, calls, node, guard, frames, subject: None }
     }
 
     pub(super) fn merge_all(&mut self, mut states: Vec<Box<State>>) -> Option<Box<State>> {

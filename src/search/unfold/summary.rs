@@ -239,7 +239,8 @@ impl Unfolder<'_> {
         pending: &mut Pending,
     ) -> Result<(), Halt> {
         let address = site.of().head();
-        if matches!(turns, Turns::Endless) && !study.traits.stops {
+        // What is watched may first happen in a later turn.
+        if matches!(turns, Turns::Endless) && !study.traits.stops && self.plan.watch.is_none() {
             if let Some(again) = self.turn(site, state, pending)? {
                 self.exit(again, Cause::Hazard(Hazard::Endless), address, None);
             }
@@ -280,6 +281,9 @@ impl Unfolder<'_> {
         let guard = state.guard;
         (self.dag.repeats[repeat].head, self.dag.repeats[repeat].again) = (head, head);
         let Some(mut again) = self.turn(site, state, pending)? else { return Ok(()) };
+        if !counted {
+            self.watch_wait(&mut again, address);
+        }
         let node = self.close(&mut again, 1);
         self.dag.repeats[repeat].again = node;
         self.dag.repeats[repeat].staying = self.guards.conditions(again.guard, guard);

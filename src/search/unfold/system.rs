@@ -125,6 +125,7 @@ impl Unfolder<'_> {
             exception::enter(core, system, exception, resume, ItState::default())
         }) {
             for (mut state, vector) in self.by_value(state, entry.handler, resume) {
+                self.watch_stack(&mut state);
                 if vector & 1 == 0 {
                     self.exit(
                         state,

@@ -1,0 +1,126 @@
+//! The places where control enters a firmware: reset, the main loop and the handlers.
+
+use crate::image::{Address, Image};
+use crate::machine::{Exception, Machine, register};
+use crate::scenario::Startup;
+use crate::scenario::boot::Ending;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+const FIRST_HANDLER: u16 = Exception::NMI.0;
+const FAULTS: std::ops::RangeInclusive<u16> = Exception::HARD_FAULT.0..=Exception::USAGE_FAULT.0;
+/// A handler that so many vectors share, none of them enabled, stands in for missing ones.
+const SHARED_BY_DEFAULT: usize = 4;
+/// `b .`
+const SPIN: [u8; 2] = [0xfe, 0xe7];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// From reset until start-up has settled.
+    Startup,
+    /// One turn of it.
+    MainLoop,
+    Handler,
+    FaultHandler,
+    DefaultHandler,
+    /// One that the user named.
+    #[default]
+    Function,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    pub name: String,
+    pub kind: Kind,
+    pub address: Address,
+    pub until: Option<Address>,
+    /// The exceptions that it handles.
+    pub vectors: Vec<Vector>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vector {
+    pub exception: u16,
+    /// Start-up enabled it, or it needs no enabling.
+    pub enabled: bool,
+    /// Its preemption group as start-up left it. The lower is the more urgent.
+    pub priority: i32,
+}
+
+impl Entry {
+    pub fn function(image: &Image, address: Address) -> Self {
+        Self { name: image.describe(address), address, ..Self::default() }
+    }
+
+    /// Whether stopping for good is what it is there for.
+    pub fn is_meant_to_halt(&self) -> bool {
+        let is_raised = |vector: &Vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0;
+        matches!(self.kind, Kind::FaultHandler | Kind::DefaultHandler) && !self.vectors.iter().any(is_raised)
+    }
+}
+
+/// Where start-up settled, if that is in a loop.
+fn main_loop(startup: &Startup) -> Option<Address> {
+    match startup.ending.as_ref()? {
+        Ending::MainLoop { head: at } | Ending::Idle { at } | Ending::Looping { at } => Some(at.address),
+        _ => None,
+    }
+}
+
+pub fn of(startup: &Startup) -> Vec<Entry> {
+    let (image, head) = (&startup.image, main_loop(startup));
+    let from_reset = image.vector_table().map(|table| (Kind::Startup, "start-up", table.reset));
+    let threads = from_reset.into_iter().chain(head.map(|head| (Kind::MainLoop, "main loop", head)));
+    let thread = |(kind, name, address): (Kind, &str, Address)| {
+        let symbol = image.function_at(address).map(|_| image.describe(address));
+        Entry { name: symbol.unwrap_or(name.to_owned()), kind, address, until: head, vectors: Vec::new() }
+    };
+    let handlers = vectors(startup).into_iter().map(|(address, vectors)| handler(startup, address, vectors));
+    threads.map(thread).chain(handlers).collect()
+}
+
+/// By handler: those of the table in use, then those of the image's other tables.
+fn vectors(startup: &Startup) -> BTreeMap<Address, Vec<Vector>> {
+    let (tables, mut machine) = (startup.image.vector_tables(), Machine::from_snapshot(&startup.snapshot));
+    let enabled: Vec<u16> = machine.enabled_exceptions().iter().map(|handler| handler.exception.0).collect();
+    let subgroup_bits = (machine.stored(register::AIRCR) >> 8 & 7) + 1;
+    let listed = tables.iter().map(|table| table.entries.len() as u16).max().unwrap_or(0);
+    let is_v6m = startup.target.core.is_v6m();
+    let exists = |number: &u16| matches!(number, 2 | 3 | 11 | 14..) || !is_v6m && matches!(number, 4..=6 | 12);
+    let mut found: BTreeMap<Address, Vec<Vector>> = BTreeMap::new();
+    for exception in (FIRST_HANDLER..listed).filter(exists) {
+        let in_use = machine.handler(Exception(exception));
+        let priority = in_use.map_or(0, |handler| if handler.priority < 0 { handler.priority } else { handler.priority >> subgroup_bits << subgroup_bits });
+        let is_enabled = exception < Exception::SYS_TICK.0 || enabled.contains(&exception);
+        let in_use = in_use.map(|handler| handler.address);
+        let others = tables.iter().filter_map(|table| *table.entries.get(usize::from(exception))?);
+        for address in in_use.into_iter().chain(others) {
+            let vectors = found.entry(address).or_default();
+            if vectors.last().is_none_or(|last| last.exception != exception) {
+                vectors.push(Vector { exception, enabled: is_enabled && in_use == Some(address), priority });
+            }
+        }
+    }
+    found.retain(|&address, _| tables.iter().all(|table| table.reset != address));
+    found
+}
+
+fn handler(startup: &Startup, address: Address, vectors: Vec<Vector>) -> Entry {
+    let Startup { image, target, .. } = startup;
+    let raised = vectors.iter().find(|vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0);
+    let is_shared = vectors.len() >= SHARED_BY_DEFAULT && raised.is_none();
+    let kind = match () {
+        () if vectors.iter().all(|vector| FAULTS.contains(&vector.exception)) => Kind::FaultHandler,
+        () if is_shared || image.read(address, 2) == Some(&SPIN) => Kind::DefaultHandler,
+        () => Kind::Handler,
+    };
+    let first = raised.or(vectors.first()).map_or(0, |vector| vector.exception);
+    let name = match (image.function_at(address), target.interrupt_name(first)) {
+        (Some(symbol), _) if symbol.address == address => symbol.demangled.clone(),
+        _ if is_shared => "default handler".to_owned(),
+        (_, Some(name)) => name.to_owned(),
+        _ => Exception(first).to_string(),
+    };
+    Entry { name, kind, address, until: None, vectors }
+}

@@ -1,0 +1,87 @@
+//! One image, booted once, with its functions and its entries.
+
+use super::entries::{self, Entry};
+use crate::analysis::estimate::Model;
+use crate::flow::{Code, Program};
+use crate::image::{Address, Image};
+use crate::isa::{Features, Size};
+use crate::scenario::boot::BootError;
+use crate::scenario::{Options, ScenarioError, Startup};
+use crate::search::Budget;
+use crate::target::{RegionKind, Target};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The share of an image's time that its start-up may take.
+const BOOT_SHARE: f64 = 0.3;
+/// So much of each RAM is looked through for pointers to functions.
+const MOST_RAM_READ: u32 = 256 << 10;
+
+/// The entries to add to those that the image shows.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub named: &'a [String],
+    pub every_function: bool,
+}
+
+pub struct Firmware {
+    pub startup: Startup,
+    /// Why start-up did not finish. Entries then start from the image as it is loaded.
+    pub failure: Option<BootError>,
+    /// What the entries share.
+    pub options: Options,
+    pub program: Program,
+    pub entries: Vec<Entry>,
+    /// The seconds that each entry is expected to take, on the machine that the model was fitted on.
+    pub estimates: Vec<f64>,
+}
+
+impl Firmware {
+    pub fn boot(image: Arc<Image>, target: Arc<Target>, options: &Options, selection: Selection, budget: &Budget) -> Result<Self, ScenarioError> {
+        let mut options = Options { deadline: budget.share(BOOT_SHARE).deadline, ..options.clone() };
+        let (startup, failure) = match Startup::new(image.clone(), target.clone(), None, &options) {
+            Err(ScenarioError::Boot(failure)) => {
+                options.no_boot = true;
+                (Startup::new(image, target, None, &options)?, Some(failure))
+            }
+            booted => (booted?, None),
+        };
+        let mut entries = entries::of(&startup);
+        let named = named_entries(&startup.image, &options, selection)?;
+        let starts = entries.iter().filter(|entry| entry.until.is_none()).map(|entry| entry.address);
+        let program = discover(&startup, &starts.chain(named.iter().copied()).collect::<Vec<_>>());
+        let all = program.functions().map(|function| function.start).filter(|_| selection.every_function);
+        for address in named.into_iter().chain(all) {
+            if entries.iter().all(|entry| entry.address != address) {
+                entries.push(Entry::function(&startup.image, address));
+            }
+        }
+        let estimates = Model::fitted().estimates(&program, 1.0).into_iter();
+        let seconds: BTreeMap<Address, f64> = estimates.map(|one| (one.address, one.seconds)).collect();
+        let of_entry = |entry: &Entry| seconds.range(..=entry.address).next_back().map_or(1.0, |(_, &seconds)| seconds);
+        let estimates = entries.iter().map(of_entry).collect();
+        Ok(Self { startup, failure, options, program, entries, estimates })
+    }
+}
+
+/// Those of the flags, and those that have a deadline.
+fn named_entries(image: &Image, options: &Options, selection: Selection) -> Result<Vec<Address>, ScenarioError> {
+    let environment = &options.environment;
+    let flagged = selection.named.iter().map(|name| image.locate(name).map_err(|error| ScenarioError::Name { what: "--entry", error }));
+    let timed = environment.deadlines.iter().map(|deadline| {
+        let mend = "name a function of this firmware, or its address";
+        Ok(image.locate(&deadline.name).map_err(|error| environment.error(&deadline.origin, error, mend))?)
+    });
+    flagged.chain(timed).collect()
+}
+
+/// Calls through pointers are followed as the booted memory has them.
+fn discover(startup: &Startup, entries: &[Address]) -> Program {
+    let Startup { image, target, snapshot, .. } = startup;
+    let memory = |address| snapshot.peek(address, Size::Word);
+    let rams = target.regions.iter().filter(|region| region.kind == RegionKind::Ram && region.alias_of.is_none());
+    let places = rams.flat_map(|ram| (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset)));
+    let words: Vec<u32> = places.filter_map(memory).filter(|word| word & 1 == 1).collect();
+    let mut code = Code::new(image, Features { core: target.core, fpu: target.fpu }).with_memory(&memory);
+    Program::discover(&mut code, entries, &words)
+}

@@ -1,0 +1,19 @@
+//! `audit`: what runs in a firmware, how long and how deep each part can go, and what can go wrong.
+//!
+//! [`Firmware`] boots an image once and lists its entries. Each is posed and examined on its own, in
+//! the order and with the time that [`schedule`] gives it, and ends as a record that can be saved,
+//! merged with those of other shards, and compared with a baseline.
+
+pub mod baseline;
+mod entries;
+mod firmware;
+mod pose;
+mod record;
+mod schedule;
+pub mod stack;
+
+pub use entries::{Entry, Kind};
+pub use firmware::{Firmware, Selection};
+pub use pose::{Examined, Posing};
+pub use record::{Audit, DeadlineRecord, EntryRecord, Finding, FindingKind, ImageRecord, SecretRecord, SecretVerdict, Shown};
+pub use schedule::{Shard, contained, schedule};

@@ -1,0 +1,179 @@
+//! Whether the time of an iteration depends on a secret.
+//!
+//! Random secrets are tried first. Then the solver is asked for two executions that share every other
+//! input and differ in time. A value that the search lost track of may hold the secret, so it may
+//! differ between the two as well; that can leave the question open but never answers it wrongly.
+
+use super::sights;
+use crate::scenario::{InputId, Port, Scenario, Stimulus};
+use crate::search::asker::{Asker, Effort};
+use crate::search::attempt::{Attempt, weigh};
+use crate::search::dag::{Dag, Sight};
+use crate::search::judge::{Candidate, Judge, Ruling, Span};
+use crate::search::weighted::{Sense, Weight, Weighted};
+use crate::search::witness::Reader;
+use crate::search::{Budget, Outcome};
+use crate::solver::Answer;
+use crate::timing::Cycles;
+use crate::value::{Assignment, Binary, Compare, Domain, Evaluator, Logic, Term, Terms};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const RANDOM_TRIES: usize = 64;
+const ALLOWANCE: Effort = 10_000;
+
+#[derive(Clone, Debug)]
+pub enum Leak {
+    /// Two inputs that differ only in the secret, and what each replayed to.
+    Shown(Box<[(Vec<Stimulus>, Cycles); 2]>),
+    /// Proved for the iterations that complete.
+    Independent,
+    Unknown,
+}
+
+pub struct Probe<'a> {
+    pub scenario: &'a Scenario,
+    pub span: Span,
+    pub inputs: &'a [InputId],
+    pub outcome: &'a Outcome,
+    pub budget: &'a Budget,
+}
+
+impl Probe<'_> {
+    /// `is_whole` says that the attempt's dag holds every execution.
+    pub fn leak(&mut self, attempt: Option<&mut Attempt>, is_whole: bool) -> Leak {
+        match self.by_chance().or_else(|| self.by_solving(attempt?)) {
+            Some(Leak::Independent) if !is_whole => Leak::Unknown,
+            leak => leak.unwrap_or(Leak::Unknown),
+        }
+    }
+
+    /// Replays `first`, and then the same with the secret that `second` has.
+    fn compare(&self, first: &Candidate, second: &Stimulus) -> Option<Leak> {
+        let stop = || self.budget.is_spent();
+        let mut judge = Judge::new(self.scenario, self.span, &stop);
+        judge.runner.set_waits(&self.outcome.observed_waits());
+        let mut other = first.clone();
+        let changed = other.stimuli.first_mut()?;
+        for &id in self.inputs {
+            changed.values.extend(second.values.get_key_value(&id));
+            changed.reads.extend(second.reads.get(&Port::Input(id)).map(|reads| (Port::Input(id), reads.clone())));
+        }
+        let mut time = |candidate: &Candidate| match judge.run(candidate, &mut ()) {
+            Ruling::Completed(cycles) => Some((candidate.stimuli.clone(), cycles)),
+            _ => None,
+        };
+        let pair = [time(first)?, time(&other)?];
+        (pair[0].1 != pair[1].1).then(|| Leak::Shown(Box::new(pair)))
+    }
+
+    fn by_chance(&self) -> Option<Leak> {
+        let stimuli = self.outcome.witness.as_ref()?.stimuli.clone();
+        let worst = Candidate::new(self.scenario, stimuli, self.span.from_any_state);
+        let (mut random, budget) = (fastrand::Rng::with_seed(self.budget.seed), self.budget.share(0.3));
+        (0..RANDOM_TRIES).take_while(|_| !budget.is_spent()).find_map(|_| {
+            let draw = |&id: &InputId| {
+                let input = self.scenario.input(id);
+                (!input.each_read).then(|| (id, input.allowed.nth(random.u64(..input.allowed.count().max(1)))))
+            };
+            let values = self.inputs.iter().filter_map(draw).collect();
+            self.compare(&worst, &Stimulus { values, ..Stimulus::default() })
+        })
+    }
+
+    /// The variables that are the same in both executions.
+    fn public(&self, Attempt { dag, unfolding, .. }: &Attempt) -> FxHashSet<Term> {
+        let (reader, findings) = (Reader::new(self.scenario, dag, unfolding, &[]), &unfolding.findings);
+        let chosen = reader.chosen().filter(|(id, _)| !self.inputs.contains(id)).flat_map(|(_, value)| *value);
+        let is_secret = |port: &Port| matches!(port, Port::Input(id) if self.inputs.contains(id));
+        let read = findings.ports.iter().filter(|(_, port)| !is_secret(port)).map(|(term, _)| *term);
+        let waited = dag.repeats.iter().filter(|repeat| !repeat.counted).map(|repeat| repeat.turns);
+        let roots: Vec<Term> = chosen.chain(read).chain(waited).collect();
+        unfolding.terms.variables(&roots).into_iter().collect()
+    }
+
+    fn by_solving(&self, attempt: &mut Attempt) -> Option<Leak> {
+        let (public, stop) = (self.public(attempt), || self.budget.is_spent());
+        let Attempt { dag, unfolding, .. } = attempt;
+        let weights = edge_weights(dag, &weigh(dag, unfolding, self.span, Sense::Worst, &stop)?);
+        let terms = &mut unfolding.terms;
+        let (completes, taken) = execution(dag, terms)?;
+        // Time is a sum over the edges only if each always costs the same.
+        let is_sum = dag.repeats.iter().all(|repeat| !repeat.counted) && weights.iter().flatten().all(|(low, high)| low == high);
+        let mut telling = vec![total(terms, &taken, &weights)];
+        if !is_sum {
+            telling.extend(&taken);
+            telling.extend(dag.repeats.iter().filter(|repeat| repeat.counted).map(|repeat| repeat.turns));
+        }
+        if self.scenario.start.chip().model.has_caches() {
+            telling.extend(sights(dag).filter_map(|sight| if let Sight::Lookup(address) = sight { Some(*address) } else { None }));
+        }
+        let roots = [&[completes], &telling[..]].concat();
+        let private = terms.variables(&roots).into_iter().filter(|variable| !public.contains(variable));
+        let twins: FxHashMap<Term, Term> = private.map(|variable| (variable, terms.variable(terms.range(variable)))).collect();
+        let renamed = terms.substitute(&roots, |term| twins.get(&term).copied());
+        let differences: Vec<Term> = telling.iter().zip(&renamed[1..]).map(|(&one, &other)| differs(terms, one, other)).collect();
+        let any = differences.iter().fold(Term::FALSE, |any, &one| terms.logic(Logic::Or, any, one));
+
+        let reader = Reader::new(self.scenario, dag, unfolding, &telling);
+        let mut asker = Asker::new(&stop, self.budget);
+        for difference in [differences[0], any] {
+            match asker.possible(&unfolding.terms, &[completes, renamed[0], difference], Term::FIRST, ALLOWANCE) {
+                Answer::Unsat(_) if difference == any => return Some(Leak::Independent),
+                Answer::Sat(model) => {
+                    let other = twin_model(&unfolding.terms, &model, &twins);
+                    let [first, second] = [&model, &other].map(|model| reader.candidate(model, &mut asker));
+                    if let Some(leak) = self.compare(&first, second.stimuli.first()?) {
+                        return Some(leak);
+                    }
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+}
+
+fn differs(terms: &mut Terms, one: Term, other: Term) -> Term {
+    if one == other {
+        return Term::FALSE;
+    }
+    let same = terms.compare(Compare::Equal, one, other);
+    terms.negate(same)
+}
+
+/// The second execution of a model, in the first one's variables.
+fn twin_model(terms: &Terms, model: &Assignment, twins: &FxHashMap<Term, Term>) -> Assignment {
+    let (mut other, mut values) = (model.clone(), Evaluator::new(terms, model));
+    twins.iter().for_each(|(&variable, &twin)| other.set(variable, values.value(twin)));
+    other
+}
+
+/// The least and the most that each edge weighs, if it leads to the end.
+fn edge_weights(dag: &Dag, timed: &Weighted) -> Vec<Option<(Weight, Weight)>> {
+    let mut weights = vec![None; dag.edges.len()];
+    for link in &timed.links {
+        let (low, high) = weights[link.edge.index()].get_or_insert((link.weight, link.weight));
+        (*low, *high) = (link.weight.min(*low), link.weight.max(*high));
+    }
+    weights
+}
+
+/// Whether an execution completes, and for each edge a word that is 1 if it takes that edge.
+fn execution(dag: &Dag, terms: &mut Terms) -> Option<(Term, Vec<Term>)> {
+    let mut reached = vec![Term::FALSE; dag.ways.len()];
+    reached[0] = Term::TRUE;
+    let taken = dag.edges.iter().map(|edge| {
+        let taken = terms.logic(Logic::And, reached[edge.from.index()], edge.condition);
+        reached[edge.to.index()] = terms.logic(Logic::Or, reached[edge.to.index()], taken);
+        terms.widen(taken)
+    });
+    let taken = taken.collect();
+    Some((reached[dag.end?.index()], taken))
+}
+
+fn total(terms: &mut Terms, taken: &[Term], weights: &[Option<(Weight, Weight)>]) -> Term {
+    taken.iter().zip(weights).fold(terms.word(0), |sum, (&taken, weight)| {
+        let cost = terms.binary_with(Binary::Mul, taken, weight.map_or(0, |(_, high)| high as u32));
+        terms.binary(Binary::Add, sum, cost)
+    })
+}
