@@ -36,13 +36,17 @@ pub(super) enum CommandError {
     #[diagnostic(help("leave out --json: a trace as text may have any length"))]
     LongTrace(u64),
     #[error("{}: is not the result of an audit: {cause}", path.display())]
-    #[diagnostic(help("give the result.json that `audit --out` wrote, or what `audit --json` printed"))]
+    #[diagnostic(help(
+        "give the result.json that `audit --out` wrote, or what `audit --json` printed"
+    ))]
     NotAnAudit { path: PathBuf, cause: String },
     #[error("{}: audits another `{image}` than an earlier result does, or with other flags", path.display())]
     #[diagnostic(help("run every shard on the same files with the same flags"))]
     OtherAudit { path: PathBuf, image: String },
     #[error("--secret {0}: no entry has an input of that name")]
-    #[diagnostic(help("name a global, a register, an address, or an argument of a function given with --entry"))]
+    #[diagnostic(help(
+        "name a global, a register, an address, or an argument of a function given with --entry"
+    ))]
     UnknownSecret(String),
     #[error("standard output cannot be written: {0}")]
     #[diagnostic(help("check where it is redirected to"))]

@@ -27,7 +27,13 @@ impl Arguments {
         let (model, pace_seconds) = (Model::fitted(), estimate::pace());
         let program = estimate::functions(&image, &target);
         let estimates = model.estimates(&program, pace_seconds / model.pace_seconds);
-        let report = EstimateReport { image: &image, model: &model, estimates: &estimates, pace_seconds, remarks: &inferred };
+        let report = EstimateReport {
+            image: &image,
+            model: &model,
+            estimates: &estimates,
+            pace_seconds,
+            remarks: &inferred,
+        };
         output::deliver(&self.output, &report)?;
         Ok(Exit::Answered)
     }

@@ -11,7 +11,7 @@ use super::session::{DEFAULT_TIMEOUT, Session};
 use crate::analysis::{Deadline, Objective, Verdict, WorstCase, declared_deadline};
 use crate::environment::Time;
 use crate::report::{Comparison, Sequence, WorstCaseReport};
-use crate::scenario::Scenario;
+use crate::scenario::{Options, Scenario};
 use crate::search::Budget;
 
 /// The share of the time for bounding the handlers that can preempt the entry.
@@ -77,11 +77,20 @@ impl WorstCaseFlags {
     ) -> miette::Result<Option<Deadline>> {
         let is_of_one = sequence.is_none_or(|sequence| sequence.objective == Objective::Peak);
         let declared = declared_deadline(&posed.scenario)?.filter(|_| is_of_one);
-        let Some(time) = self.deadline.or(declared) else { return Ok(None) };
-        let limit = time.floor(posed.scenario.clock_hz).ok_or(CommandError::NoClock(time))?;
-        let budget = budget.share(HANDLERS_SHARE).quietly();
-        Ok(Some(Deadline::new(&posed.scenario, &posed.options, limit, &budget)?))
+        let time = self.deadline.or(declared);
+        time.map(|time| deadline(&posed.scenario, &posed.options, time, budget)).transpose()
     }
+}
+
+/// Bounds the handlers that count against a deadline.
+pub(super) fn deadline(
+    scenario: &Scenario,
+    options: &Options,
+    time: Time,
+    budget: &Budget,
+) -> miette::Result<Deadline> {
+    let limit = time.floor(scenario.clock_hz).ok_or(CommandError::NoClock(time))?;
+    Ok(Deadline::new(scenario, options, limit, &budget.share(HANDLERS_SHARE).quietly())?)
 }
 
 fn exit(reports: &[WorstCaseReport]) -> Exit {

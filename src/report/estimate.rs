@@ -39,7 +39,8 @@ fn reason(estimate: &Estimate) -> String {
         };
         Some(words::count(estimate.factors.get(factor) as u64, noun) + rest)
     };
-    let causes = words::list(estimate.causes.iter().filter_map(cause).take(MOST_CAUSES), MOST_CAUSES);
+    let causes =
+        words::list(estimate.causes.iter().filter_map(cause).take(MOST_CAUSES), MOST_CAUSES);
     if causes.is_empty() { "setting up".to_owned() } else { causes }
 }
 
@@ -77,16 +78,38 @@ impl Report for EstimateReport<'_> {
 
     fn page(&self, _is_full: bool) -> Page {
         let mut page = Page {
-            title: format!("Time to analyse the functions of {}", file_name(&self.image.path().to_string_lossy())),
-            subtitle: format!("{}, each on one core of this machine, start-up aside", words::count(self.estimates.len() as u64, "function")),
+            title: format!(
+                "Time to analyse the functions of {}",
+                file_name(&self.image.path().to_string_lossy())
+            ),
+            subtitle: format!(
+                "{}, each on one core of this machine, start-up aside",
+                words::count(self.estimates.len() as u64, "function")
+            ),
             ..Page::default()
         };
-        let row = |one: &Estimate| vec![Cell::text(self.image.describe(one.address)), time(one.seconds), time(one.low), time(one.high), Cell::text(reason(one))];
+        let row = |one: &Estimate| {
+            vec![
+                Cell::text(self.image.describe(one.address)),
+                time(one.seconds),
+                time(one.low),
+                time(one.high),
+                Cell::text(reason(one)),
+            ]
+        };
         let headings = ["Function", "Likely", "90% from", "to", "Because of"];
-        page.add("Hot spots", Content::Table(Table::new(&headings, self.estimates.iter().map(row), HOT_SPOTS)));
+        page.add(
+            "Hot spots",
+            Content::Table(Table::new(&headings, self.estimates.iter().map(row), HOT_SPOTS)),
+        );
         let Model { runs, limit_seconds, .. } = self.model;
-        let basis = format!("the model rests on {runs} runs of up to {limit_seconds} s; longer times are extrapolated");
-        page.add("Note", Content::Notes(self.remarks.iter().chain([&basis]).map(Note::new).collect()));
+        let basis = format!(
+            "the model rests on {runs} runs of up to {limit_seconds} s; longer times are extrapolated"
+        );
+        page.add(
+            "Note",
+            Content::Notes(self.remarks.iter().chain([&basis]).map(Note::new).collect()),
+        );
         page
     }
 }

@@ -3,8 +3,8 @@
 //! A command's [`Report`] gives its JSON, its benchmark files and a [`Page`]. The page is worded
 //! once, and shown in brief on a terminal and in full as `report.html`.
 
-mod comparison;
 mod audit;
+mod comparison;
 mod costs;
 mod doubts;
 mod estimate;
@@ -27,10 +27,10 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-pub use comparison::Comparison;
-pub use init::{CandidatesReport, DraftReport};
 pub use audit::{AuditReport, Part, image_record};
+pub use comparison::Comparison;
 pub use estimate::EstimateReport;
+pub use init::{CandidatesReport, DraftReport};
 pub use page::Page;
 pub use replay::{ReplayReport, Tracer};
 pub use subject::Subject;

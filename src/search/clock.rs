@@ -178,9 +178,11 @@ impl Clock<'_> {
                             arrive(after, if repeat.counted { weight } else { 0 });
                         }
                     }
-                    Note::Sight(_) | Note::NextStimulus | Note::State(_) | Note::Read(..) | Note::Choose(..) => {
-                        arrive(context, 0)
-                    }
+                    Note::Sight(_)
+                    | Note::NextStimulus
+                    | Note::State(_)
+                    | Note::Read(..)
+                    | Note::Choose(..) => arrive(context, 0),
                 }
             }
             reached = self.thin(next);

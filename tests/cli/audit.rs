@@ -1,0 +1,251 @@
+//! `audit` and `estimate`: findings and their twins, stacks, gates, shards and vendor files.
+
+use std::fs;
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::{Bench, root};
+
+/// Builds `NAME.elf` from a sample.
+fn build(bench: &Bench, name: &str, sample: &str, flags: &str) {
+    let path = root().join(format!("firmware-samples/audit/{sample}.c"));
+    bench.compile(name, &fs::read_to_string(path).unwrap(), flags);
+}
+
+fn nested() -> Bench {
+    let bench = Bench::new();
+    build(&bench, "nested", "nested", "");
+    bench
+}
+
+fn list<'a>(document: &'a Value, key: &str) -> &'a [Value] {
+    document[key].as_array().unwrap()
+}
+
+#[track_caller]
+fn entry<'a>(audit: &'a Value, name: &str) -> &'a Value {
+    list(audit, "entries").iter().find(|entry| entry["name"] == name).expect(name)
+}
+
+fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| panic!("{value} is no figure"))
+}
+
+/// The `replay` command for a benchmark that an audit wrote to `out`.
+fn replay(entry: &Value, shown: &Value) -> String {
+    let words = list(entry, "arguments").iter().map(|word| word.as_str().unwrap());
+    let [image, file] = [&entry["image"], &shown["benchmark"]].map(|text| text.as_str().unwrap());
+    format!("replay {image} {} out/{file}", words.collect::<Vec<_>>().join(" "))
+}
+
+fn strip(bench: &Bench, name: &str) {
+    let line = format!("-O ihex {name}.elf {name}.hex");
+    assert!(bench.program("arm-none-eabi-objcopy", &line).status().unwrap().success());
+}
+
+#[test]
+fn each_finding_is_shown_and_its_twin_has_none() {
+    let bench = Bench::new();
+    build(&bench, "faulty", "findings", "");
+    build(&bench, "mended", "findings", "-DMENDED");
+    let audit = bench.json("audit faulty.elf --out out");
+    let expected = [
+        ("waits", "wait_without_timeout", 1),
+        ("loops", "unbounded_loop", 0),
+        ("divides", "division_by_zero", 0),
+        ("misaligns", "unaligned_access", 0),
+        ("strays", "unmapped_access", 0),
+        ("overflows", "return_address_overwrite", 1),
+    ];
+    assert_eq!(list(&audit, "findings").len(), expected.len(), "{:#}", audit["findings"]);
+    for (name, kind, calls) in expected {
+        let finding = list(&audit, "findings").iter().find(|one| one["entry"] == name).expect(name);
+        assert_eq!((&finding["kind"], list(finding, "calls").len()), (&json!(kind), calls));
+        assert!(finding["input"].is_object(), "{finding:#}");
+        if let Some(fault) = kind.strip_suffix("_access") {
+            let ran = bench.run(&replay(entry(&audit, name), finding)).expect(3);
+            assert!(ran.to_string().contains(fault), "{ran}");
+        }
+    }
+    assert_eq!(bench.json("audit mended.elf")["findings"], json!([]));
+}
+
+#[test]
+fn a_zero_divisor_is_found_without_symbols_and_in_hardware() {
+    let bench = Bench::new();
+    for core in ["cortex-m0", "cortex-m3"] {
+        for (flags, count) in [("", 1), ("-DMENDED", 0)] {
+            build(&bench, "sample", "findings", &format!("-mcpu={core} {flags}"));
+            strip(&bench, "sample");
+            let audit = bench.json(&format!("audit sample.hex --target {core}"));
+            let is_shown =
+                |one: &&Value| one["kind"] == "division_by_zero" && one["input"].is_object();
+            assert_eq!(list(&audit, "findings").iter().filter(is_shown).count(), count, "{core}");
+        }
+    }
+}
+
+#[test]
+fn stacks_are_those_that_the_compiler_reports() {
+    let bench = Bench::new();
+    build(&bench, "nested", "nested", "-fstack-usage");
+    let usage = bench.read("nested.elf-nested.su");
+    let frame = |name: &str| -> u64 {
+        let line = usage.lines().find(|line| line.contains(&format!(":{name}\t"))).expect(name);
+        line.split('\t').nth(1).unwrap().parse().unwrap()
+    };
+    let audit = bench.json("audit nested.elf");
+    let stack = |name| number(&entry(&audit, name)["stack_bytes"]);
+    for (name, levels) in [("deep", 4), ("unused", 6), ("masks", 0), ("leaks", 0)] {
+        let least = 32 + frame(name) + levels * frame("descend");
+        assert!((least..=least + 4).contains(&stack(name)), "{name}: {} for {least}", stack(name));
+    }
+    let thread = list(&audit, "entries").iter().find(|one| one["kind"] == "main_loop").unwrap();
+    let thread = number(&thread["stack_bytes"]);
+    assert!(thread >= frame("main") + 2 * frame("descend"));
+    // `deep` and `masks` share a priority, as do `leaks` and `keeps`. Each level may be padded.
+    let need = &audit["images"][0]["stack"];
+    assert_eq!(need["bytes"], thread + stack("deep") + stack("leaks").max(stack("keeps")) + 8);
+    assert!(number(&need["any_priorities_bytes"]) > thread + stack("unused") + stack("deep"));
+    assert_eq!(need["room_bytes"], 8192 - 4);
+}
+
+#[test]
+fn masked_stretches_and_peripherals_are_reported() {
+    let audit = nested().json("audit nested.elf");
+    // Twelve `nop`s and the `cpsie`, at one cycle each by the Cortex-M0's manual.
+    assert_eq!(entry(&audit, "masks")["masked_cycles"], 13);
+    assert_eq!(entry(&audit, "deep")["masked_cycles"], 0);
+    assert_eq!(entry(&audit, "deep")["peripherals"], json!(["0x40001000", "0x40002000"]));
+    assert_eq!(entry(&audit, "unused")["vectors"][0]["enabled"], false);
+}
+
+#[test]
+fn worst_inputs_replay_and_stripping_changes_no_figure() {
+    let bench = nested();
+    strip(&bench, "nested");
+    let (audit, stripped) =
+        (bench.json("audit nested.elf --out out"), bench.json("audit nested.hex"));
+    for one in list(&audit, "entries").iter().filter(|one| !one["worst_cycles"].is_null()) {
+        assert_eq!(bench.json(&replay(one, one))["cycles"], one["worst_cycles"], "{one:#}");
+    }
+    let figures = |audit: &Value| -> Vec<[Value; 4]> {
+        let keys = ["address", "status", "bound_cycles", "stack_bytes"];
+        list(audit, "entries").iter().map(|one| keys.map(|key| one[key].clone())).collect()
+    };
+    assert_eq!(figures(&audit), figures(&stripped));
+    assert_eq!(audit["images"][0]["functions"], stripped["images"][0]["functions"]);
+}
+
+#[test]
+fn a_secret_leaks_from_one_comparison_and_not_from_its_twin() {
+    let bench = nested();
+    let audit = bench.json("audit nested.elf --secret key --out out");
+    assert_eq!(entry(&audit, "keeps")["secrets"][0]["verdict"], "independent");
+    let [finding] = list(&audit, "findings") else { panic!("{:#}", audit["findings"]) };
+    let pair = [finding, &finding["other"]];
+    let [one, other] =
+        pair.map(|shown| bench.json(&replay(entry(&audit, "leaks"), shown))["cycles"].clone());
+    assert_ne!(one, other);
+    let public = pair.map(|shown| {
+        let mut input = shown["input"].as_object().unwrap().clone();
+        input.retain(|name, _| !name.starts_with("key"));
+        input
+    });
+    assert_eq!(public[0], public[1]);
+    bench.run("audit nested.elf --secret kye").expect(2);
+}
+
+#[test]
+fn growth_and_deadlines_are_gates() {
+    let bench = nested();
+    build(&bench, "grown", "nested", "-DGROWN");
+    let old = bench.json("audit nested.elf --out old");
+    bench.run("audit nested.elf --baseline old/result.json").expect(0);
+    let ran = bench.run("audit grown.elf --baseline old --tolerance 5% --out new").expect(1);
+    assert!(ran.stdout.contains("bytes of stack before"), "{ran}");
+    bench.run("audit --merge new --baseline old --tolerance 300%").expect(0);
+    bench.run("audit nested.elf --baseline nested.c").expect(2);
+    let bound = number(&entry(&old, "deep")["bound_cycles"]);
+    for (name, limit, code) in [("deep", bound, 0), ("deep", bound - 1, 1), ("depe", bound, 2)] {
+        bench.write("limits.yaml", format!("deadlines: {{{name}: {limit}}}"));
+        bench.run("audit nested.elf --env limits.yaml").expect(code);
+    }
+}
+
+#[test]
+fn shards_under_gnu_parallel_merge_to_a_single_run() {
+    let bench = nested();
+    build(&bench, "faulty", "findings", "");
+    let audit = "audit nested.elf faulty.elf --jobs 1 --timeout 10min";
+    let saved = || {
+        let folders = fs::read_dir(bench.path("shard1")).into_iter().flatten().flatten();
+        let mut files =
+            folders.filter_map(|folder| fs::read_dir(folder.path()).ok()).flatten().flatten();
+        files.find(|file| file.path().extension().is_some_and(|end| end == "json"))
+    };
+    let mut killed = bench
+        .command(&format!("{audit} --shard 1/3 --out shard1"))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while saved().is_none() && killed.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    let first = saved().unwrap().path();
+    let written = || fs::metadata(&first).unwrap().modified().unwrap();
+    let before = written();
+
+    let mut parallel = bench.program("parallel", "--will-cite --quote");
+    let line = format!("{audit} --shard {{}}/3 --out shard{{}} ::: 1 2 3");
+    let ran = parallel
+        .arg(env!("CARGO_BIN_EXE_thumbscrew"))
+        .args(line.split(' '))
+        .output()
+        .expect("run tools/setup");
+    assert!(ran.status.success(), "{ran:?}");
+    assert_eq!(written(), before, "a finished entry is not done again");
+    assert_eq!(bench.json("audit --merge shard3 shard1 shard2 --out merged"), bench.json(audit));
+    bench.run("audit --merge shard1 shard2").expect(3);
+}
+
+#[test]
+fn a_bad_image_does_not_stop_the_others() {
+    let audit = nested().run("audit missing.hex nested.elf --json").expect(2).json();
+    assert_eq!(entry(&audit, "deep")["status"], "exact");
+    assert!(audit["images"][0]["error"].is_string());
+}
+
+#[test]
+fn a_stripped_vendor_image_is_audited() {
+    let bench = Bench::new();
+    let line = "/usr/lib/firmware-tomu/toboot.elf -o toboot.elf";
+    assert!(bench.program("arm-none-eabi-strip", line).status().unwrap().success());
+    let audit = bench.json("audit toboot.elf --timeout 20s");
+    assert_eq!(audit["images"][0]["booted"], true);
+    let entries = list(&audit, "entries");
+    assert!(entries.iter().any(|one| one["kind"] == "handler" && one["status"] != "open"));
+    assert!(entries.iter().all(|one| one["status"] == "exact" || !list(one, "reasons").is_empty()));
+}
+
+#[test]
+fn estimates_rank_a_search_above_straight_code() {
+    let bench = Bench::new();
+    let source = "int add(int a) { return a + 1; }
+        int collatz(unsigned n) { int steps = 0; for (; n > 1; steps++) n = n & 1 ? n * n + 1 : n / 3; return steps; }
+        int main(void) { return 0; }";
+    bench.compile("mixed", source, "");
+    let estimate = bench.json("estimate mixed.elf");
+    let functions = list(&estimate, "functions");
+    let rank = |name| functions.iter().position(|one| one["name"] == name).unwrap();
+    assert!(rank("collatz") < rank("add"), "{estimate:#}");
+    for function in functions {
+        let [low, likely, high] =
+            ["low", "seconds", "high"].map(|key| function[key].as_f64().unwrap());
+        assert!(0.0 < low && low < likely && likely < high);
+    }
+}

@@ -50,26 +50,52 @@ pub fn compare(baseline: &Audit, audit: &Audit, tolerance: f64) -> Comparison {
     let is_single = baseline.images.len() <= 1 && audit.images.len() <= 1;
     let (mut compared, mut grown, mut unmatched) = (0, Vec::new(), Vec::new());
     for new in &audit.entries {
-        let is_alike = |old: &&EntryRecord| (is_single || Path::new(&old.image).file_name() == Path::new(&new.image).file_name()) && (is_same(old, new) || old.name == new.name);
-        let likeness = |old: &&EntryRecord| (old.image == new.image, is_same(old, new), old.name == new.name, old.address == new.address);
+        let is_alike = |old: &&EntryRecord| {
+            (is_single || Path::new(&old.image).file_name() == Path::new(&new.image).file_name())
+                && (is_same(old, new) || old.name == new.name)
+        };
+        let likeness = |old: &&EntryRecord| {
+            (
+                old.image == new.image,
+                is_same(old, new),
+                old.name == new.name,
+                old.address == new.address,
+            )
+        };
         let Some(old) = baseline.entries.iter().filter(is_alike).max_by_key(likeness) else {
             unmatched.push(new.name.clone());
             continue;
         };
         compared += 1;
-        let (stack, cycles) = (new.stack_bytes.map(u64::from), [old.bound_cycles, new.worst_cycles, new.bound_cycles].map(|cycles| Some(cycles?.0)));
-        for (figure, [before, reached, bound]) in [(Figure::Cycles, cycles), (Figure::Stack, [old.stack_bytes.map(u64::from), stack, stack])] {
+        let (stack, cycles) = (
+            new.stack_bytes.map(u64::from),
+            [old.bound_cycles, new.worst_cycles, new.bound_cycles].map(|cycles| Some(cycles?.0)),
+        );
+        for (figure, [before, reached, bound]) in [
+            (Figure::Cycles, cycles),
+            (Figure::Stack, [old.stack_bytes.map(u64::from), stack, stack]),
+        ] {
             let Some(before) = before else { continue };
-            let is_over = |now: u64| now > before && (now - before) as f64 > before as f64 * tolerance;
+            let is_over =
+                |now: u64| now > before && (now - before) as f64 > before as f64 * tolerance;
             let (verdict, now) = match (reached, bound) {
                 (Some(now), _) if is_over(now) => (Verdict::Broken, reached),
                 (_, Some(now)) if !is_over(now) => continue,
                 _ => (Verdict::Undecided, bound),
             };
-            grown.push(Growth { image: new.image.clone(), name: new.name.clone(), figure, before, now, verdict });
+            grown.push(Growth {
+                image: new.image.clone(),
+                name: new.name.clone(),
+                figure,
+                before,
+                now,
+                verdict,
+            });
         }
     }
-    let nothing_compared = (compared == 0 && !audit.entries.is_empty()).then_some(Verdict::Undecided);
-    let verdict = Verdict::of_all(grown.iter().map(|growth| growth.verdict).chain(nothing_compared));
+    let nothing_compared =
+        (compared == 0 && !audit.entries.is_empty()).then_some(Verdict::Undecided);
+    let verdict =
+        Verdict::of_all(grown.iter().map(|growth| growth.verdict).chain(nothing_compared));
     Comparison { verdict, compared, grown, new: unmatched }
 }

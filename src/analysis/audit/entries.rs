@@ -55,15 +55,19 @@ impl Entry {
 
     /// Whether stopping for good is what it is there for.
     pub fn is_meant_to_halt(&self) -> bool {
-        let is_raised = |vector: &Vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0;
-        matches!(self.kind, Kind::FaultHandler | Kind::DefaultHandler) && !self.vectors.iter().any(is_raised)
+        let is_raised =
+            |vector: &Vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0;
+        matches!(self.kind, Kind::FaultHandler | Kind::DefaultHandler)
+            && !self.vectors.iter().any(is_raised)
     }
 }
 
 /// Where start-up settled, if that is in a loop.
 fn main_loop(startup: &Startup) -> Option<Address> {
     match startup.ending.as_ref()? {
-        Ending::MainLoop { head: at } | Ending::Idle { at } | Ending::Looping { at } => Some(at.address),
+        Ending::MainLoop { head: at } | Ending::Idle { at } | Ending::Looping { at } => {
+            Some(at.address)
+        }
         _ => None,
     }
 }
@@ -71,34 +75,57 @@ fn main_loop(startup: &Startup) -> Option<Address> {
 pub fn of(startup: &Startup) -> Vec<Entry> {
     let (image, head) = (&startup.image, main_loop(startup));
     let from_reset = image.vector_table().map(|table| (Kind::Startup, "start-up", table.reset));
-    let threads = from_reset.into_iter().chain(head.map(|head| (Kind::MainLoop, "main loop", head)));
+    let threads =
+        from_reset.into_iter().chain(head.map(|head| (Kind::MainLoop, "main loop", head)));
     let thread = |(kind, name, address): (Kind, &str, Address)| {
         let symbol = image.function_at(address).map(|_| image.describe(address));
-        Entry { name: symbol.unwrap_or(name.to_owned()), kind, address, until: head, vectors: Vec::new() }
+        Entry {
+            name: symbol.unwrap_or(name.to_owned()),
+            kind,
+            address,
+            until: head,
+            vectors: Vec::new(),
+        }
     };
-    let handlers = vectors(startup).into_iter().map(|(address, vectors)| handler(startup, address, vectors));
+    let handlers =
+        vectors(startup).into_iter().map(|(address, vectors)| handler(startup, address, vectors));
     threads.map(thread).chain(handlers).collect()
 }
 
 /// By handler: those of the table in use, then those of the image's other tables.
 fn vectors(startup: &Startup) -> BTreeMap<Address, Vec<Vector>> {
-    let (tables, mut machine) = (startup.image.vector_tables(), Machine::from_snapshot(&startup.snapshot));
-    let enabled: Vec<u16> = machine.enabled_exceptions().iter().map(|handler| handler.exception.0).collect();
+    let (tables, mut machine) =
+        (startup.image.vector_tables(), Machine::from_snapshot(&startup.snapshot));
+    let enabled: Vec<u16> =
+        machine.enabled_exceptions().iter().map(|handler| handler.exception.0).collect();
     let subgroup_bits = (machine.stored(register::AIRCR) >> 8 & 7) + 1;
     let listed = tables.iter().map(|table| table.entries.len() as u16).max().unwrap_or(0);
     let is_v6m = startup.target.core.is_v6m();
-    let exists = |number: &u16| matches!(number, 2 | 3 | 11 | 14..) || !is_v6m && matches!(number, 4..=6 | 12);
+    let exists = |number: &u16| {
+        matches!(number, 2 | 3 | 11 | 14..) || !is_v6m && matches!(number, 4..=6 | 12)
+    };
     let mut found: BTreeMap<Address, Vec<Vector>> = BTreeMap::new();
     for exception in (FIRST_HANDLER..listed).filter(exists) {
         let in_use = machine.handler(Exception(exception));
-        let priority = in_use.map_or(0, |handler| if handler.priority < 0 { handler.priority } else { handler.priority >> subgroup_bits << subgroup_bits });
+        let priority = in_use.map_or(0, |handler| {
+            if handler.priority < 0 {
+                handler.priority
+            } else {
+                handler.priority >> subgroup_bits << subgroup_bits
+            }
+        });
         let is_enabled = exception < Exception::SYS_TICK.0 || enabled.contains(&exception);
         let in_use = in_use.map(|handler| handler.address);
-        let others = tables.iter().filter_map(|table| *table.entries.get(usize::from(exception))?);
+        let others =
+            tables.iter().filter_map(|table| *table.entries.get(usize::from(exception))?);
         for address in in_use.into_iter().chain(others) {
             let vectors = found.entry(address).or_default();
             if vectors.last().is_none_or(|last| last.exception != exception) {
-                vectors.push(Vector { exception, enabled: is_enabled && in_use == Some(address), priority });
+                vectors.push(Vector {
+                    exception,
+                    enabled: is_enabled && in_use == Some(address),
+                    priority,
+                });
             }
         }
     }
@@ -108,7 +135,8 @@ fn vectors(startup: &Startup) -> BTreeMap<Address, Vec<Vector>> {
 
 fn handler(startup: &Startup, address: Address, vectors: Vec<Vector>) -> Entry {
     let Startup { image, target, .. } = startup;
-    let raised = vectors.iter().find(|vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0);
+    let raised =
+        vectors.iter().find(|vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0);
     let is_shared = vectors.len() >= SHARED_BY_DEFAULT && raised.is_none();
     let kind = match () {
         () if vectors.iter().all(|vector| FAULTS.contains(&vector.exception)) => Kind::FaultHandler,

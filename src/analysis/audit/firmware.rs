@@ -37,8 +37,15 @@ pub struct Firmware {
 }
 
 impl Firmware {
-    pub fn boot(image: Arc<Image>, target: Arc<Target>, options: &Options, selection: Selection, budget: &Budget) -> Result<Self, ScenarioError> {
-        let mut options = Options { deadline: budget.share(BOOT_SHARE).deadline, ..options.clone() };
+    pub fn boot(
+        image: Arc<Image>,
+        target: Arc<Target>,
+        options: &Options,
+        selection: Selection,
+        budget: &Budget,
+    ) -> Result<Self, ScenarioError> {
+        let mut options =
+            Options { deadline: budget.share(BOOT_SHARE).deadline, ..options.clone() };
         let (startup, failure) = match Startup::new(image.clone(), target.clone(), None, &options) {
             Err(ScenarioError::Boot(failure)) => {
                 options.no_boot = true;
@@ -48,29 +55,42 @@ impl Firmware {
         };
         let mut entries = entries::of(&startup);
         let named = named_entries(&startup.image, &options, selection)?;
-        let starts = entries.iter().filter(|entry| entry.until.is_none()).map(|entry| entry.address);
+        let starts =
+            entries.iter().filter(|entry| entry.until.is_none()).map(|entry| entry.address);
         let program = discover(&startup, &starts.chain(named.iter().copied()).collect::<Vec<_>>());
-        let all = program.functions().map(|function| function.start).filter(|_| selection.every_function);
+        let all =
+            program.functions().map(|function| function.start).filter(|_| selection.every_function);
         for address in named.into_iter().chain(all) {
             if entries.iter().all(|entry| entry.address != address) {
                 entries.push(Entry::function(&startup.image, address));
             }
         }
         let estimates = Model::fitted().estimates(&program, 1.0).into_iter();
-        let seconds: BTreeMap<Address, f64> = estimates.map(|one| (one.address, one.seconds)).collect();
-        let of_entry = |entry: &Entry| seconds.range(..=entry.address).next_back().map_or(1.0, |(_, &seconds)| seconds);
+        let seconds: BTreeMap<Address, f64> =
+            estimates.map(|one| (one.address, one.seconds)).collect();
+        let of_entry = |entry: &Entry| {
+            seconds.range(..=entry.address).next_back().map_or(1.0, |(_, &seconds)| seconds)
+        };
         let estimates = entries.iter().map(of_entry).collect();
         Ok(Self { startup, failure, options, program, entries, estimates })
     }
 }
 
 /// Those of the flags, and those that have a deadline.
-fn named_entries(image: &Image, options: &Options, selection: Selection) -> Result<Vec<Address>, ScenarioError> {
+fn named_entries(
+    image: &Image,
+    options: &Options,
+    selection: Selection,
+) -> Result<Vec<Address>, ScenarioError> {
     let environment = &options.environment;
-    let flagged = selection.named.iter().map(|name| image.locate(name).map_err(|error| ScenarioError::Name { what: "--entry", error }));
+    let flagged = selection.named.iter().map(|name| {
+        image.locate(name).map_err(|error| ScenarioError::Name { what: "--entry", error })
+    });
     let timed = environment.deadlines.iter().map(|deadline| {
         let mend = "name a function of this firmware, or its address";
-        Ok(image.locate(&deadline.name).map_err(|error| environment.error(&deadline.origin, error, mend))?)
+        Ok(image
+            .locate(&deadline.name)
+            .map_err(|error| environment.error(&deadline.origin, error, mend))?)
     });
     flagged.chain(timed).collect()
 }
@@ -79,9 +99,15 @@ fn named_entries(image: &Image, options: &Options, selection: Selection) -> Resu
 fn discover(startup: &Startup, entries: &[Address]) -> Program {
     let Startup { image, target, snapshot, .. } = startup;
     let memory = |address| snapshot.peek(address, Size::Word);
-    let rams = target.regions.iter().filter(|region| region.kind == RegionKind::Ram && region.alias_of.is_none());
-    let places = rams.flat_map(|ram| (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset)));
+    let rams = target
+        .regions
+        .iter()
+        .filter(|region| region.kind == RegionKind::Ram && region.alias_of.is_none());
+    let places = rams.flat_map(|ram| {
+        (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset))
+    });
     let words: Vec<u32> = places.filter_map(memory).filter(|word| word & 1 == 1).collect();
-    let mut code = Code::new(image, Features { core: target.core, fpu: target.fpu }).with_memory(&memory);
+    let mut code =
+        Code::new(image, Features { core: target.core, fpu: target.fpu }).with_memory(&memory);
     Program::discover(&mut code, entries, &words)
 }

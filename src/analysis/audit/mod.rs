@@ -15,5 +15,8 @@ pub mod stack;
 pub use entries::{Entry, Kind};
 pub use firmware::{Firmware, Selection};
 pub use pose::{Examined, Posing};
-pub use record::{Audit, DeadlineRecord, EntryRecord, Finding, FindingKind, ImageRecord, SecretRecord, SecretVerdict, Shown};
+pub use record::{
+    Audit, DeadlineRecord, EntryRecord, Finding, FindingKind, ImageRecord, SecretRecord,
+    SecretVerdict, Shown,
+};
 pub use schedule::{Shard, contained, schedule};

@@ -28,12 +28,19 @@ pub struct Examined {
 impl Firmware {
     fn scenario(&self, entry: &Entry, options: &Options) -> Result<Scenario, ScenarioError> {
         match entry.kind {
-            Kind::Handler | Kind::FaultHandler | Kind::DefaultHandler => Scenario::after(&self.startup, options),
+            Kind::Handler | Kind::FaultHandler | Kind::DefaultHandler => {
+                Scenario::after(&self.startup, options)
+            }
             _ => Scenario::new(self.startup.image.clone(), self.startup.target.clone(), options),
         }
     }
 
-    pub fn pose(&self, entry: &Entry, secrets: &[String], budget: &Budget) -> Result<Posing, ScenarioError> {
+    pub fn pose(
+        &self,
+        entry: &Entry,
+        secrets: &[String],
+        budget: &Budget,
+    ) -> Result<Posing, ScenarioError> {
         let mut options = Options {
             entry: entry.address.to_string(),
             until: entry.until.map(|until| until.to_string()),
@@ -42,7 +49,9 @@ impl Firmware {
         };
         if entry.kind == Kind::Startup {
             (options.no_boot, options.state) = (true, Some(StateMode::Boot));
+            let deadlines = options.environment.deadlines.clone();
             options.environment = options.environment.annotations();
+            options.environment.deadlines = deadlines;
         }
         let mut scenario = self.scenario(entry, &options)?;
         let secrets = if entry.kind == Kind::Startup { &[] } else { secrets };
@@ -69,17 +78,23 @@ impl Firmware {
         let span = one_iteration(&posing.scenario);
         let mut found = examine(&mut posing.scenario, span, &secrets, budget);
         let is_endless = |hazard: &crate::search::HazardFound| hazard.hazard == Hazard::Endless;
-        let needs_interrupts = entry.kind == Kind::Startup && self.raises_interrupts() && found.outcome.hazards.iter().any(is_endless);
+        let needs_interrupts = entry.kind == Kind::Startup
+            && self.raises_interrupts()
+            && found.outcome.hazards.iter().any(is_endless);
         if needs_interrupts {
             (found.outcome.bound, found.stack_bytes, found.masked) = (None, None, None);
         }
         // With nowhere to settle, start-up's iteration is the program's whole life.
-        if needs_interrupts || entry.is_meant_to_halt() || entry.kind == Kind::Startup && entry.until.is_none() {
+        if needs_interrupts
+            || entry.is_meant_to_halt()
+            || entry.kind == Kind::Startup && entry.until.is_none()
+        {
             found.outcome.hazards.retain(|hazard| !is_endless(hazard));
         }
         if found.stack_bytes.is_none() && entry.kind != Kind::MainLoop {
             let frame = if entry.vectors.is_empty() { 0 } else { EXCEPTION_FRAME };
-            found.stack_bytes = stack::by_calls(&self.program, entry.address).map(|bytes| bytes + frame);
+            found.stack_bytes =
+                stack::by_calls(&self.program, entry.address).map(|bytes| bytes + frame);
         }
         if entry.kind == Kind::MainLoop {
             let start = posing.scenario.start.registers().general[Register::SP.index()];
@@ -93,7 +108,9 @@ impl Firmware {
     }
 
     fn raises_interrupts(&self) -> bool {
-        !crate::machine::Machine::from_snapshot(&self.startup.snapshot).enabled_exceptions().is_empty()
+        !crate::machine::Machine::from_snapshot(&self.startup.snapshot)
+            .enabled_exceptions()
+            .is_empty()
     }
 
     pub(super) fn stack_top(&self) -> Option<Address> {
@@ -102,8 +119,14 @@ impl Firmware {
 
     /// The registers at constant addresses in a function and in all that it is known to call.
     fn registers_in_reach(&self, function: Address) -> impl Iterator<Item = Address> {
-        let accesses = self.program.reachable_from(function).into_iter().flat_map(|function| &function.accesses);
-        let is_register = |word: &Address| matches!(self.startup.snapshot.map().kind_at(*word), Memory::Device | Memory::System);
+        let accesses = self
+            .program
+            .reachable_from(function)
+            .into_iter()
+            .flat_map(|function| &function.accesses);
+        let is_register = |word: &Address| {
+            matches!(self.startup.snapshot.map().kind_at(*word), Memory::Device | Memory::System)
+        };
         accesses.map(|(_, access)| access.address.word()).filter(is_register)
     }
 }
@@ -114,7 +137,8 @@ fn inputs_named(scenario: &Scenario, name: &str) -> Vec<InputId> {
     let is_named = |id: &InputId| {
         let input = scenario.input(*id);
         let rest = input.name.trim_start_matches(['*', '(']).strip_prefix(name);
-        matches!(input.role, Role::Argument | Role::Declared) && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.', '-', ')']))
+        matches!(input.role, Role::Argument | Role::Declared)
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '.', '-', ')']))
     };
     scenario.ids().filter(is_named).collect()
 }

@@ -139,7 +139,9 @@ pub struct Finding {
 impl Audit {
     /// Takes in another part. An entry that both have keeps the earlier result.
     pub fn absorb(&mut self, mut other: Self) {
-        let known = |image: &str, address: &str| self.entries.iter().any(|entry| entry.image == image && entry.address == address);
+        let known = |image: &str, address: &str| {
+            self.entries.iter().any(|entry| entry.image == image && entry.address == address)
+        };
         other.findings.retain(|finding| !known(&finding.image, &finding.entry_address));
         other.entries.retain(|entry| !known(&entry.image, &entry.address));
         other.images.retain(|image| self.images.iter().all(|known| known.image != image.image));
@@ -150,8 +152,17 @@ impl Audit {
 
     pub fn sort(&mut self) {
         self.images.sort_by(|a, b| a.image.cmp(&b.image));
-        self.entries.sort_by_cached_key(|entry| (entry.image.clone(), entry.kind, entry.address.clone()));
-        self.findings.sort_by_cached_key(|one| (one.image.clone(), one.shown.input.is_none(), one.kind, one.address.clone(), one.entry_address.clone()));
+        self.entries
+            .sort_by_cached_key(|entry| (entry.image.clone(), entry.kind, entry.address.clone()));
+        self.findings.sort_by_cached_key(|one| {
+            (
+                one.image.clone(),
+                one.shown.input.is_none(),
+                one.kind,
+                one.address.clone(),
+                one.entry_address.clone(),
+            )
+        });
     }
 
     pub fn entries_of<'a>(&'a self, image: &str) -> Vec<&'a EntryRecord> {
@@ -160,7 +171,12 @@ impl Audit {
 
     /// The names of its benchmark files.
     pub fn benchmarks(&self) -> impl Iterator<Item = &str> {
-        let of_findings = self.findings.iter().flat_map(|finding| finding.other.iter().chain([&finding.shown]));
-        self.entries.iter().map(|entry| &entry.worst).chain(of_findings).filter_map(|shown| shown.benchmark.as_deref())
+        let of_findings =
+            self.findings.iter().flat_map(|finding| finding.other.iter().chain([&finding.shown]));
+        self.entries
+            .iter()
+            .map(|entry| &entry.worst)
+            .chain(of_findings)
+            .filter_map(|shown| shown.benchmark.as_deref())
     }
 }

@@ -50,14 +50,26 @@ struct Turn {
 }
 
 /// Runs `work` on each task, given with its estimate in seconds. It says whether more time would help.
-pub fn schedule(tasks: &[(usize, f64)], budget: &Budget, work: impl Fn(usize, &Budget) -> bool + Sync) {
+pub fn schedule(
+    tasks: &[(usize, f64)],
+    budget: &Budget,
+    work: impl Fn(usize, &Budget) -> bool + Sync,
+) {
     let mut tasks = tasks.to_vec();
     tasks.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let turn = |&(task, seconds): &(usize, f64)| Turn { task, weight: seconds.sqrt().clamp(WEIGHTS.0, WEIGHTS.1), had: None };
+    let turn = |&(task, seconds): &(usize, f64)| Turn {
+        task,
+        weight: seconds.sqrt().clamp(WEIGHTS.0, WEIGHTS.1),
+        had: None,
+    };
     let queue: Mutex<VecDeque<Turn>> = Mutex::new(tasks.iter().map(turn).collect());
     let waiting = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let jobs = budget.jobs.clamp(1, tasks.len().max(1));
-    let alone = Budget { jobs: 1, memory: budget.memory / SEARCH_MEMORY_SHARE / jobs as u64, ..budget.quietly() };
+    let alone = Budget {
+        jobs: 1,
+        memory: budget.memory / SEARCH_MEMORY_SHARE / jobs as u64,
+        ..budget.quietly()
+    };
     let next = || {
         let mut queue = waiting();
         let turn = queue.pop_front()?;
@@ -67,7 +79,9 @@ pub fn schedule(tasks: &[(usize, f64)], budget: &Budget, work: impl Fn(usize, &B
     };
     let worker = |_, (): &mut ()| {
         while let Some((share, turn)) = next() {
-            let is_futile = |had| share.is_spent() || share.remaining().is_some_and(|left| left < had * WORTH_AGAIN);
+            let is_futile = |had| {
+                share.is_spent() || share.remaining().is_some_and(|left| left < had * WORTH_AGAIN)
+            };
             let began = Instant::now();
             if !turn.had.is_some_and(is_futile) && work(turn.task, &share) && turn.had.is_none() {
                 waiting().push_back(Turn { had: Some(began.elapsed()), ..turn });

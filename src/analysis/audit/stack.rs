@@ -23,7 +23,12 @@ pub fn by_calls(program: &Program, function: Address) -> Option<u32> {
     deepest(program, function, 0, &mut FxHashMap::default())
 }
 
-fn deepest(program: &Program, start: Address, depth: usize, known: &mut FxHashMap<Address, Option<u32>>) -> Option<u32> {
+fn deepest(
+    program: &Program,
+    start: Address,
+    depth: usize,
+    known: &mut FxHashMap<Address, Option<u32>>,
+) -> Option<u32> {
     if let Some(&bytes) = known.get(&start) {
         return bytes;
     }
@@ -31,12 +36,15 @@ fn deepest(program: &Program, start: Address, depth: usize, known: &mut FxHashMa
     known.insert(start, None);
     let function = program.function(start).filter(|_| depth < DEEPEST_CALL)?;
     let is_opaque = |operation| matches!(operation, Operation::SupervisorCall(_));
-    if function.instructions().any(|instruction| is_opaque(instruction.operation) || switches_stack(instruction.operation)) {
+    if function.instructions().any(|instruction| {
+        is_opaque(instruction.operation) || switches_stack(instruction.operation)
+    }) {
         return None;
     }
     let mut most = function.frame_bytes?;
     for call in &function.calls {
-        let callee = deepest(program, call.target.filter(|_| !call.is_indirect)?, depth + 1, known)?;
+        let callee =
+            deepest(program, call.target.filter(|_| !call.is_indirect)?, depth + 1, known)?;
         most = most.max(call.stack_bytes?.checked_add(callee)?);
     }
     known.insert(start, Some(most));
@@ -45,7 +53,10 @@ fn deepest(program: &Program, start: Address, depth: usize, known: &mut FxHashMa
 
 fn switches_stack(operation: Operation) -> bool {
     use crate::isa::Special::{Control, MainStack, ProcessStack};
-    matches!(operation, Operation::WriteSpecial { special: Control { .. } | MainStack | ProcessStack, .. })
+    matches!(
+        operation,
+        Operation::WriteSpecial { special: Control { .. } | MainStack | ProcessStack, .. }
+    )
 }
 
 impl Firmware {
@@ -53,9 +64,14 @@ impl Firmware {
     pub fn stack_room(&self) -> Option<u32> {
         let (top, startup) = (self.stack_top()?.0, &self.startup);
         let ram = startup.target.region_at(Address(top.checked_sub(1)?))?;
-        let segments = startup.image.segments().iter().map(|segment| segment.run.0.saturating_add(segment.size));
+        let segments = startup
+            .image
+            .segments()
+            .iter()
+            .map(|segment| segment.run.0.saturating_add(segment.size));
         let accesses = self.program.functions().flat_map(|function| &function.accesses);
-        let variables = accesses.map(|(_, access)| access.address.0.saturating_add(access.size.bytes()));
+        let variables =
+            accesses.map(|(_, access)| access.address.0.saturating_add(access.size.bytes()));
         let below = segments.chain(variables).filter(|end| (ram.start.0..top).contains(end));
         Some(top - below.max().unwrap_or(ram.start.0))
     }
@@ -83,23 +99,36 @@ pub fn need(image: &ImageRecord, entries: &[&EntryRecord]) -> Option<Need> {
         return None;
     }
     let extra = PADDING + if image.fpu { FLOATING_POINT_FRAME } else { 0 };
-    let bytes = |entry: &EntryRecord| Some(u64::from(entry.stack_bytes?) + if entry.vectors.is_empty() { 0 } else { extra });
+    let bytes = |entry: &EntryRecord| {
+        Some(u64::from(entry.stack_bytes?) + if entry.vectors.is_empty() { 0 } else { extra })
+    };
     let mut levels: BTreeMap<i32, Vec<&EntryRecord>> = BTreeMap::new();
     for &entry in entries {
         let is_thread = matches!(entry.kind, Kind::Startup | Kind::MainLoop);
         // The system's exceptions need no enabling, but a firmware that uses one gives it a handler.
         let counts = |vector: &&Vector| vector.enabled && entry.kind == Kind::Handler;
         let priorities = entry.vectors.iter().filter(counts).map(|vector| vector.priority);
-        priorities.chain(is_thread.then_some(i32::MAX)).for_each(|level| levels.entry(level).or_default().push(entry));
+        priorities
+            .chain(is_thread.then_some(i32::MAX))
+            .for_each(|level| levels.entry(level).or_default().push(entry));
     }
-    let deepest = levels.values().rev().filter_map(|level| level.iter().max_by_key(|entry| bytes(entry)));
+    let deepest =
+        levels.values().rev().filter_map(|level| level.iter().max_by_key(|entry| bytes(entry)));
     let known_bytes = deepest.clone().filter_map(|entry| bytes(entry)).sum();
-    let mut unknown: Vec<String> = levels.values().flatten().filter(|entry| entry.stack_bytes.is_none()).map(|entry| entry.name.clone()).collect();
+    let mut unknown: Vec<String> = levels
+        .values()
+        .flatten()
+        .filter(|entry| entry.stack_bytes.is_none())
+        .map(|entry| entry.name.clone())
+        .collect();
     unknown.sort();
     unknown.dedup();
-    let thread = levels.get(&i32::MAX)?.iter().map(|entry| bytes(entry)).collect::<Option<Vec<_>>>();
+    let thread =
+        levels.get(&i32::MAX)?.iter().map(|entry| bytes(entry)).collect::<Option<Vec<_>>>();
     let handlers = entries.iter().filter(|entry| entry.kind != Kind::DefaultHandler);
-    let frames = handlers.flat_map(|entry| entry.vectors.iter().map(|_| bytes(entry))).collect::<Option<Vec<_>>>();
+    let frames = handlers
+        .flat_map(|entry| entry.vectors.iter().map(|_| bytes(entry)))
+        .collect::<Option<Vec<_>>>();
     let any_priorities_bytes = thread.zip(frames).map(|(thread, mut frames)| {
         frames.sort_unstable();
         let nested = frames.iter().rev().take((1 << image.priority_bits.min(8)) + FIXED_LEVELS);
@@ -110,7 +139,10 @@ pub fn need(image: &ImageRecord, entries: &[&EntryRecord]) -> Option<Need> {
         known_bytes,
         any_priorities_bytes,
         room_bytes: image.stack_room_bytes,
-        chain: deepest.filter(|entry| entry.stack_bytes.is_some()).map(|entry| entry.name.clone()).collect(),
+        chain: deepest
+            .filter(|entry| entry.stack_bytes.is_some())
+            .map(|entry| entry.name.clone())
+            .collect(),
         unknown,
     })
 }

@@ -79,11 +79,16 @@ struct Counter<'a> {
 
 impl Counter<'_> {
     fn count(&mut self, function: &Function) {
-        if self.done.contains_key(&function.start) || self.under_way.contains(&function.start) || self.under_way.len() > DEEPEST_CALL {
+        if self.done.contains_key(&function.start)
+            || self.under_way.contains(&function.start)
+            || self.under_way.len() > DEEPEST_CALL
+        {
             return;
         }
         self.under_way.push(function.start);
-        for callee in function.callees().into_iter().filter_map(|callee| self.program.function(callee)) {
+        for callee in
+            function.callees().into_iter().filter_map(|callee| self.program.function(callee))
+        {
             self.count(callee);
         }
         self.under_way.pop();
@@ -98,12 +103,24 @@ impl Counter<'_> {
         for id in flatten(graph.order()) {
             blocks[id.index()] = taint.run(graph.block(id), &known);
         }
-        let mut sizes: Vec<[f64; 2]> = graph.blocks().iter().zip(&blocks).map(|(block, counts)| [block.instructions.len() as f64, counts.branches]).collect();
-        let ends: BTreeMap<Address, usize> = graph.blocks().iter().enumerate().filter_map(|(index, block)| Some((block.instructions.last()?.address, index))).collect();
+        let mut sizes: Vec<[f64; 2]> = graph
+            .blocks()
+            .iter()
+            .zip(&blocks)
+            .map(|(block, counts)| [block.instructions.len() as f64, counts.branches])
+            .collect();
+        let ends: BTreeMap<Address, usize> = graph
+            .blocks()
+            .iter()
+            .enumerate()
+            .filter_map(|(index, block)| Some((block.instructions.last()?.address, index)))
+            .collect();
         let mut recursive = 0.0;
         for call in &function.calls {
             let Some(callee) = call.target.and_then(|target| self.done.get(&target)) else {
-                recursive += f64::from(call.target.is_some_and(|target| self.program.function(target).is_some()));
+                recursive += f64::from(
+                    call.target.is_some_and(|target| self.program.function(target).is_some()),
+                );
                 continue;
             };
             callee.0.iter().for_each(|(&factor, &amount)| total.add(factor, amount));
@@ -115,10 +132,15 @@ impl Counter<'_> {
         let mut looped = [0.0; 3];
         for (head, body, _) in function.loops() {
             let inside: FxHashSet<BlockId> = flatten(body).into_iter().chain([head]).collect();
-            let leaves = |id: &BlockId| graph.block(*id).successors.iter().any(|next| !inside.contains(next));
-            let is_symbolic = inside.iter().any(|id| leaves(id) && blocks[id.index()].branches > 0.0);
-            let [size, branches] = [0, 1].map(|which| inside.iter().map(|id| sizes[id.index()][which]).sum::<f64>());
-            looped = [looped[0] + size, looped[1] + size * f64::from(is_symbolic), looped[2] + branches];
+            let leaves = |id: &BlockId| {
+                graph.block(*id).successors.iter().any(|next| !inside.contains(next))
+            };
+            let is_symbolic =
+                inside.iter().any(|id| leaves(id) && blocks[id.index()].branches > 0.0);
+            let [size, branches] =
+                [0, 1].map(|which| inside.iter().map(|id| sizes[id.index()][which]).sum::<f64>());
+            looped =
+                [looped[0] + size, looped[1] + size * f64::from(is_symbolic), looped[2] + branches];
         }
         let sum = |count: fn(&Counts) -> f64| blocks.iter().map(count).sum();
         let own = [
@@ -132,7 +154,10 @@ impl Counter<'_> {
             (Factor::SymbolicLoads, sum(|counts| counts.loads)),
             (Factor::SymbolicStores, sum(|counts| counts.stores)),
             (Factor::GlobalAccesses, known.len() as f64),
-            (Factor::IndirectCalls, function.calls.iter().filter(|call| call.is_indirect).count() as f64),
+            (
+                Factor::IndirectCalls,
+                function.calls.iter().filter(|call| call.is_indirect).count() as f64,
+            ),
             (Factor::RecursiveCalls, recursive),
         ];
         own.into_iter().for_each(|(factor, amount)| total.add(factor, amount));
@@ -160,17 +185,32 @@ impl Taint {
         let mut counts = Counts::default();
         for instruction in &block.instructions {
             let (reads, writes) = (instruction.reads(), instruction.writes());
-            let (is_symbolic, is_nonlinear) = (reads.intersects(self.symbolic), reads.intersects(self.nonlinear));
-            if instruction.it.is_active() || matches!(instruction.flow(), Flow::Branch { conditional: true, .. } | Flow::IndirectJump { .. }) {
+            let (is_symbolic, is_nonlinear) =
+                (reads.intersects(self.symbolic), reads.intersects(self.nonlinear));
+            if instruction.it.is_active()
+                || matches!(
+                    instruction.flow(),
+                    Flow::Branch { conditional: true, .. } | Flow::IndirectJump { .. }
+                )
+            {
                 counts.branches += f64::from(is_symbolic);
                 counts.nonlinear_branches += f64::from(is_nonlinear);
             }
-            let is_computed = is_symbolic && !reads.contains(Register::SP) && !known.contains(&instruction.address);
+            let is_computed = is_symbolic
+                && !reads.contains(Register::SP)
+                && !known.contains(&instruction.address);
             counts.loads += f64::from(is_computed && loads(instruction));
             counts.stores += f64::from(is_computed && stores(instruction));
-            let set = |taint: RegisterSet, holds: bool| if holds { taint | (writes - RegisterSet::of([Register::SP])) } else { taint - writes };
+            let set = |taint: RegisterSet, holds: bool| {
+                if holds {
+                    taint | (writes - RegisterSet::of([Register::SP]))
+                } else {
+                    taint - writes
+                }
+            };
             self.symbolic = set(self.symbolic, is_symbolic || loads(instruction));
-            self.nonlinear = set(self.nonlinear, is_nonlinear || is_symbolic && multiplies(instruction));
+            self.nonlinear =
+                set(self.nonlinear, is_nonlinear || is_symbolic && multiplies(instruction));
             if matches!(instruction.flow(), Flow::Call { .. } | Flow::IndirectCall { .. }) {
                 self.symbolic |= RegisterSet(1);
             }
@@ -181,15 +221,30 @@ impl Taint {
 
 fn loads(instruction: &Instruction) -> bool {
     use Operation::{Load, LoadDual, LoadExclusive, LoadMultiple};
-    instruction.literal().is_none() && matches!(instruction.operation, Load { .. } | LoadDual { .. } | LoadMultiple { .. } | LoadExclusive { .. })
+    instruction.literal().is_none()
+        && matches!(
+            instruction.operation,
+            Load { .. } | LoadDual { .. } | LoadMultiple { .. } | LoadExclusive { .. }
+        )
 }
 
 fn stores(instruction: &Instruction) -> bool {
     use Operation::{Store, StoreDual, StoreExclusive, StoreMultiple};
-    matches!(instruction.operation, Store { .. } | StoreDual { .. } | StoreMultiple { .. } | StoreExclusive { .. })
+    matches!(
+        instruction.operation,
+        Store { .. } | StoreDual { .. } | StoreMultiple { .. } | StoreExclusive { .. }
+    )
 }
 
 fn multiplies(instruction: &Instruction) -> bool {
     use Operation::{Divide, Dsp, FloatingPoint, LongMultiply, Multiply, MultiplyAccumulate};
-    matches!(instruction.operation, Multiply { .. } | MultiplyAccumulate { .. } | LongMultiply { .. } | Divide { .. } | Dsp(_) | FloatingPoint(_))
+    matches!(
+        instruction.operation,
+        Multiply { .. }
+            | MultiplyAccumulate { .. }
+            | LongMultiply { .. }
+            | Divide { .. }
+            | Dsp(_)
+            | FloatingPoint(_)
+    )
 }

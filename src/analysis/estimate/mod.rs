@@ -45,19 +45,32 @@ pub struct Estimate {
 
 impl Model {
     pub fn fitted() -> Self {
-        serde_json::from_str(include_str!("model.json")).expect("every test of `estimate` reads the model")
+        serde_json::from_str(include_str!("model.json"))
+            .expect("every test of `estimate` reads the model")
     }
 
     /// For every function, the slowest first, on a machine that takes `slowness` times as long.
     pub fn estimates(&self, program: &Program, slowness: f64) -> Vec<Estimate> {
         let estimate = |(address, factors): (Address, Factors)| {
-            let terms = self.weights.iter().map(|(&factor, weight)| (factor, weight * factors.get(factor).ln_1p()));
+            let terms = self
+                .weights
+                .iter()
+                .map(|(&factor, weight)| (factor, weight * factors.get(factor).ln_1p()));
             let mut terms: Vec<_> = terms.collect();
-            let seconds = slowness * terms.iter().fold(self.intercept, |sum, (_, term)| sum + term).exp();
+            let seconds =
+                slowness * terms.iter().fold(self.intercept, |sum, (_, term)| sum + term).exp();
             terms.retain(|&(_, term)| term > 0.0);
             terms.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let (spread, causes) = ((REACH * self.sigma).exp(), terms.iter().map(|term| term.0).collect());
-            Estimate { address, factors, seconds, low: seconds / spread, high: seconds * spread, causes }
+            let (spread, causes) =
+                ((REACH * self.sigma).exp(), terms.iter().map(|term| term.0).collect());
+            Estimate {
+                address,
+                factors,
+                seconds,
+                low: seconds / spread,
+                high: seconds * spread,
+                causes,
+            }
         };
         let mut estimates: Vec<_> = factors::of_all(program).into_iter().map(estimate).collect();
         estimates.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));

@@ -35,9 +35,12 @@ impl Store {
 
     /// One that cannot be read is simply done again.
     pub fn finished(&self, entry: &Entry) -> Option<Part> {
-        let saved: Saved = serde_json::from_slice(&fs::read(self.folder.as_ref()?.join(name_of(entry))).ok()?).ok()?;
+        let saved: Saved =
+            serde_json::from_slice(&fs::read(self.folder.as_ref()?.join(name_of(entry))).ok()?)
+                .ok()?;
         let [record] = &saved.part.audit.entries[..] else { return None };
-        let is_good = (!record.timed_out || saved.timeout == self.timeout) && saved.part.benchmarks.keys().all(|name| stays_inside(name));
+        let is_good = (!record.timed_out || saved.timeout == self.timeout)
+            && saved.part.benchmarks.keys().all(|name| stays_inside(name));
         is_good.then_some(saved.part)
     }
 
@@ -52,7 +55,8 @@ impl Store {
 
 /// Whether a benchmark's name leads to a CSV file under the folder that it is joined to.
 fn stays_inside(name: &str) -> bool {
-    name.ends_with(".csv") && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+    name.ends_with(".csv")
+        && Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
 fn result_in(path: &Path) -> PathBuf {
@@ -72,12 +76,20 @@ pub fn merge(paths: &[PathBuf]) -> Result<Part, CommandError> {
     let mut whole = Part::default();
     for path in paths.iter().map(|path| result_in(path)) {
         let audit = read_result(&path)?;
-        let differs = |image: &&ImageRecord| whole.audit.images.iter().any(|known| known.image == image.image && known.fingerprint != image.fingerprint);
+        let differs =
+            |image: &&ImageRecord| {
+                whole.audit.images.iter().any(|known| {
+                    known.image == image.image && known.fingerprint != image.fingerprint
+                })
+            };
         if let Some(image) = audit.images.iter().find(differs) {
             return Err(CommandError::OtherAudit { path, image: image.image.clone() });
         }
-        let read = |name: &str| Some((name.to_owned(), fs::read_to_string(path.with_file_name(name)).ok()?));
-        let benchmarks = audit.benchmarks().filter(|name| stays_inside(name)).filter_map(read).collect();
+        let read = |name: &str| {
+            Some((name.to_owned(), fs::read_to_string(path.with_file_name(name)).ok()?))
+        };
+        let benchmarks =
+            audit.benchmarks().filter(|name| stays_inside(name)).filter_map(read).collect();
         whole.absorb(Part { audit, benchmarks });
     }
     Ok(whole)

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::super::page::Note;
 use super::super::{File, Subject, words};
-use crate::analysis::audit::{Audit, DeadlineRecord, Entry, EntryRecord, Examined, Finding, FindingKind, Firmware, ImageRecord, Kind, Posing, SecretRecord, SecretVerdict, Shown};
+use crate::analysis::audit::{
+    Audit, DeadlineRecord, Entry, EntryRecord, Examined, Finding, FindingKind, Firmware,
+    ImageRecord, Kind, Posing, SecretRecord, SecretVerdict, Shown,
+};
 use crate::analysis::{Judgement, Verdict};
 use crate::image::Address;
 use crate::isa::Fault;
@@ -16,9 +19,12 @@ use crate::search::{Gap, Hazard, Reason};
 
 /// Registers that the target does not name are grouped by blocks of this size.
 const UNNAMED_BLOCK: u32 = 0x400;
+/// A finding's run may never end, so it is followed for only so many instructions more than the worst.
+const LONGEST_FINDING: u64 = 1 << 20;
 const SYSTEM_SPACE: Address = Address(0xe000_0000);
 const NEEDS_INTERRUPTS: &str = "start-up may wait for an interrupt, and the search runs none";
-const NEVER_SETTLES: &str = "start-up was not seen to settle in a loop, so it has no end to be timed to";
+const NEVER_SETTLES: &str =
+    "start-up was not seen to settle in a loop, so it has no end to be timed to";
 
 /// A piece of an audit with its benchmarks, by name.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -30,7 +36,10 @@ pub struct Part {
 impl Part {
     pub fn absorb(&mut self, other: Self) {
         self.audit.absorb(other.audit);
-        other.benchmarks.into_iter().for_each(|(name, text)| _ = self.benchmarks.entry(name).or_insert(text));
+        other
+            .benchmarks
+            .into_iter()
+            .for_each(|(name, text)| _ = self.benchmarks.entry(name).or_insert(text));
     }
 
     pub(super) fn files(&self) -> Vec<File> {
@@ -39,21 +48,46 @@ impl Part {
 
     /// An entry that could not be searched. A deadline for it is undecided.
     pub fn failed(image: &ImageRecord, entry: &Entry, why: String, has_deadline: bool) -> Self {
-        let deadline = has_deadline.then(|| DeadlineRecord { verdict: Verdict::Undecided, text: format!("undecided: {why}") });
+        let deadline = has_deadline.then(|| DeadlineRecord {
+            verdict: Verdict::Undecided,
+            text: format!("undecided: {why}"),
+        });
         let entries = vec![EntryRecord { reasons: vec![why], deadline, ..blank(image, entry) }];
         Self { audit: Audit { entries, ..Audit::default() }, ..Self::default() }
     }
 
-    pub fn examined(image: &ImageRecord, entry: &Entry, posing: &Posing, examined: &Examined, judgement: Option<&Judgement>) -> Self {
-        let (subject, outcome) = (Subject { scenario: &posing.scenario, remarks: &[] }, &examined.found.outcome);
-        let mut scribe = Scribe { subject, image, entry, waits: outcome.observed_waits(), part: Self::default() };
+    pub fn examined(
+        image: &ImageRecord,
+        entry: &Entry,
+        posing: &Posing,
+        examined: &Examined,
+        judgement: Option<&Judgement>,
+    ) -> Self {
+        let (subject, outcome) =
+            (Subject { scenario: &posing.scenario, remarks: &[] }, &examined.found.outcome);
+        let longest_run = LONGEST_FINDING
+            + outcome.witness.as_ref().map_or(0, |witness| witness.cycles.0 + witness.waiting.0);
+        let mut scribe = Scribe {
+            subject,
+            longest_run,
+            image,
+            entry,
+            waits: outcome.observed_waits(),
+            part: Self::default(),
+        };
         scribe.add_findings(examined);
         let leaks = posing.secrets.iter().zip(&examined.found.leaks);
         let secrets = leaks.map(|((name, _), leak)| scribe.add_leak(name, leak)).collect();
         let reasons = match entry.kind {
-            Kind::Startup if entry.until.is_none() && outcome.witness.is_none() => vec![NEVER_SETTLES.to_owned()],
+            Kind::Startup if entry.until.is_none() && outcome.witness.is_none() => {
+                vec![NEVER_SETTLES.to_owned()]
+            }
             _ if examined.needs_interrupts => vec![NEEDS_INTERRUPTS.to_owned()],
-            _ => outcome.reasons.iter().map(|reason| reason_in_audit(subject, reason).sentence()).collect(),
+            _ => outcome
+                .reasons
+                .iter()
+                .map(|reason| reason_in_audit(subject, reason).sentence())
+                .collect(),
         };
         let record = EntryRecord {
             status: outcome.status(),
@@ -65,11 +99,15 @@ impl Part {
             peripherals: peripherals(subject, &examined.found.registers),
             reasons,
             timed_out: outcome.reasons.contains(&Reason::TimedOut),
-            worst: scribe.show("worst", outcome.witness.as_ref().map(|witness| &witness.stimuli[..])),
+            worst: scribe
+                .show("worst", outcome.witness.as_ref().map(|witness| &witness.stimuli[..])),
             arguments: arguments(posing),
             deadline: judgement.map(|judgement| {
                 let fact = subject.verdict(judgement, outcome);
-                DeadlineRecord { verdict: judgement.verdict, text: format!("{}, {}", fact.value, fact.detail) }
+                DeadlineRecord {
+                    verdict: judgement.verdict,
+                    text: format!("{}, {}", fact.value, fact.detail),
+                }
             }),
             secrets,
             assumptions: posing.scenario.assumptions.iter().map(ToString::to_string).collect(),
@@ -80,7 +118,11 @@ impl Part {
     }
 }
 
-pub fn image_record(firmware: &Firmware, fingerprint: String, inferred: Vec<String>) -> ImageRecord {
+pub fn image_record(
+    firmware: &Firmware,
+    fingerprint: String,
+    inferred: Vec<String>,
+) -> ImageRecord {
     let (startup, program) = (&firmware.startup, &firmware.program);
     let boot = match (&firmware.failure, &startup.ending) {
         (Some(failure), _) => format!("{failure}, so entries start from the image as it is loaded; {}", failure.mend()),
@@ -88,8 +130,10 @@ pub fn image_record(firmware: &Firmware, fingerprint: String, inferred: Vec<Stri
         _ if firmware.options.no_boot => "start-up was not run".to_owned(),
         _ => "there is no vector table, so start-up was not run; --entry or --functions names what to audit".to_owned(),
     };
-    let indirect = program.functions().flat_map(|function| &function.calls).filter(|call| call.is_indirect);
-    let sites: BTreeMap<Address, bool> = indirect.map(|call| (call.at, call.target.is_none())).collect();
+    let indirect =
+        program.functions().flat_map(|function| &function.calls).filter(|call| call.is_indirect);
+    let sites: BTreeMap<Address, bool> =
+        indirect.map(|call| (call.at, call.target.is_none())).collect();
     ImageRecord {
         image: startup.image.path().to_string_lossy().into_owned(),
         fingerprint,
@@ -111,7 +155,14 @@ pub fn image_record(firmware: &Firmware, fingerprint: String, inferred: Vec<Stri
 
 fn blank(image: &ImageRecord, entry: &Entry) -> EntryRecord {
     let Entry { name, kind, address, vectors, .. } = entry.clone();
-    EntryRecord { image: image.image.clone(), name, address: address.to_string(), kind, vectors, ..EntryRecord::default() }
+    EntryRecord {
+        image: image.image.clone(),
+        name,
+        address: address.to_string(),
+        kind,
+        vectors,
+        ..EntryRecord::default()
+    }
 }
 
 fn reason_in_audit(subject: Subject, reason: &Reason) -> Note {
@@ -161,6 +212,8 @@ struct Scribe<'a> {
     image: &'a ImageRecord,
     entry: &'a Entry,
     waits: Waits,
+    /// In instructions.
+    longest_run: u64,
     part: Part,
 }
 
@@ -168,14 +221,26 @@ impl Scribe<'_> {
     fn show(&mut self, label: &str, stimuli: Option<&[Stimulus]>) -> Shown {
         let Some(stimuli @ [.., last]) = stimuli else { return Shown::default() };
         let name = format!("{}/{}-{label}.csv", self.image.fingerprint, self.entry.address);
-        let table = benchmark::write(self.subject.scenario, stimuli, &self.waits).to_csv();
+        let table =
+            benchmark::write_within(self.subject.scenario, stimuli, &self.waits, self.longest_run)
+                .to_csv();
         self.part.benchmarks.insert(name.clone(), String::from_utf8_lossy(&table).into_owned());
         // Where start-up did not run, no state was shown to be reached.
         let is_unbooted = !self.image.booted && self.entry.kind != Kind::Startup;
-        Shown { input: Some(self.subject.input_json(last)), benchmark: Some(name), needs_freed_state: is_unbooted || self.subject.needs_freed_state(last) }
+        Shown {
+            input: Some(self.subject.input_json(last)),
+            benchmark: Some(name),
+            needs_freed_state: is_unbooted || self.subject.needs_freed_state(last),
+        }
     }
 
-    fn add(&mut self, kind: FindingKind, (at, calls): (Address, &[Address]), text: String, stimuli: Option<&[Stimulus]>) {
+    fn add(
+        &mut self,
+        kind: FindingKind,
+        (at, calls): (Address, &[Address]),
+        text: String,
+        stimuli: Option<&[Stimulus]>,
+    ) {
         let finding = Finding {
             image: self.image.image.clone(),
             entry: self.entry.name.clone(),
@@ -194,22 +259,52 @@ impl Scribe<'_> {
     fn add_findings(&mut self, examined: &Examined) {
         let (subject, found) = (self.subject, &examined.found);
         for hazard in &found.outcome.hazards {
-            self.add(kind_of(hazard.hazard), (hazard.at, &hazard.calls), subject.hazard(hazard), hazard.stimuli.as_deref());
+            self.add(
+                kind_of(hazard.hazard),
+                (hazard.at, &hazard.calls),
+                subject.hazard(hazard),
+                hazard.stimuli.as_deref(),
+            );
         }
         let arrival = |at: &Address| found.arrivals.get(at);
         for reason in &found.outcome.reasons {
             let (kind, at, calls) = match reason {
-                Reason::Gap { gap: Gap::UnboundedLoop, at, calls } => (FindingKind::UnboundedLoop, at, calls),
-                Reason::Gap { gap: Gap::UnboundedRecursion, at, calls } => (FindingKind::UnboundedRecursion, at, calls),
+                Reason::Gap { gap: Gap::UnboundedLoop, at, calls } => {
+                    (FindingKind::UnboundedLoop, at, calls)
+                }
+                Reason::Gap { gap: Gap::UnboundedRecursion, at, calls } => {
+                    (FindingKind::UnboundedRecursion, at, calls)
+                }
                 _ => continue,
             };
-            self.add(kind, (*at, calls), subject.reason(reason).text, arrival(at).and_then(|arrival| arrival.stimuli.as_deref()));
+            self.add(
+                kind,
+                (*at, calls),
+                subject.reason(reason).text,
+                arrival(at).and_then(|arrival| arrival.stimuli.as_deref()),
+            );
         }
-        for wait in found.outcome.waits.iter().filter(|wait| !wait.has_timeout && wait.wait.most_turns.is_none()) {
-            let (head, polled) = (wait.wait.head, words::list(wait.polls.iter().map(|&address| subject.datum(address)), 3));
+        for wait in found
+            .outcome
+            .waits
+            .iter()
+            .filter(|wait| !wait.has_timeout && wait.wait.most_turns.is_none())
+        {
+            let (head, polled) = (
+                wait.wait.head,
+                words::list(wait.polls.iter().map(|&address| subject.datum(address)), 3),
+            );
             let Some(arrival) = arrival(&head) else { continue };
-            let text = format!("a wait on {polled} with no timeout at {}", subject.reached(head, &arrival.calls));
-            self.add(FindingKind::WaitWithoutTimeout, (head, &arrival.calls), text, arrival.stimuli.as_deref());
+            let text = format!(
+                "a wait on {polled} with no timeout at {}",
+                subject.reached(head, &arrival.calls)
+            );
+            self.add(
+                FindingKind::WaitWithoutTimeout,
+                (head, &arrival.calls),
+                text,
+                arrival.stimuli.as_deref(),
+            );
         }
     }
 
@@ -220,9 +315,22 @@ impl Scribe<'_> {
             Leak::Shown(pair) => {
                 let [(first, one), (second, other)] = &**pair;
                 let text = format!("the time depends on `{name}`: {one} or {other} cycles");
-                self.add(FindingKind::SecretDependentTime, (self.entry.address, &[]), text, Some(first));
-                let other = self.show(&format!("finding-{}-other", self.part.audit.findings.len()), Some(second));
-                self.part.audit.findings.last_mut().into_iter().for_each(|finding| finding.other = Some(other.clone()));
+                self.add(
+                    FindingKind::SecretDependentTime,
+                    (self.entry.address, &[]),
+                    text,
+                    Some(first),
+                );
+                let other = self.show(
+                    &format!("finding-{}-other", self.part.audit.findings.len()),
+                    Some(second),
+                );
+                self.part
+                    .audit
+                    .findings
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|finding| finding.other = Some(other.clone()));
                 SecretVerdict::Dependent
             }
         };

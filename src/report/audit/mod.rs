@@ -12,7 +12,9 @@ use super::subject::file_name;
 use super::{File, Page, Report, merged, words};
 use crate::analysis::audit::baseline::{Comparison, Figure, Growth};
 use crate::analysis::audit::stack::{self, Need};
-use crate::analysis::audit::{Audit, EntryRecord, Finding, ImageRecord, Kind, SecretRecord, SecretVerdict};
+use crate::analysis::audit::{
+    Audit, EntryRecord, Finding, ImageRecord, Kind, SecretRecord, SecretVerdict,
+};
 use crate::search::Status;
 
 const ENTRIES_ON_SCREEN: usize = 60;
@@ -48,9 +50,14 @@ fn entry_row(entry: &EntryRecord) -> Vec<Cell> {
         Status::Open => "open",
     };
     let waits = if entry.excludes_waits { " + waits" } else { "" };
-    let cycles = [entry.worst_cycles, entry.bound_cycles, entry.masked_cycles].map(|cycles| figure(cycles.map(|cycles| cycles.0)));
-    let names = [&entry.name, &entry.address, &role(entry), &format!("{status}{waits}")].map(Cell::text);
-    let rest = [figure(entry.stack_bytes.map(u64::from)), Cell::text(words::list(entry.peripherals.iter().cloned(), 4))];
+    let cycles = [entry.worst_cycles, entry.bound_cycles, entry.masked_cycles]
+        .map(|cycles| figure(cycles.map(|cycles| cycles.0)));
+    let names =
+        [&entry.name, &entry.address, &role(entry), &format!("{status}{waits}")].map(Cell::text);
+    let rest = [
+        figure(entry.stack_bytes.map(u64::from)),
+        Cell::text(words::list(entry.peripherals.iter().cloned(), 4)),
+    ];
     names.into_iter().chain(cycles).chain(rest).collect()
 }
 
@@ -64,15 +71,30 @@ fn finding_note(finding: &Finding) -> Note {
 }
 
 fn stack_notes(need: &Need) -> Vec<Note> {
-    let room = need.room_bytes.map(|room| format!(", and there is room for {room} at most")).unwrap_or_default();
+    let room = need
+        .room_bytes
+        .map(|room| format!(", and there is room for {room} at most"))
+        .unwrap_or_default();
     let chain = need.chain.join(" + ");
-    let verdict = if need.room_bytes.is_some_and(|room| need.known_bytes > room.into()) { ": it may overflow" } else { "" };
+    let verdict = if need.room_bytes.is_some_and(|room| need.known_bytes > room.into()) {
+        ": it may overflow"
+    } else {
+        ""
+    };
     let first = match need.bytes {
-        Some(bytes) => format!("{bytes} bytes with the enabled handlers nested by priority ({chain}){room}{verdict}"),
-        None => format!("no bound, for want of one for {}; the rest need {} bytes{room}{verdict}", words::list(need.unknown.iter().cloned(), 4), need.known_bytes),
+        Some(bytes) => format!(
+            "{bytes} bytes with the enabled handlers nested by priority ({chain}){room}{verdict}"
+        ),
+        None => format!(
+            "no bound, for want of one for {}; the rest need {} bytes{room}{verdict}",
+            words::list(need.unknown.iter().cloned(), 4),
+            need.known_bytes
+        ),
     };
     let later = need.any_priorities_bytes.filter(|&bytes| Some(bytes) != need.bytes);
-    let later = later.map(|bytes| format!("{bytes} bytes with fault handlers, and with every handler enabled at any priority"));
+    let later = later.map(|bytes| {
+        format!("{bytes} bytes with fault handlers, and with every handler enabled at any priority")
+    });
     [first].into_iter().chain(later).map(Note::new).collect()
 }
 
@@ -82,7 +104,10 @@ fn growth_note(Growth { name, figure, before, now, verdict, .. }: &Growth) -> No
         Figure::Stack => "bytes of stack",
     };
     let now = now.map_or("no bound".to_owned(), |now| now.to_string());
-    Note::new(format!("{name}: {before} {unit} before, and {now} now: {}", verdict_word(*verdict).0))
+    Note::new(format!(
+        "{name}: {before} {unit} before, and {now} now: {}",
+        verdict_word(*verdict).0
+    ))
 }
 
 fn gate_notes(entry: &EntryRecord) -> impl Iterator<Item = Note> {
@@ -92,24 +117,69 @@ fn gate_notes(entry: &EntryRecord) -> impl Iterator<Item = Note> {
         SecretVerdict::Unknown => format!("whether its time depends on `{name}` was not settled"),
     };
     let deadline = entry.deadline.iter().map(|deadline| format!("deadline of {}", deadline.text));
-    deadline.chain(entry.secrets.iter().map(secret)).map(|text| Note::new(format!("{}: {text}", entry.name)))
+    deadline
+        .chain(entry.secrets.iter().map(secret))
+        .map(|text| Note::new(format!("{}: {text}", entry.name)))
 }
 
 impl AuditReport<'_> {
     fn add_image(&self, page: &mut Page, image: &ImageRecord, is_full: bool) {
         let audit = &self.part.audit;
-        let title = |what: &str| if audit.images.len() > 1 { format!("{}: {what}", image.image) } else { what.to_owned() };
+        let title = |what: &str| {
+            if audit.images.len() > 1 {
+                format!("{}: {what}", image.image)
+            } else {
+                what.to_owned()
+            }
+        };
         if let Some(error) = &image.error {
             return page.add(title("Not audited"), Content::Notes(vec![Note::new(error)]));
         }
         let entries = audit.entries_of(&image.image);
-        let found = format!("{} and {}, {} of them unresolved", words::count(image.functions.len() as u64, "function"), words::count(image.indirect_calls as u64, "indirect call"), image.unresolved_calls);
-        let part = (entries.len() != image.entries).then(|| format!("{} of its {} entries are here; `audit --merge` joins shards", entries.len(), image.entries));
-        let about = [format!("{}, timing {}", image.target, image.validation), image.boot.clone(), found];
-        page.add(title("Image"), Content::Notes(about.iter().chain(&image.inferred).chain(&part).map(Note::new).collect()));
-        let headings = ["Entry", "Address", "Role", "Status", "Worst", "Bound", "Masked", "Stack", "Peripherals"];
-        page.add(title("Entries"), Content::Table(Table::new(&headings, entries.iter().map(|entry| entry_row(entry)), ENTRIES_ON_SCREEN)));
-        page.add(title("Stack"), Content::Notes(stack::need(image, &entries).iter().flat_map(stack_notes).collect()));
+        let found = format!(
+            "{} and {}, {} of them unresolved",
+            words::count(image.functions.len() as u64, "function"),
+            words::count(image.indirect_calls as u64, "indirect call"),
+            image.unresolved_calls
+        );
+        let part = (entries.len() != image.entries).then(|| {
+            format!(
+                "{} of its {} entries are here; `audit --merge` joins shards",
+                entries.len(),
+                image.entries
+            )
+        });
+        let about =
+            [format!("{}, timing {}", image.target, image.validation), image.boot.clone(), found];
+        page.add(
+            title("Image"),
+            Content::Notes(
+                about.iter().chain(&image.inferred).chain(&part).map(Note::new).collect(),
+            ),
+        );
+        let headings = [
+            "Entry",
+            "Address",
+            "Role",
+            "Status",
+            "Worst",
+            "Bound",
+            "Masked",
+            "Stack",
+            "Peripherals",
+        ];
+        page.add(
+            title("Entries"),
+            Content::Table(Table::new(
+                &headings,
+                entries.iter().map(|entry| entry_row(entry)),
+                ENTRIES_ON_SCREEN,
+            )),
+        );
+        page.add(
+            title("Stack"),
+            Content::Notes(stack::need(image, &entries).iter().flat_map(stack_notes).collect()),
+        );
         let findings = audit.findings.iter().filter(|finding| finding.image == image.image);
         let mut notes: Vec<Note> = findings.map(finding_note).collect();
         if !is_full && notes.len() > FINDINGS_ON_SCREEN {
@@ -117,25 +187,48 @@ impl AuditReport<'_> {
             notes.push(Note::new(format!("and {rest} more, which --json and --out give")));
         }
         page.add(title("Findings"), Content::Notes(notes));
-        page.add(title("Deadlines and secrets"), Content::Notes(entries.iter().flat_map(|entry| gate_notes(entry)).collect()));
-        let open = entries.iter().filter(|entry| entry.status == Status::Open && !matches!(entry.kind, Kind::DefaultHandler | Kind::FaultHandler));
-        let why = open.filter_map(|entry| Some(Note::new(format!("{}: {}", entry.name, entry.reasons.first()?))));
+        page.add(
+            title("Deadlines and secrets"),
+            Content::Notes(entries.iter().flat_map(|entry| gate_notes(entry)).collect()),
+        );
+        let open = entries.iter().filter(|entry| {
+            entry.status == Status::Open
+                && !matches!(entry.kind, Kind::DefaultHandler | Kind::FaultHandler)
+        });
+        let why = open.filter_map(|entry| {
+            Some(Note::new(format!("{}: {}", entry.name, entry.reasons.first()?)))
+        });
         page.add(title("No bound, because"), Content::Notes(why.collect()));
     }
 
     fn facts(&self) -> Vec<Fact> {
         let Audit { entries, findings, .. } = &self.part.audit;
         let with = |status| entries.iter().filter(|entry| entry.status == status).count();
-        let statuses = format!("{} exact, {} bounded, {} open", with(Status::Exact), with(Status::Bounded), with(Status::Open));
+        let statuses = format!(
+            "{} exact, {} bounded, {} open",
+            with(Status::Exact),
+            with(Status::Bounded),
+            with(Status::Open)
+        );
         let shown = findings.iter().filter(|finding| finding.shown.input.is_some()).count();
         let tone = if findings.is_empty() { Tone::Plain } else { Tone::Doubtful };
         let mut facts = vec![
             Fact::new("entries", entries.len().to_string(), statuses, Tone::Plain),
-            Fact::new("findings", findings.len().to_string(), format!("{shown} with an input that replays"), tone),
+            Fact::new(
+                "findings",
+                findings.len().to_string(),
+                format!("{shown} with an input that replays"),
+                tone,
+            ),
         ];
         facts.extend(self.comparison.map(|comparison| {
             let (word, tone) = verdict_word(comparison.verdict);
-            Fact::new("baseline", word, format!("{} compared, {} new", comparison.compared, comparison.new.len()), tone)
+            Fact::new(
+                "baseline",
+                word,
+                format!("{} compared, {} new", comparison.compared, comparison.new.len()),
+                tone,
+            )
         }));
         facts
     }
@@ -144,7 +237,12 @@ impl AuditReport<'_> {
 impl Report for AuditReport<'_> {
     fn json(&self) -> Value {
         let audit = &self.part.audit;
-        let image = |image: &ImageRecord| merged([json!(image), json!({ "stack": stack::need(image, &audit.entries_of(&image.image)) })]);
+        let image = |image: &ImageRecord| {
+            merged([
+                json!(image),
+                json!({ "stack": stack::need(image, &audit.entries_of(&image.image)) }),
+            ])
+        };
         json!({
             "command": "audit",
             "entries": audit.entries,
@@ -157,8 +255,12 @@ impl Report for AuditReport<'_> {
     fn page(&self, is_full: bool) -> Page {
         let images = &self.part.audit.images;
         let mut page = Page {
-            title: format!("Audit of {}", words::list(images.iter().map(|image| file_name(&image.image).to_owned()), 3)),
-            subtitle: "times in cycles, stacks in bytes; the JSON has what each entry assumes".to_owned(),
+            title: format!(
+                "Audit of {}",
+                words::list(images.iter().map(|image| file_name(&image.image).to_owned()), 3)
+            ),
+            subtitle: "times in cycles, stacks in bytes; the JSON has what each entry assumes"
+                .to_owned(),
             facts: self.facts(),
             ..Page::default()
         };

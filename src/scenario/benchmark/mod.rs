@@ -9,7 +9,7 @@ mod waits;
 mod write;
 
 pub use read::Reader;
-pub use write::write;
+pub use write::{write, write_within};
 
 use super::names::Named;
 use super::{Cell, Port, Scenario};

@@ -49,9 +49,19 @@ impl Observer for Used<'_> {
 
 /// A row for each stimulus. State that the run never read is left out.
 pub fn write(scenario: &Scenario, stimuli: &[Stimulus], observed: &Waits) -> Table {
+    write_within(scenario, stimuli, observed, LIMIT)
+}
+
+/// The same for a run that may never end, of which `instructions` are followed.
+pub fn write_within(
+    scenario: &Scenario,
+    stimuli: &[Stimulus],
+    observed: &Waits,
+    instructions: u64,
+) -> Table {
     let mut runner = Runner::new(scenario);
     runner.set_waits(observed);
-    runner.set_limit(LIMIT);
+    runner.set_limit(instructions);
     let (loaded, overwritten, registers) = Default::default();
     let mut used = Used { scenario, loaded, overwritten, registers };
     let mut runs: Vec<(Cycles, BTreeMap<Port, Vec<u32>>)> = Vec::new();

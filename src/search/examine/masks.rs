@@ -13,7 +13,12 @@ use crate::search::weighted::{NO_PATH, Sense, Weight, Weighted, plus};
 use crate::timing::Cycles;
 
 /// `bound` is that of the whole iteration, which stands in where a stretch cannot be followed.
-pub fn longest(scenario: &Scenario, attempt: &mut Attempt, bound: Option<Cycles>, budget: &Budget) -> Option<Cycles> {
+pub fn longest(
+    scenario: &Scenario,
+    attempt: &mut Attempt,
+    bound: Option<Cycles>,
+    budget: &Budget,
+) -> Option<Cycles> {
     let Attempt { dag, unfolding, .. } = attempt;
     let registers = scenario.start.registers();
     let starts_masked = registers.primask | registers.faultmask | registers.basepri != 0;
@@ -22,8 +27,10 @@ pub fn longest(scenario: &Scenario, attempt: &mut Attempt, bound: Option<Cycles>
     }
     let (bound, stop) = (bound?, || budget.is_spent());
     let automaton = &mut unfolding.automaton;
-    let mut clock = Clock { dag, automaton, sense: Sense::Worst, counted: 0..1, variants: 1, stop: &stop };
-    let mut up_to = |end: NodeId| Some(stretches(dag, &clock.weigh(unfolding.first, end)?, starts_masked));
+    let mut clock =
+        Clock { dag, automaton, sense: Sense::Worst, counted: 0..1, variants: 1, stop: &stop };
+    let mut up_to =
+        |end: NodeId| Some(stretches(dag, &clock.weigh(unfolding.first, end)?, starts_masked));
     let mut heaviest = || {
         let mut most = up_to(dag.end?)?.0;
         // The whole turns of a summarised loop lie on no path to the end.
@@ -40,7 +47,9 @@ pub fn longest(scenario: &Scenario, attempt: &mut Attempt, bound: Option<Cycles>
 }
 
 fn setting(dag: &Dag, edge: &Edge) -> Option<bool> {
-    sights_on(dag, edge).find_map(|sight| if let Sight::Masked(is_masked) = sight { Some(*is_masked) } else { None })
+    sights_on(dag, edge).find_map(|sight| {
+        if let Sight::Masked(is_masked) = sight { Some(*is_masked) } else { None }
+    })
 }
 
 /// The heaviest stretch, and whether one may be under way at the end.
@@ -56,6 +65,10 @@ fn stretches(dag: &Dag, timed: &Weighted, starts_masked: bool) -> (Weight, bool)
         };
         under_way[link.to as usize] = under_way[link.to as usize].max(plus(from, link.weight));
     }
-    let ends_masked = timed.origins.iter().zip(&under_way).any(|(&origin, &so_far)| origin == timed.end && so_far != NO_PATH);
+    let ends_masked = timed
+        .origins
+        .iter()
+        .zip(&under_way)
+        .any(|(&origin, &so_far)| origin == timed.end && so_far != NO_PATH);
     (under_way.into_iter().fold(0, Weight::max), ends_masked)
 }

@@ -48,7 +48,12 @@ pub struct Examination {
 }
 
 /// Each of `secrets` is the inputs that make one up. `scenario` gains those found to be free.
-pub fn examine(scenario: &mut Scenario, span: Span, secrets: &[Vec<InputId>], budget: &Budget) -> Examination {
+pub fn examine(
+    scenario: &mut Scenario,
+    span: Span,
+    secrets: &[Vec<InputId>],
+    budget: &Budget,
+) -> Examination {
     let searching = budget.share(SEARCH_SHARES[usize::from(!secrets.is_empty())]);
     let (tally, watch) = (Tally::new(&searching, Sense::Worst), Watch::new(&scenario.image));
     with_room(|| {
@@ -62,7 +67,8 @@ pub fn examine(scenario: &mut Scenario, span: Span, secrets: &[Vec<InputId>], bu
             && !outcome.reasons.contains(&Reason::Contradicted);
         let mut found = Examination { outcome, ..Examination::default() };
         if let Some(attempt) = &mut attempt {
-            let register = |sight: &Sight| if let Sight::Register(word) = sight { Some(*word) } else { None };
+            let register =
+                |sight: &Sight| if let Sight::Register(word) = sight { Some(*word) } else { None };
             found.registers = sights(&attempt.dag).filter_map(register).collect();
             let waits = found.outcome.observed_waits();
             let places = Places { scenario, span, attempt, watch: &watch, waits: &waits };
@@ -75,7 +81,8 @@ pub fn examine(scenario: &mut Scenario, span: Span, secrets: &[Vec<InputId>], bu
         }
         for (index, inputs) in secrets.iter().enumerate() {
             let budget = budget.share(1.0 / (secrets.len() - index) as f64);
-            let mut probe = secret::Probe { scenario, span, inputs, outcome: &found.outcome, budget: &budget };
+            let mut probe =
+                secret::Probe { scenario, span, inputs, outcome: &found.outcome, budget: &budget };
             found.leaks.push(probe.leak(attempt.as_mut(), is_whole));
         }
         found
@@ -83,7 +90,8 @@ pub fn examine(scenario: &mut Scenario, span: Span, secrets: &[Vec<InputId>], bu
 }
 
 fn sights_on<'a>(dag: &'a Dag, edge: &Edge) -> impl Iterator<Item = &'a Sight> + use<'a> {
-    dag.notes_of(edge).filter_map(|note| if let Note::Sight(sight) = note { Some(sight) } else { None })
+    dag.notes_of(edge)
+        .filter_map(|note| if let Note::Sight(sight) = note { Some(sight) } else { None })
 }
 
 /// Those of the counted part.
@@ -100,7 +108,13 @@ fn deepest_stack(scenario: &Scenario, dag: &Dag) -> Option<u32> {
         _ => (registers.general[Register::SP.index()], 0),
     };
     // A stretch of a function may return to its callers, whose frames lie above.
-    let first = scenario.image.vector_tables().iter().map(|table| table.stack.0).filter(|&top| top >= start).min();
+    let first = scenario
+        .image
+        .vector_tables()
+        .iter()
+        .map(|table| table.stack.0)
+        .filter(|&top| top >= start)
+        .min();
     let top = first.filter(|_| matches!(scenario.shape, Shape::Until(_))).unwrap_or(start);
     let mut lowest = start;
     for sight in sights(dag) {

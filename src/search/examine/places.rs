@@ -44,9 +44,12 @@ impl Observer for Visit {
 
     fn step(&mut self, step: &Step, machine: &Machine) {
         let after = machine.registers().general;
-        if let Some(instruction) = step.instruction.filter(|instruction| instruction.address == self.at) {
+        if let Some(instruction) =
+            step.instruction.filter(|instruction| instruction.address == self.at)
+        {
             let registers = self.before.unwrap_or(after);
-            self.is_seen |= !self.needs_zero_divisor || matches!(instruction.operation, Operation::Divide { m, .. } if registers[m.index()] == 0);
+            self.is_seen |= !self.needs_zero_divisor
+                || matches!(instruction.operation, Operation::Divide { m, .. } if registers[m.index()] == 0);
         }
         self.before = Some(after);
     }
@@ -78,26 +81,42 @@ impl Places<'_> {
     /// By the head of each wait, and the place of each loop or recursion that has no bound.
     pub fn repetitions(&self, budget: &Budget) -> BTreeMap<Address, Arrival> {
         let dag = &self.attempt.dag;
-        let waits = sights(dag).filter_map(|sight| if let Sight::Waiting(exit) = sight { Some(&**exit) } else { None });
-        let is_unbounded = |exit: &&Exit| matches!(exit.cause, Cause::Gap(Gap::UnboundedLoop | Gap::UnboundedRecursion));
-        let gaps = dag.exits.iter().filter(|_| !self.attempt.exits.is_closed()).filter(is_unbounded);
+        let waits = sights(dag).filter_map(|sight| {
+            if let Sight::Waiting(exit) = sight { Some(&**exit) } else { None }
+        });
+        let is_unbounded = |exit: &&Exit| {
+            matches!(exit.cause, Cause::Gap(Gap::UnboundedLoop | Gap::UnboundedRecursion))
+        };
+        let gaps =
+            dag.exits.iter().filter(|_| !self.attempt.exits.is_closed()).filter(is_unbounded);
         self.settle(waits.chain(gaps).map(|exit| (exit.at, exit)), budget)
     }
 
-    fn settle<'e>(&self, placed: impl Iterator<Item = (Address, &'e Exit)>, budget: &Budget) -> BTreeMap<Address, Arrival> {
+    fn settle<'e>(
+        &self,
+        placed: impl Iterator<Item = (Address, &'e Exit)>,
+        budget: &Budget,
+    ) -> BTreeMap<Address, Arrival> {
         let Attempt { dag, unfolding, .. } = self.attempt;
         let mut places: BTreeMap<Address, Vec<&Exit>> = BTreeMap::new();
         placed.for_each(|(at, exit)| places.entry(at).or_default().push(exit));
         if places.is_empty() {
             return BTreeMap::new();
         }
-        let own: Vec<_> = places.values().flatten().map(|exit| unfolding.guards.own_condition(exit.guard)).collect();
-        let (reader, stop) = (Reader::new(self.scenario, dag, unfolding, &own), || budget.is_spent());
-        let (mut asker, mut judge) = (Asker::new(&stop, budget), Judge::new(self.scenario, self.span, &stop));
+        let own: Vec<_> = places
+            .values()
+            .flatten()
+            .map(|exit| unfolding.guards.own_condition(exit.guard))
+            .collect();
+        let (reader, stop) =
+            (Reader::new(self.scenario, dag, unfolding, &own), || budget.is_spent());
+        let (mut asker, mut judge) =
+            (Asker::new(&stop, budget), Judge::new(self.scenario, self.span, &stop));
         judge.runner.set_waits(self.waits);
         judge.runner.set_limit(LONGEST_RUN);
         let settle = |(at, ways): (Address, Vec<&Exit>)| {
-            let arrival = |exit: &Exit, stimuli| (at, Arrival { calls: exit.calls.clone(), stimuli });
+            let arrival =
+                |exit: &Exit, stimuli| (at, Arrival { calls: exit.calls.clone(), stimuli });
             let mut missed = Vec::new();
             for exit in ways {
                 match exits::ask(exit, unfolding, &mut asker, ALLOWANCE) {
@@ -105,9 +124,11 @@ impl Places<'_> {
                     Answer::Unknown => {}
                     Answer::Sat(model) => {
                         let candidate = reader.candidate(&model, &mut asker);
-                        let divides = exit.cause == Cause::Hazard(Hazard::Fault(Fault::DivideByZero));
+                        let divides =
+                            exit.cause == Cause::Hazard(Hazard::Fault(Fault::DivideByZero));
                         let needs_zero_divisor = divides && !self.watch.means_zero_divisor(exit.at);
-                        let mut visit = Visit { at: exit.at, before: None, needs_zero_divisor, is_seen: false };
+                        let mut visit =
+                            Visit { at: exit.at, before: None, needs_zero_divisor, is_seen: false };
                         judge.run(&candidate, &mut visit);
                         if visit.is_seen {
                             return Some(arrival(exit, Some(candidate.stimuli)));

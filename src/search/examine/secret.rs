@@ -56,7 +56,9 @@ impl Probe<'_> {
         let changed = other.stimuli.first_mut()?;
         for &id in self.inputs {
             changed.values.extend(second.values.get_key_value(&id));
-            changed.reads.extend(second.reads.get(&Port::Input(id)).map(|reads| (Port::Input(id), reads.clone())));
+            changed.reads.extend(
+                second.reads.get(&Port::Input(id)).map(|reads| (Port::Input(id), reads.clone())),
+            );
         }
         let mut time = |candidate: &Candidate| match judge.run(candidate, &mut ()) {
             Ruling::Completed(cycles) => Some((candidate.stimuli.clone(), cycles)),
@@ -69,11 +71,13 @@ impl Probe<'_> {
     fn by_chance(&self) -> Option<Leak> {
         let stimuli = self.outcome.witness.as_ref()?.stimuli.clone();
         let worst = Candidate::new(self.scenario, stimuli, self.span.from_any_state);
-        let (mut random, budget) = (fastrand::Rng::with_seed(self.budget.seed), self.budget.share(0.3));
+        let (mut random, budget) =
+            (fastrand::Rng::with_seed(self.budget.seed), self.budget.share(0.3));
         (0..RANDOM_TRIES).take_while(|_| !budget.is_spent()).find_map(|_| {
             let draw = |&id: &InputId| {
                 let input = self.scenario.input(id);
-                (!input.each_read).then(|| (id, input.allowed.nth(random.u64(..input.allowed.count().max(1)))))
+                (!input.each_read)
+                    .then(|| (id, input.allowed.nth(random.u64(..input.allowed.count().max(1)))))
             };
             let values = self.inputs.iter().filter_map(draw).collect();
             self.compare(&worst, &Stimulus { values, ..Stimulus::default() })
@@ -82,10 +86,15 @@ impl Probe<'_> {
 
     /// The variables that are the same in both executions.
     fn public(&self, Attempt { dag, unfolding, .. }: &Attempt) -> FxHashSet<Term> {
-        let (reader, findings) = (Reader::new(self.scenario, dag, unfolding, &[]), &unfolding.findings);
-        let chosen = reader.chosen().filter(|(id, _)| !self.inputs.contains(id)).flat_map(|(_, value)| *value);
+        let (reader, findings) =
+            (Reader::new(self.scenario, dag, unfolding, &[]), &unfolding.findings);
+        let chosen = reader
+            .chosen()
+            .filter(|(id, _)| !self.inputs.contains(id))
+            .flat_map(|(_, value)| *value);
         let is_secret = |port: &Port| matches!(port, Port::Input(id) if self.inputs.contains(id));
-        let read = findings.ports.iter().filter(|(_, port)| !is_secret(port)).map(|(term, _)| *term);
+        let read =
+            findings.ports.iter().filter(|(_, port)| !is_secret(port)).map(|(term, _)| *term);
         let waited = dag.repeats.iter().filter(|repeat| !repeat.counted).map(|repeat| repeat.turns);
         let roots: Vec<Term> = chosen.chain(read).chain(waited).collect();
         unfolding.terms.variables(&roots).into_iter().collect()
@@ -98,30 +107,48 @@ impl Probe<'_> {
         let terms = &mut unfolding.terms;
         let (completes, taken) = execution(dag, terms)?;
         // Time is a sum over the edges only if each always costs the same.
-        let is_sum = dag.repeats.iter().all(|repeat| !repeat.counted) && weights.iter().flatten().all(|(low, high)| low == high);
+        let is_sum = dag.repeats.iter().all(|repeat| !repeat.counted)
+            && weights.iter().flatten().all(|(low, high)| low == high);
         let mut telling = vec![total(terms, &taken, &weights)];
         if !is_sum {
             telling.extend(&taken);
-            telling.extend(dag.repeats.iter().filter(|repeat| repeat.counted).map(|repeat| repeat.turns));
+            telling.extend(
+                dag.repeats.iter().filter(|repeat| repeat.counted).map(|repeat| repeat.turns),
+            );
         }
         if self.scenario.start.chip().model.has_caches() {
-            telling.extend(sights(dag).filter_map(|sight| if let Sight::Lookup(address) = sight { Some(*address) } else { None }));
+            telling.extend(sights(dag).filter_map(|sight| {
+                if let Sight::Lookup(address) = sight { Some(*address) } else { None }
+            }));
         }
         let roots = [&[completes], &telling[..]].concat();
-        let private = terms.variables(&roots).into_iter().filter(|variable| !public.contains(variable));
-        let twins: FxHashMap<Term, Term> = private.map(|variable| (variable, terms.variable(terms.range(variable)))).collect();
+        let private =
+            terms.variables(&roots).into_iter().filter(|variable| !public.contains(variable));
+        let twins: FxHashMap<Term, Term> =
+            private.map(|variable| (variable, terms.variable(terms.range(variable)))).collect();
         let renamed = terms.substitute(&roots, |term| twins.get(&term).copied());
-        let differences: Vec<Term> = telling.iter().zip(&renamed[1..]).map(|(&one, &other)| differs(terms, one, other)).collect();
-        let any = differences.iter().fold(Term::FALSE, |any, &one| terms.logic(Logic::Or, any, one));
+        let differences: Vec<Term> = telling
+            .iter()
+            .zip(&renamed[1..])
+            .map(|(&one, &other)| differs(terms, one, other))
+            .collect();
+        let any =
+            differences.iter().fold(Term::FALSE, |any, &one| terms.logic(Logic::Or, any, one));
 
         let reader = Reader::new(self.scenario, dag, unfolding, &telling);
         let mut asker = Asker::new(&stop, self.budget);
         for difference in [differences[0], any] {
-            match asker.possible(&unfolding.terms, &[completes, renamed[0], difference], Term::FIRST, ALLOWANCE) {
+            match asker.possible(
+                &unfolding.terms,
+                &[completes, renamed[0], difference],
+                Term::FIRST,
+                ALLOWANCE,
+            ) {
                 Answer::Unsat(_) if difference == any => return Some(Leak::Independent),
                 Answer::Sat(model) => {
                     let other = twin_model(&unfolding.terms, &model, &twins);
-                    let [first, second] = [&model, &other].map(|model| reader.candidate(model, &mut asker));
+                    let [first, second] =
+                        [&model, &other].map(|model| reader.candidate(model, &mut asker));
                     if let Some(leak) = self.compare(&first, second.stimuli.first()?) {
                         return Some(leak);
                     }

@@ -28,7 +28,9 @@ impl Watch {
         for segment in image.segments() {
             // With no names, such a call is known by its shape: push {r0, lr}; movs r0, #0; bl; pop {r1, pc}.
             let windows = (0..).zip(segment.bytes.windows(10)).step_by(2);
-            let calls = windows.filter(|(_, code)| matches!(code, [0x01, 0xb5, 0, 0x20, _, 0xf0..=0xf7, _, 0xf8..=0xff, 0x02, 0xbd]));
+            let calls = windows.filter(|(_, code)| {
+                matches!(code, [0x01, 0xb5, 0, 0x20, _, 0xf0..=0xf7, _, 0xf8..=0xff, 0x02, 0xbd])
+            });
             zero_divisors.extend(calls.map(|(offset, _)| segment.run.plus(offset)));
         }
         Self { zero_divisors }
@@ -47,9 +49,13 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn watch_arrival(&mut self, state: &mut State, at: Address) {
-        let Some(watch) = self.plan.watch.as_ref().filter(|watch| watch.means_zero_divisor(at)) else { return };
+        let Some(watch) = self.plan.watch.as_ref().filter(|watch| watch.means_zero_divisor(at))
+        else {
+            return;
+        };
         let caller = self.frames.last().and_then(|frame| frame.called_from);
-        let is_noted = caller.is_some_and(|call| watch.means_zero_divisor(Address(call.0.wrapping_sub(4))));
+        let is_noted =
+            caller.is_some_and(|call| watch.means_zero_divisor(Address(call.0.wrapping_sub(4))));
         if !is_noted {
             let sight = self.zero_divisor(state, state.guard, at);
             self.note(state, Note::Sight(sight));
@@ -58,7 +64,8 @@ impl Unfolder<'_> {
 
     pub(super) fn watch_wait(&mut self, again: &mut State, head: Address) {
         if self.plan.watch.is_some() {
-            let exit = self.exit_here(again.trail.from, again.guard, Cause::Hazard(Hazard::Endless), head);
+            let exit =
+                self.exit_here(again.trail.from, again.guard, Cause::Hazard(Hazard::Endless), head);
             self.note(again, Note::Sight(Sight::Waiting(Box::new(exit))));
         }
     }
@@ -72,14 +79,23 @@ impl Unfolder<'_> {
 
     pub(super) fn watch_instruction(&mut self, state: &mut State, instruction: &Instruction) {
         let may_switch = matches!(instruction.operation, Operation::WriteSpecial { .. });
-        if self.plan.watch.is_some() && (may_switch || instruction.writes().contains(Register::SP)) {
+        if self.plan.watch.is_some() && (may_switch || instruction.writes().contains(Register::SP))
+        {
             self.watch_stack(state);
         }
     }
 
     /// `thread` has just run the instruction. A new edge starts there, so that each has one setting.
-    pub(super) fn watch_masks(&mut self, block: &Block, instruction: &Instruction, thread: Option<&mut Thread>) {
-        let may_mask = matches!(instruction.operation, Operation::WriteSpecial { .. } | Operation::ChangeMasks { .. });
+    pub(super) fn watch_masks(
+        &mut self,
+        block: &Block,
+        instruction: &Instruction,
+        thread: Option<&mut Thread>,
+    ) {
+        let may_mask = matches!(
+            instruction.operation,
+            Operation::WriteSpecial { .. } | Operation::ChangeMasks { .. }
+        );
         let Some(thread) = thread.filter(|_| may_mask && self.plan.watch.is_some()) else { return };
         self.flush(block, thread);
         self.close(&mut thread.state, 1);
