@@ -86,7 +86,7 @@ pub struct FlashSpec {
     pub line_bytes: u32,
     /// The cycles that a read of the array adds.
     pub wait_states: Control,
-    /// Whether the line last fetched from is kept.
+    /// Whether the line last fetched from is kept. A prefetcher or a cache that is on keeps it too.
     pub line_buffer: Control,
     /// Whether the line last loaded from is kept.
     pub data_buffer: Control,
@@ -150,6 +150,9 @@ pub struct CacheSpec {
     /// The cycles that a miss adds to the wait states.
     #[serde(default)]
     pub miss_penalty: u8,
+    /// The cycles that a hit waits, unless it is a fetch of the next line.
+    #[serde(default)]
+    pub hit_penalty: u8,
 }
 
 /// Which line a cache gives up.
@@ -257,8 +260,8 @@ impl CacheSpec {
             &format!("{key}.ways"),
             format!("a divisor of `lines`, at most {MOST_WAYS}"),
         )?;
-        let is_penalty = u32::from(self.miss_penalty) <= MOST_WAIT_STATES;
-        require(is_penalty, &format!("{key}.miss_penalty"), format!("at most {MOST_WAIT_STATES}"))
+        let is_penalty = u32::from(self.miss_penalty.max(self.hit_penalty)) <= MOST_WAIT_STATES;
+        require(is_penalty, key, format!("given penalties of at most {MOST_WAIT_STATES} cycles"))
     }
 }
 

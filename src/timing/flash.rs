@@ -112,7 +112,7 @@ impl Flash {
             }
         } else {
             self.abandon_prefetch(cx);
-            if is_cached { 0 } else { self.read_array(cx, penalty(cache)) }
+            if is_cached && distance == 1 { 0 } else { self.look_up(cx, cache, is_cached) }
         };
         self.pause = if waits == 0 && Self::depth(cx) > 0 { spec.prefetch_delay } else { 0 };
         waits
@@ -129,8 +129,10 @@ impl Flash {
 
     fn load(&mut self, cx: &mut Context, source: Source) -> u8 {
         let spec = &cx.model.spec.flash;
+        let cache = cx.model.load_cache(cx.settings).map(|(_, cache)| cache);
         let (wanted, is_same) = match source {
-            Source::Cache => return 0,
+            Source::Cache if cache.is_none() => return 0,
+            Source::Cache => (Buffer::Data, false),
             Source::Array => (Buffer::Data, false),
             Source::LatestLine => (Buffer::Data, self.buffer == Buffer::Data),
             Source::Near { line, is_latest } => {
@@ -144,9 +146,16 @@ impl Flash {
         if is_same {
             return 0;
         }
+        self.look_up(cx, cache, source == Source::Cache)
+    }
+
+    /// The wait states of a line that no buffer holds.
+    fn look_up(&mut self, cx: &Context, cache: Option<&CacheSpec>, is_hit: bool) -> u8 {
+        if is_hit {
+            return cache.map_or(0, |cache| cache.hit_penalty);
+        }
         self.interrupt_prefetch(cx);
-        let cache = cx.model.load_cache(cx.settings).map(|(_, cache)| cache);
-        self.read_array(cx, penalty(cache))
+        self.read_array(cx, cache.map_or(0, |cache| cache.miss_penalty))
     }
 
     fn read_array(&mut self, cx: &Context, penalty: u8) -> u8 {
@@ -165,8 +174,4 @@ impl Flash {
         self.interrupt_prefetch(cx);
         (self.ahead, self.arriving) = (0, 0);
     }
-}
-
-fn penalty(cache: Option<&CacheSpec>) -> u8 {
-    cache.map_or(0, |cache| cache.miss_penalty)
 }

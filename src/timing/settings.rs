@@ -35,8 +35,11 @@ impl Settings {
         let caches = |cache: &Option<CacheSpec>| {
             wait_states > 0 && cache.as_ref().is_some_and(|cache| value(&cache.enabled) != 0)
         };
+        let keeps_line = hides(&spec.flash.line_buffer)
+            || hides(&spec.flash.prefetch)
+            || caches(&spec.flash.instruction_cache);
         let switches = [
-            (Switch::LineBuffer, hides(&spec.flash.line_buffer) || hides(&spec.flash.prefetch)),
+            (Switch::LineBuffer, keeps_line),
             (Switch::DataBuffer, hides(&spec.flash.data_buffer)),
             (Switch::Prefetch, hides(&spec.flash.prefetch)),
             (Switch::InstructionCache, caches(&spec.flash.instruction_cache)),

@@ -53,6 +53,7 @@ pub(super) struct Step {
     pub is_skipped: bool,
     pub beats: Beats,
     pub is_unaligned: bool,
+    pub stores_bit: bool,
     /// The time of an operation that depends on its operands.
     pub cycles: Option<u8>,
     pub destination: Option<Destination>,
@@ -61,7 +62,15 @@ pub(super) struct Step {
 impl Step {
     pub fn plain(op: Op) -> Self {
         let beats = Beats::new();
-        Self { op, is_skipped: false, beats, is_unaligned: false, cycles: None, destination: None }
+        Self {
+            op,
+            is_skipped: false,
+            beats,
+            is_unaligned: false,
+            stores_bit: false,
+            cycles: None,
+            destination: None,
+        }
     }
 
     /// `events` are the instruction's own, and start at position `first` of the span's.
@@ -84,7 +93,7 @@ impl Step {
                 }
                 Happening::Store(class) => {
                     if class.is_bit_band() {
-                        step.add_beats(class, false);
+                        step.read_for_bit_band(class);
                     }
                     step.add_beats(class, true);
                 }
@@ -105,6 +114,14 @@ impl Step {
             Beat { port: class.port(), memory: class.memory(), write, source: Source::Array };
         self.beats.extend((0..class.pieces()).map(|_| beat));
         self.is_unaligned |= class.pieces() > 1;
+    }
+
+    /// A store to a bit-band alias first holds the bus for two cycles, and reads the word.
+    fn read_for_bit_band(&mut self, class: AccessClass) {
+        let idle =
+            Beat { port: class.port(), memory: Memory::Plain, write: false, source: Source::Array };
+        self.beats.extend([idle, idle, Beat { memory: class.memory(), ..idle }]);
+        self.stores_bit = true;
     }
 
     /// Asks where the flash loads will find their lines. Only the number of misses is asked for,

@@ -15,5 +15,7 @@ timing:
       lines: 1024
       ways: 4
       unified: true
+      hit_penalty: 1
+      miss_penalty: 1
   buses:
     peripherals: { start: 0x40000000, size: 0x100000, read: 3, write: 3 }

@@ -45,7 +45,7 @@ pub(super) struct Slot {
 
 impl Slot {
     pub fn new(cx: &Context, step: Step, is_early: bool) -> Self {
-        let Step { mut op, is_skipped, beats, is_unaligned, cycles, destination } = step;
+        let Step { mut op, is_skipped, beats, is_unaligned, cycles, destination, .. } = step;
         if is_skipped {
             op = Op { unit: Unit::Nop, ..Op::plain(op.address) };
         }
@@ -65,6 +65,7 @@ impl Slot {
         };
         let redirect = match op.transfer {
             _ if is_early => Redirect::Early,
+            _ if left == 0 => Redirect::After,
             Transfer::Sum | Transfer::Loaded => Redirect::After,
             _ => Redirect::Last,
         };
@@ -132,6 +133,7 @@ impl Slot {
         let is_store = matches!(self.op.unit, Unit::Store { .. });
         let updates_base = self.op.written_back != RegisterSet::EMPTY;
         self.age == 1 + u8::from(self.is_unaligned)
+            && (self.is_unaligned || self.beats.is_empty())
             && !(self.is_unaligned && is_store && updates_base)
             && overlaps(cx, &self.op, next, sees_it)
     }
@@ -153,6 +155,7 @@ pub(super) fn overlaps(cx: &Context, first: &Op, next: &Step, sees_it: bool) -> 
     is_good_first
         && matches!(next.op.unit, Unit::Load | Unit::Store { .. })
         && next.op.transfer != Transfer::Table
+        && !next.stores_bit
         && (next.op.written_back == RegisterSet::EMPTY || cx.model.core == Core::M4)
         && !next.op.address_from.intersects(first.result)
 }

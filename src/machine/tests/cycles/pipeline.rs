@@ -88,10 +88,12 @@ fn unaligned_accesses_are_split() {
     on("cortex-m3", "", &cases);
 }
 
-/// Manual: a store to a bit-band alias is a read and a write.
+/// Recording: CC2652 bitbanding/ldr_str_pipelining. A store reads the word first.
 #[test]
 fn a_bit_band_store_reads_first() {
-    on("stm32f100", "ldr r4, =0x22000000", &[("str r0, [r4]", 2), ("ldr r0, [r4]", 2)]);
+    let cases =
+        [("ldr.w r1, [r4]", 4), ("str.w r1, [r4]", 7), ("ldr.w r1, [r4]; str.w r1, [r4]", 9)];
+    recorded("cc2652", "ldr r4, =0x22000000", &cases);
 }
 
 /// Recording: STM32F100 ldr_imm. The first and the last load change buses, and loads from flash
