@@ -23,14 +23,13 @@ mod step;
 mod tests;
 mod trail;
 
-pub use access::{AccessClass, ClassedRange, Stretch};
-pub use automaton::{Automaton, BlockId, Explained, Outcome, SpanId, StateId};
+pub use access::{AccessClass, Stretch};
+pub use automaton::{Automaton, BlockId, SpanId, StateId};
 pub use caches::{Caches, KnownCaches};
 pub use context::Stall;
 pub use cycles::Cycles;
 pub use event::{Event, Happening};
 pub use model::Model;
-pub use op::Code;
 pub use operands::OPERAND_CLASSES;
 pub use settings::Settings;
 pub use state::State;

@@ -1,7 +1,7 @@
 timing:
   validation: silicon
   note: >-
-    Core, flash and SRAM agree with recordings made with the cache off. The cache is not validated,
+    Core, flash and SRAM agree with recordings made with the cache off. The cache is approximate,
     and the cost of the peripheral buses is assumed.
   constant_fetch: true
   flash:

@@ -1,8 +1,8 @@
 timing:
   validation: assumed
   note: >-
-    The flash accelerator is from the manual and agrees with published counts. That a miss cuts a
-    prefetch short, and the cost of the peripheral buses, are assumed.
+    The flash accelerator is from the manual, with its prefetcher fitted to published counts. The
+    cost of the peripheral buses is assumed.
   flash:
     line_bytes: 16
     wait_states: { register: 0x40023c00, bits: [0, 3] }

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use memo::{Memo, Node, Task};
-pub use outcomes::Outcome;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -74,10 +73,6 @@ impl Automaton {
     pub fn import(&mut self, state: &State) -> StateId {
         let known = self.states.get_index_of(state);
         StateId(known.unwrap_or_else(|| self.states.insert_full(state.clone()).0) as u32)
-    }
-
-    pub fn settings(&self, state: StateId) -> Settings {
-        self.states[state.0 as usize].settings
     }
 
     /// The state after a taken `bl` to `entry` from far away, with nothing cached.

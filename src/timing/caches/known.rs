@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Geometry, LONGEST_PERIOD, Store, lines_from, nearness};
+use super::{Geometry, Store, lines_from, nearness};
 use crate::timing::access::Line;
 use crate::timing::context::{NEAR_LINES, Question};
 use crate::timing::{Cycles, Event, Model};
@@ -114,9 +114,10 @@ impl KnownCaches {
     }
 
     /// Empty caches at phase zero, as a replay starts.
+    #[cfg(test)]
     pub fn cold() -> Self {
         let stores = std::array::from_fn(|_| Known { ages: None, is_complete: true });
-        Self { stores, phase: 0, period: LONGEST_PERIOD }
+        Self { stores, phase: 0, period: super::LONGEST_PERIOD }
     }
 
     /// A set that holds both.

@@ -177,7 +177,7 @@ fn ranges_of_addresses_get_the_classes_of_their_members() {
             let size = [Size::Byte, Size::Half, Size::Word][random.usize(..3)];
             let ranges = model.access_classes(Address(low), Address(high), size);
             for address in (low..=high).map(Address) {
-                let holds = |it: &&super::ClassedRange| {
+                let holds = |it: &&super::access::ClassedRange| {
                     (it.low..=it.high).contains(&address) && address.0 & it.mask == it.value
                 };
                 let classes: Vec<_> = ranges.iter().filter(holds).map(|it| it.class).collect();
