@@ -99,4 +99,13 @@ impl Model {
             .filter(|cache| cache.unified && settings.has(Switch::InstructionCache));
         own.map(|cache| (Store::Data, cache)).or(shared.map(|cache| (Store::Instructions, cache)))
     }
+
+    /// Whether a transition can depend on [`Caches`], or change them.
+    pub fn has_caches(&self) -> bool {
+        let flash = &self.spec.flash;
+        let keeps_lines = flash.data_buffer.can_be_set()
+            || flash.instruction_cache.is_some()
+            || flash.data_cache.is_some();
+        self.has_dividers || keeps_lines && flash.wait_states.can_be_set()
+    }
 }
