@@ -5,6 +5,7 @@ mod deadline;
 pub mod estimate;
 pub mod init;
 pub mod profile;
+pub mod reach;
 pub mod replay;
 mod stress;
 mod wcet;

@@ -48,6 +48,9 @@ pub(super) enum CommandError {
         "name a global, a register, an address, or an argument of a function given with --entry"
     ))]
     UnknownSecret(String),
+    #[error("--search random fires no handlers, so it cannot follow --preempt")]
+    #[diagnostic(help("choose another strategy"))]
+    RandomPreemption,
     #[error("standard output cannot be written: {0}")]
     #[diagnostic(help("check where it is redirected to"))]
     Output(io::Error),

@@ -173,23 +173,36 @@ impl Question {
         is_sequence: bool,
         session: &Session,
     ) -> miette::Result<Posed> {
+        self.pose_with(environment, is_sequence, session, |_| ())
+    }
+
+    /// As [`Question::pose`], for a command that has options of its own to `adjust`.
+    pub fn pose_with(
+        &self,
+        environment: Option<&Path>,
+        is_sequence: bool,
+        session: &Session,
+        adjust: impl FnOnce(&mut Options),
+    ) -> miette::Result<Posed> {
         let Loaded { image, target, inferred: remarks } = self.chip.load(&self.firmware)?;
         let mut environment = environment.map(Environment::load).transpose()?.unwrap_or_default();
         for flag in &self.iteration.inputs {
             environment.add_input_flag(flag)?;
         }
-        let options = Options {
+        let mut options = Options {
             entry: self.entry.clone(),
             until: self.iteration.until.clone(),
             no_boot: self.iteration.no_boot,
             state: self.iteration.state,
             stubs: self.iteration.stubs.clone(),
+            preempt: Vec::new(),
             environment,
             sequence: is_sequence,
             clock: self.chip.clock,
             interrupted: session.budget.interrupted.clone(),
             deadline: session.budget.deadline,
         };
+        adjust(&mut options);
         let scenario = Scenario::new(image, target, &options)?;
         let mut posed = Posed { scenario, options, remarks };
         let Scenario { environment, automaton, .. } = &posed.scenario;

@@ -10,6 +10,7 @@ mod flags;
 mod init;
 mod output;
 mod parsers;
+mod reach;
 mod replay;
 mod schema;
 mod session;
@@ -56,6 +57,8 @@ enum Command {
     Audit(audit::Arguments),
     /// Predict how long each function will take to analyse, and why
     Estimate(estimate::Arguments),
+    /// Find an input that gets to a place, or prove that none does
+    Reach(reach::Arguments),
     /// List the built-in chips and cores
     Targets(targets::Arguments),
     /// Print the JSON Schema of a file format, for editors
@@ -73,6 +76,7 @@ impl Command {
             Self::Init(arguments) => arguments.run(),
             Self::Audit(arguments) => arguments.run(),
             Self::Estimate(arguments) => arguments.run(),
+            Self::Reach(arguments) => arguments.run(),
             Self::Targets(arguments) => arguments.run(),
             Self::Schema(arguments) => arguments.run(),
             Self::Completions(arguments) => arguments.run(),

@@ -4,6 +4,7 @@
 //! the caller supplies the edge. No calling convention is assumed.
 
 mod code;
+mod distance;
 mod explore;
 mod function;
 mod graph;
@@ -17,6 +18,7 @@ mod program;
 mod tests;
 
 pub use code::{Code, Memory};
+pub use distance::{Branch, Distances, Way};
 pub use function::{Call, Function, Origin};
 pub use graph::{Block, BlockId, Graph};
 pub use order::{Element, flatten};

@@ -91,6 +91,16 @@ impl Machine {
             == Ok(true)
     }
 
+    /// Whether `exception` has a handler, is enabled, and would preempt.
+    pub fn may_interrupt(&mut self, exception: Exception) -> bool {
+        let system = &self.chip.peripherals.system;
+        let exists =
+            (Exception::NMI..Exception::interrupt(system.interrupts())).contains(&exception);
+        let hooks = &mut ();
+        let execution = &mut Execution::between(&self.chip, &mut self.state, hooks);
+        exists && exception::may_interrupt(execution, system, exception) == Ok(true)
+    }
+
     /// An instruction of a [`super::Step`] in assembly language, from the bytes now at its address.
     pub fn disassemble(&self, instruction: &Instruction) -> String {
         let halfword = |offset| {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::Subject;
 use super::page::Setting;
-use crate::scenario::{Input, Port, Role, Stimulus};
+use crate::scenario::{Input, Port, Role, Stimulus, Stub, joined};
 
 /// A longer list of reads, or of iterations, is cut short. The benchmark has them all.
 const MOST_VALUES: usize = 64;
@@ -20,7 +20,7 @@ fn setting(input: &Input, value: String) -> Setting {
     Setting { name: input.name.clone(), value, detail: format!("{}, {role}", input.value_type()) }
 }
 
-fn spelt(reads: &[u32], spell: impl Fn(u32) -> String) -> String {
+fn spelt<T: Copy>(reads: &[T], spell: impl Fn(T) -> String) -> String {
     let more = (reads.len() > MOST_VALUES).then(|| format!("... ({} reads)", reads.len()));
     reads
         .iter()
@@ -57,14 +57,19 @@ impl Subject<'_> {
                     ));
                     continue;
                 }
+                Port::Preempt(_) => continue,
                 Port::Register(_) => "a register, read by read",
                 Port::Call(_) => "what a stub returns, call by call",
                 Port::Polled { .. } => "a polled variable, turn by turn",
             };
-            let value = spelt(reads, |read| match port {
-                Port::Register(_) if read > 9 => format!("{read:#x}"),
-                _ => scenario.port_type(port).describe(read.into()),
-            });
+            let wide = scenario.stubs.iter().find(|stub| stub.port() == port && stub.words() > 1);
+            let value = match wide.and_then(Stub::input_type) {
+                Some(of) => spelt(reads.as_chunks().0, |words| of.describe(joined(words))),
+                None => spelt(reads, |read| match port {
+                    Port::Register(_) if read > 9 => format!("{read:#x}"),
+                    _ => scenario.port_type(port).describe(read.into()),
+                }),
+            };
             settings.push(Setting {
                 name: scenario.port_name(port),
                 value,

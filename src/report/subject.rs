@@ -167,6 +167,18 @@ impl Subject<'_> {
                 ),
                 "change the input, or the entry under `waits` or `loops`",
             ),
+            End::Arrived { at } => Note::new(format!("the run got to {}", self.place(*at))),
+            End::Forbidden(Breach::Assumption { at }) => Note::with_mend(
+                format!("the assumption before {} does not hold", self.place(*at)),
+                "give inputs that satisfy it",
+            ),
+            End::Forbidden(Breach::Masked { at, exception }) => Note::with_mend(
+                format!(
+                    "exception {exception} is to fire before {}, where it is not enabled",
+                    self.place(*at)
+                ),
+                "change the `preempt` column, or write the benchmark again for this firmware",
+            ),
             End::NotReached(earlier) => {
                 let note = self.ending(earlier)?;
                 Note { text: format!("before the iteration began, {}", note.text), ..note }

@@ -16,6 +16,11 @@ pub enum ScenarioError {
     #[error("--stub {0}: a supervisor call's number is 0 to 255")]
     #[diagnostic(help("write it like svc:0x3f"))]
     BadSupervisorCall(String),
+    #[error("--preempt {0}: the vector table has no such handler")]
+    #[diagnostic(help(
+        "give a handler's symbol, an interrupt's name such as SysTick, or its IRQ number"
+    ))]
+    NoHandler(String),
     #[error("the entry `{0}` is stubbed, so there is nothing to run")]
     #[diagnostic(help("take it out of the stubs"))]
     StubbedEntry(String),

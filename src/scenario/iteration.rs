@@ -1,6 +1,6 @@
 //! How one concrete iteration went, and how to watch it.
 
-use super::{StubSite, Turn};
+use super::{Port, StubSite, Turn};
 use crate::image::Address;
 use crate::isa::{DecodeError, Fault, Size};
 use crate::machine::{Machine, Step};
@@ -44,6 +44,10 @@ pub enum End {
     TooLong {
         at: Address,
     },
+    /// The instruction next is one of the scenario's `halts`.
+    Arrived {
+        at: Address,
+    },
     /// The run is not one that the environment allows.
     Forbidden(Breach),
     /// The iteration never began: the caller or a handler of the prelude ended like this.
@@ -52,8 +56,23 @@ pub enum End {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Breach {
-    Latency { head: Address, most_turns: u64 },
-    LoopBound { head: Address, most_turns: u64 },
+    Latency {
+        head: Address,
+        most_turns: u64,
+    },
+    LoopBound {
+        head: Address,
+        most_turns: u64,
+    },
+    /// The call of `__VERIFIER_assume` that returns here was passed zero.
+    Assumption {
+        at: Address,
+    },
+    /// An exception was to fire where it is not enabled.
+    Masked {
+        at: Address,
+        exception: u32,
+    },
 }
 
 /// Cycles that belong to no instruction.
@@ -81,6 +100,14 @@ pub trait Observer {
     /// A load by the caller between iterations, or by a handler of the prelude.
     #[inline(always)]
     fn uncounted_load(&mut self, address: Address, size: Size) {}
+    /// A port's next value, in place of what the stimulus lists. It is asked in uncounted code too.
+    #[inline(always)]
+    fn answer(&mut self, port: Port) -> Option<u32> {
+        None
+    }
+    /// In any code, counted or not: a straight run begins here, or its last instruction branches here.
+    #[inline(always)]
+    fn goes_to(&mut self, address: Address, by_branch: bool) {}
     /// A straight run of instructions begins.
     #[inline(always)]
     fn block(&mut self, address: Address) {}

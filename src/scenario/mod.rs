@@ -32,6 +32,7 @@ mod summary;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod verifier;
 mod waits;
 
 pub use allowed::{Allowed, Order, constant, joined, low_mask};
@@ -44,9 +45,11 @@ pub use options::{Options, StateMode};
 pub use prelude::{Action, Delivery, interrupt_named};
 pub use question::{Between, Scenario, Shape};
 pub use runner::{Polling, Runner, Saved, Turn};
+pub use setup::code_at;
 pub use startup::Startup;
 pub use stimulus::{Port, Stimulus};
 pub use stubs::{Stub, StubSite};
+pub use verifier::verifier_stubs;
 pub use waits::{Shared, Wait, Waits};
 
 use crate::environment::{Environment, EnvironmentError, Origin, Time};

@@ -27,6 +27,8 @@ pub struct Options {
     pub state: Option<StateMode>,
     /// Each is a location or `svc:N`.
     pub stubs: Vec<String>,
+    /// The handlers that may fire between instructions.
+    pub preempt: Vec<String>,
     /// With each `--input` added to it.
     pub environment: Environment,
     /// More than one iteration will be run.

@@ -131,13 +131,30 @@ impl Scenario {
     }
 
     /// The handlers that some prelude runs, and whose variables are therefore no inputs.
-    pub(super) fn scripted_handlers(&self) -> Vec<u16> {
+    pub fn scripted_handlers(&self) -> Vec<u16> {
         let run = self.preludes.iter().flatten().filter_map(|action| match action {
             Action::Raise(exception) | Action::Deliver(Delivery { exception, .. }) => {
                 Some(*exception)
             }
             Action::Fill(_) | Action::Elapse(_) => None,
         });
-        run.chain(self.environment.period.as_ref().map(|_| Exception::SYS_TICK.0)).collect()
+        run.chain(self.preempting.iter().copied())
+            .chain(self.environment.period.as_ref().map(|_| Exception::SYS_TICK.0))
+            .collect()
+    }
+
+    pub(super) fn let_preempt(
+        &mut self,
+        names: &[String],
+        machine: &mut Machine,
+    ) -> Result<(), super::ScenarioError> {
+        for name in names {
+            let handler = interrupt_named(&self.image, &self.target, machine, name)
+                .ok_or_else(|| super::ScenarioError::NoHandler(name.clone()))?;
+            if !self.preempting.contains(&handler.exception.0) {
+                self.preempting.push(handler.exception.0);
+            }
+        }
+        Ok(())
     }
 }

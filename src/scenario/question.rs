@@ -50,6 +50,10 @@ pub struct Scenario {
     pub between: Between,
     /// The interrupt that the caller waits for between iterations, which is raised until it comes back.
     pub waker: Option<u16>,
+    /// The exceptions that may fire between instructions: see [`Port::Preempt`](super::Port).
+    pub preempting: Vec<u16>,
+    /// A run ends before any of these instructions, with `End::Arrived`.
+    pub halts: Vec<Address>,
     pub state: StateMode,
     pub clock_hz: Option<u64>,
     pub environment: Environment,

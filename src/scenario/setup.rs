@@ -25,11 +25,7 @@ use std::sync::Arc;
 const TRIAL_INSTRUCTIONS: u64 = 2_000_000;
 
 /// The address of code that the user named.
-pub(super) fn code_at(
-    image: &Image,
-    what: &'static str,
-    name: &str,
-) -> Result<Address, ScenarioError> {
+pub fn code_at(image: &Image, what: &'static str, name: &str) -> Result<Address, ScenarioError> {
     let address = image.locate(name).map_err(|error| ScenarioError::Name { what, error })?;
     let is_data = image.object_at(address).is_some()
         && image.symbol(name).is_some_and(|symbol| symbol.kind == crate::image::SymbolKind::Object);
@@ -77,7 +73,8 @@ impl Scenario {
         if stubs.iter().any(|stub| stub.site == StubSite::Function(entry)) {
             return Err(ScenarioError::StubbedEntry(options.entry.clone()));
         }
-        assumptions.extend(stubs.iter().map(Stub::assumption));
+        assumptions
+            .extend(stubs.iter().filter(|stub| stub.convention.is_none()).map(Stub::assumption));
 
         let mut machine = Machine::from_snapshot(&startup.snapshot);
         let reached = startup.reached_entry && startup.snapshot.pc() == entry;
@@ -111,6 +108,8 @@ impl Scenario {
             shape,
             between: if reached { Between::Caller } else { Between::Reenter },
             waker: None,
+            preempting: Vec::new(),
+            halts: Vec::new(),
             state: options.state(),
             clock_hz,
             environment: options.environment.clone(),
@@ -132,6 +131,7 @@ impl Scenario {
             taken: ByteSet::default(),
         };
         scenario.declare(&mut machine)?;
+        scenario.let_preempt(&options.preempt, &mut machine)?;
         for (named, each_iteration) in std::mem::take(&mut arguments.free) {
             let (allowed, present) =
                 (Allowed::of_type(&named.value_type()), scenario.program().value(named.place));
@@ -331,10 +331,9 @@ impl Scenario {
         if self.parameters.is_empty() && !untyped.0.is_empty() {
             self.assumptions.push(Assumption::UntypedArguments(untyped));
         }
-        let others = machine
-            .enabled_exceptions()
-            .into_iter()
-            .filter(|handler| handler.address != self.entry);
+        let others = machine.enabled_exceptions().into_iter().filter(|handler| {
+            handler.address != self.entry && !self.preempting.contains(&handler.exception.0)
+        });
         let left_out: List =
             others.map(|handler| self.interrupt_name(handler.exception.0)).collect();
         if !left_out.0.is_empty() {

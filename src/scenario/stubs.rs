@@ -1,5 +1,6 @@
 //! Calls that are not run.
 
+use super::verifier::{Convention, verifier_stubs};
 use super::{Allowed, Assumption, Options, Port, ScenarioError, cycles_of};
 use crate::environment::{Limits, ValueType};
 use crate::image::{Address, Image, Scalar};
@@ -22,6 +23,8 @@ pub struct Stub {
     pub returns: Option<Allowed>,
     /// The value is a float, and goes to s0 too.
     pub returns_float: bool,
+    /// What it stands for, if it is one of the `__VERIFIER` functions.
+    pub convention: Option<Convention>,
 }
 
 impl Stub {
@@ -63,8 +66,9 @@ impl Stub {
             }
             stubs.push(stub);
         }
-        for flag in &options.stubs {
-            let stub = Self::named(image, flag)?;
+        let flagged = options.stubs.iter().map(|flag| Self::named(image, flag));
+        for stub in flagged.chain(verifier_stubs(image).map(Ok)) {
+            let stub = stub?;
             if stubs.iter().all(|known| known.site != stub.site) {
                 stubs.push(stub);
             }
@@ -102,6 +106,7 @@ impl Stub {
             cost: Cycles(0),
             returns: None,
             returns_float: false,
+            convention: None,
         })
     }
 

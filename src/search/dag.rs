@@ -139,6 +139,8 @@ pub enum Cause {
     Gap(Gap),
     /// One of the places that the caller asked to stop at.
     Goal,
+    /// A way of a branch that the caller asked about. Paths go on from here.
+    Branch(crate::flow::Way),
 }
 
 /// Where paths stop short of the end.

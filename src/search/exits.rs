@@ -2,7 +2,7 @@
 
 use super::asker::{Asker, Effort};
 use super::dag::{Cause, Dag, Exit};
-use super::guard::Guard;
+use super::guard::{Guard, Guards};
 use super::judge::{Candidate, Judge, Ruling};
 use super::unfold::Unfolding;
 use super::witness::Reader;
@@ -11,7 +11,7 @@ use crate::image::Address;
 use crate::isa::Size;
 use crate::scenario::{End, Observer, Stimulus};
 use crate::solver::Answer;
-use crate::value::{Evaluator, Term};
+use crate::value::{Evaluator, Term, Terms};
 use std::collections::{BTreeMap, VecDeque};
 
 const FIRST_ALLOWANCE: Effort = 60;
@@ -144,14 +144,25 @@ impl Exits {
 /// Whether an execution gets to `exit`. Its innermost calls are asked about first: that is cheap,
 /// and often enough to refute it.
 pub fn ask(exit: &Exit, unfolding: &Unfolding, asker: &mut Asker, allowance: Effort) -> Answer {
+    ask_about(exit, &unfolding.terms, &unfolding.guards, asker, allowance)
+}
+
+/// As [`ask`], while the unfolding is still under way.
+pub fn ask_about(
+    exit: &Exit,
+    terms: &Terms,
+    guards: &Guards,
+    asker: &mut Asker,
+    allowance: Effort,
+) -> Answer {
     let room = (allowance as usize).saturating_mul(TERMS_PER_EFFORT);
     let inner = exit.frames.iter().skip(1).rev().take(3).copied();
     for (since, horizon) in inner.chain([(Guard::ALWAYS, Term::FIRST)]) {
-        let facts = unfolding.guards.conditions(exit.guard, since);
-        if unfolding.terms.cone_size(&facts, horizon, room) >= room {
+        let facts = guards.conditions(exit.guard, since);
+        if terms.cone_size(&facts, horizon, room) >= room {
             break;
         }
-        match asker.possible(&unfolding.terms, &facts, horizon, allowance) {
+        match asker.possible(terms, &facts, horizon, allowance) {
             Answer::Sat(_) if horizon != Term::FIRST => {}
             answer => return answer,
         }

@@ -8,7 +8,7 @@
 pub mod asker;
 pub mod attempt;
 mod budget;
-mod climb;
+pub mod climb;
 mod clock;
 pub mod dag;
 mod ending;
@@ -32,4 +32,4 @@ pub mod witness;
 pub use budget::{Budget, Progress};
 pub use ending::{Gap, Hazard, Reason};
 pub use extreme::{Question, Search, Workers, extreme};
-pub use outcome::{HazardFound, Outcome, Status, WaitFound, Witness};
+pub use outcome::{HazardFound, Outcome, Status, WaitFound, Witness, observed};

@@ -3,7 +3,7 @@
 use super::asker::{Asker, Effort};
 use super::dag::{Dag, EdgeId, NodeId, Note, Repeat};
 use super::judge::Candidate;
-use super::unfold::{Findings, Unfolding};
+use super::unfold::{Findings, Unfolding, View};
 use crate::scenario::{InputId, Role, Scenario, Stimulus};
 use crate::solver::Answer;
 use crate::value::{Assignment, Evaluator, Term, Terms};
@@ -32,7 +32,11 @@ impl<'a> Reader<'a> {
         unfolding: &'a Unfolding,
         also: &[Term],
     ) -> Self {
-        let Unfolding { terms, findings, .. } = unfolding;
+        Self::of(scenario, unfolding.view(dag), also)
+    }
+
+    pub fn of(scenario: &'a Scenario, view: View<'a>, also: &[Term]) -> Self {
+        let View { dag, terms, findings, .. } = view;
         let variables: FxHashSet<Term> =
             terms.variables(&[&dag.conditions(), also].concat()).into_iter().collect();
         let mut reader = Self {

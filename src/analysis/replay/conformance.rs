@@ -111,9 +111,10 @@ impl<'s> Conformance<'s> {
     pub fn after(&mut self, iteration: &Iteration, row: u64) {
         let (automaton, outputs) =
             (&self.scenario.automaton, words(iteration.outputs.iter().copied()));
-        if let End::Forbidden(breach) = iteration.end {
-            let (Breach::Latency { head, most_turns } | Breach::LoopBound { head, most_turns }) =
-                breach;
+        if let End::Forbidden(breach) = iteration.end
+            && let Breach::Latency { head, most_turns } | Breach::LoopBound { head, most_turns } =
+                breach
+        {
             let (place, is_wait) =
                 (self.scenario.image.describe(head), matches!(breach, Breach::Latency { .. }));
             self.refuse(row, Rule::Turns { place, most_turns, is_wait });

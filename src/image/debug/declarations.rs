@@ -25,6 +25,8 @@ pub struct Frame {
 struct Inlined {
     code: Range<u32>,
     function: Arc<str>,
+    /// The inlined call begins with this run.
+    is_first: bool,
     /// Inner calls have later entries.
     entry: u32,
     unit: usize,
@@ -41,6 +43,7 @@ pub(in crate::image) struct Declarations {
     /// By start.
     inlined: Vec<Inlined>,
     longest_inlined: u32,
+    is_char_signed: bool,
 }
 
 impl Declarations {
@@ -69,12 +72,17 @@ impl Declarations {
                         found.signatures.entry(Address(code.start)).or_insert(signature);
                     }
                 }
-                (dw::DW_TAG_inlined_subroutine, _, Some(_)) => {
+                (dw::DW_TAG_base_type, ..) if entry.name.as_deref() == Some("char") => {
+                    found.is_char_signed |=
+                        entry.number(dw::DW_AT_encoding) == Some(dw::DW_ATE_signed_char.0.into());
+                }
+                (dw::DW_TAG_inlined_subroutine, _, Some(first)) => {
                     let name = || entries.qualified_name(index).unwrap_or_default().into();
                     let function = names.entry(declaration).or_insert_with(name);
                     found.inlined.extend(entry.code.iter().map(|code| Inlined {
                         code: code.clone(),
                         function: function.clone(),
+                        is_first: code == first,
                         entry: index,
                         unit: entry.unit,
                         call_file: entry.unsigned(dw::DW_AT_call_file).unwrap_or(0),
@@ -128,6 +136,18 @@ impl Image {
                 .map(|symbol| Frame { function: symbol.demangled.clone(), line }),
         );
         frames
+    }
+
+    /// Whether some part was compiled with a plain `char` that is signed, against the ABI's default.
+    pub fn is_char_signed(&self) -> bool {
+        self.debug.declarations().is_char_signed
+    }
+
+    /// Where each inlined copy of a function begins.
+    pub fn inlined_copies(&self, name: &str) -> Vec<Address> {
+        let runs = self.debug.declarations().inlined.iter();
+        let copies = runs.filter(|run| run.is_first && ends_with_path(&run.function, name));
+        copies.map(|copy| Address(copy.code.start)).collect()
     }
 
     /// Some of the functions that hold an inlined copy of this one.

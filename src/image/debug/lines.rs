@@ -157,6 +157,12 @@ impl Image {
         addresses
     }
 
+    /// Where each statement of a line starts, in every copy that the compiler made of it.
+    pub fn statements_of_line(&self, file: &str, line: u32) -> Vec<Address> {
+        let rows = self.debug.lines().rows_of(file);
+        rows.filter(|row| row.line == line && row.starts_statement).map(|row| row.address).collect()
+    }
+
     /// The first statement of a line, which must lie in one function.
     pub(in crate::image) fn locate_line(
         &self,

@@ -102,6 +102,22 @@ pub fn is_enabled<B: Bank>(bank: &mut B, exception: Exception) -> B::Bit {
     bank.test(word, bit)
 }
 
+/// Whether `exception` would be taken before the next instruction if its source asked for it now.
+pub fn may_interrupt<P: Processor + Bank>(
+    p: &mut P,
+    system: &System,
+    exception: Exception,
+) -> Result<bool, P::Stop> {
+    let enabled = if exception == Exception::SYS_TICK {
+        let control = p.stored(SYST_CSR);
+        let counts_and_interrupts = p.binary_with(Binary::And, control, 3);
+        p.compare_with(Compare::Equal, counts_and_interrupts, 3)
+    } else {
+        is_enabled(p, exception)
+    };
+    Ok(p.decide(enabled)? && preempts(p, system, exception, None, true)?)
+}
+
 /// What is taken for a fault or an `svc`: its own exception, else HardFault, else nothing, for the
 /// core locks up.
 pub fn escalate<P: Processor + Bank>(

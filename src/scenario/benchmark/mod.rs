@@ -1,7 +1,8 @@
 //! Stimuli to benchmark files and back.
 //!
 //! A column is headed by a name that [`Names`](super::names::Names) resolves, or by one of
-//! `advance(TICK)`, `stored(REGISTER[high:low])`, `return(STUB)` and `poll(VARIABLE at LOCATION)`.
+//! `advance(TICK)`, `stored(REGISTER[high:low])`, `return(STUB)`, `poll(VARIABLE at LOCATION)` and
+//! `preempt(LOCATION)`.
 //! Nothing in a file depends on what was free when it was written.
 
 mod read;
@@ -37,6 +38,7 @@ impl Scenario {
                 if is_from_bit_zero { name } else { word.to_string() }
             }
             Port::Input(id) => self.input(id).name.clone(),
+            Port::Preempt(at) => format!("preempt({})", self.location(at)),
             Port::Call(_) => {
                 let stub = self.stubs.iter().find(|stub| stub.port() == port);
                 format!("return({})", stub.map_or("", |stub| &stub.name))
@@ -65,7 +67,15 @@ impl Scenario {
             |allowed: &super::Allowed| allowed.contains(u32::MAX.into()) && !allowed.is_any();
         match (port, stub) {
             (Port::Input(id), _) => self.input(id).value_type(),
-            (_, Some(stub)) if stub.returns_float => ValueType::new(Scalar::Float, 32),
+            (_, Some(stub)) if stub.words() > 1 => ValueType::new(Scalar::Unsigned, 32),
+            (_, Some(stub)) if stub.input_type().is_some_and(ValueType::is_signed) => {
+                ValueType::new(Scalar::Signed, 32)
+            }
+            (_, Some(stub))
+                if stub.input_type().is_some_and(ValueType::is_real) || stub.returns_float =>
+            {
+                ValueType::new(Scalar::Float, 32)
+            }
             (_, Some(stub)) if stub.returns.as_ref().is_some_and(is_signed) => {
                 ValueType::new(Scalar::Signed, 32)
             }

@@ -216,6 +216,9 @@ fn meaning(
         );
         return known(Column::Port(Port::Polled { wait, variable }));
     }
+    if let Some(place) = inside(heading, "preempt") {
+        return known(Column::Port(Port::Preempt(scenario.image.locate(place).ok()?)));
+    }
     if let Some(counter) = inside(heading, "advance") {
         return Some(Meaning::New(vec![Input::advance_of(resolve(scenario, counter)?.pop()?)]));
     }

@@ -141,7 +141,8 @@ fn listed(stimulus: &Stimulus, port: Port, read: &[u32]) -> Vec<u32> {
         .get(&port)
         .filter(|chosen| chosen.len() > read.len() && read.len() >= 1 << 20);
     let mut values = chosen.map_or(read, Vec::as_slice).to_vec();
-    while values.len() > SHORT && values[values.len() - 2] == values[values.len() - 1] {
+    let repeats = !matches!(port, Port::Preempt(_)) || values.last() == Some(&0);
+    while repeats && values.len() > SHORT && values[values.len() - 2] == values[values.len() - 1] {
         values.pop();
     }
     values

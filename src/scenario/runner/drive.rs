@@ -7,7 +7,7 @@ use super::world::World;
 use crate::image::Address;
 use crate::isa::{Register, Size};
 use crate::machine::{Exception, Limits, Stop, Switches};
-use crate::scenario::{End, Observer, Overhead, Port, Stimulus, Stub, StubSite};
+use crate::scenario::{Breach, End, Observer, Overhead, Port, Stimulus, Stub, StubSite};
 
 /// The caller gets this many instructions to come back with no interrupt but the one known to be
 /// needed, and this many in all.
@@ -42,9 +42,8 @@ impl Runner<'_> {
         let mut entering = handling;
         self.books.digest = None;
         // Breakpoints are passed at the start, so what they stand for is seen to here.
-        if COUNTED
-            && handling.is_none()
-            && let Err(end) = self.arrive(self.machine.pc(), stimulus, observer)
+        if handling.is_none()
+            && let Err(end) = self.attend::<O, COUNTED>(true, stimulus, observer)
         {
             return end;
         }
@@ -86,9 +85,8 @@ impl Runner<'_> {
             match stop {
                 Stop::Breakpoint(_) if self.is_at(goal) => return End::Completed,
                 Stop::Breakpoint(_) => {
-                    if let Some(stub) = self.scenario.stub(StubSite::Function(at)) {
-                        self.stand_in::<O, COUNTED>(stub, stimulus, observer);
-                    } else if COUNTED && let Err(end) = self.arrive(at, stimulus, observer) {
+                    let may_preempt = COUNTED || handling.is_none();
+                    if let Err(end) = self.attend::<O, COUNTED>(may_preempt, stimulus, observer) {
                         return end;
                     }
                 }
@@ -108,6 +106,30 @@ impl Runner<'_> {
                 return End::TooLong { at };
             }
         }
+    }
+
+    /// Does what a breakpoint at the next instruction stands for.
+    #[inline]
+    fn attend<O: Observer, const COUNTED: bool>(
+        &mut self,
+        may_preempt: bool,
+        stimulus: &Stimulus,
+        observer: &mut O,
+    ) -> Result<(), End> {
+        let at = self.machine.pc();
+        if self.detour(may_preempt, stimulus, observer)? {
+            return Ok(());
+        }
+        match self.scenario.stub(StubSite::Function(at)) {
+            Some(stub) if stub.assumes() && self.machine.registers().general[0] == 0 => {
+                let at = Address::of_code(self.machine.register(Register::LR));
+                return Err(End::Forbidden(Breach::Assumption { at }));
+            }
+            Some(stub) => self.stand_in::<O, COUNTED>(stub, stimulus, observer),
+            None if COUNTED => self.arrive(at, stimulus, observer)?,
+            None => {}
+        }
+        Ok(())
     }
 
     fn is_at(&self, goal: Goal) -> bool {
@@ -158,12 +180,13 @@ impl Runner<'_> {
         observer: &mut O,
     ) {
         if let Some(allowed) = &stub.returns {
-            let value =
-                self.books.ports.next(stub.port(), stimulus, u32::MAX, allowed.nearest(0) as u32);
-            let registers = self.machine.registers_mut();
-            registers.general[0] = value;
-            if stub.returns_float {
-                registers.single[0] = value;
+            let (registers, usual) = (self.machine.registers_mut(), allowed.nearest(0) as u32);
+            for word in 0..stub.words() {
+                let value = self.books.ports.ask(stub.port(), stimulus, observer, u32::MAX, usual);
+                registers.general[word] = value;
+                if stub.returns_float {
+                    registers.single[word] = value;
+                }
             }
         }
         let before = self.machine.cycles();

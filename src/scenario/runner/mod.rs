@@ -3,6 +3,7 @@
 //! An iteration goes: the code that lies between iterations (unless it is the first), the inputs are
 //! stored, the state's prelude, and then the counted part. All four read from the same ports.
 
+mod detours;
 mod drive;
 mod polling;
 mod ports;
@@ -33,7 +34,7 @@ pub struct Runner<'s> {
     books: Books,
     limit: u64,
     should_stop: Option<&'s (dyn Fn() -> bool + Sync)>,
-    /// Return addresses that have a breakpoint.
+    /// Return addresses, and places where handlers fire, that have a breakpoint.
     returns: Vec<Address>,
     carried: Carried,
 }
@@ -67,6 +68,7 @@ impl<'s> Runner<'s> {
         if let Shape::Until(until) = scenario.shape {
             machine.add_breakpoint(until);
         }
+        scenario.halts.iter().for_each(|&halt| machine.add_breakpoint(halt));
         let mut runner = Self {
             scenario,
             machine,
@@ -104,6 +106,7 @@ impl<'s> Runner<'s> {
 
     pub fn iterate<O: Observer>(&mut self, stimulus: &Stimulus, observer: &mut O) -> Iteration {
         self.books.ports.clear();
+        self.expect_preemptions(stimulus);
         self.books.ticks_taken = 0;
         if let Err(end) = self.prepare(stimulus, observer) {
             let end = End::NotReached(Box::new(end));

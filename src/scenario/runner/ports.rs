@@ -1,6 +1,6 @@
 //! Hands out each port's values in turn, and remembers what it gave.
 
-use crate::scenario::{Port, Stimulus};
+use crate::scenario::{Observer, Port, Stimulus};
 use rustc_hash::FxHashMap;
 
 /// Reads of one port past this many in an iteration are served but not remembered.
@@ -11,6 +11,17 @@ struct Used {
     mask: u32,
     count: usize,
     values: Vec<u32>,
+}
+
+impl Used {
+    fn give(&mut self, value: u32, mask: u32) -> u32 {
+        self.mask |= mask;
+        self.count += 1;
+        if self.count <= MOST_REMEMBERED {
+            self.values.push(value);
+        }
+        value
+    }
 }
 
 #[derive(Default)]
@@ -32,24 +43,48 @@ impl Ports {
         }
     }
 
-    /// The port's next value: the bits `mask` from the stimulus, and the others from `usual`.
-    pub fn next(&mut self, port: Port, stimulus: &Stimulus, mask: u32, usual: u32) -> u32 {
-        let index = *self.index.entry(port).or_insert_with(|| {
+    fn used(&mut self, port: Port) -> usize {
+        *self.index.entry(port).or_insert_with(|| {
             self.used.push(Used { port, mask: 0, count: 0, values: Vec::new() });
             self.used.len() - 1
-        });
+        })
+    }
+
+    /// The port's next value: the bits `mask` from the stimulus, and the others from `usual`.
+    pub fn next(&mut self, port: Port, stimulus: &Stimulus, mask: u32, usual: u32) -> u32 {
+        let index = self.used(port);
         let used = &mut self.used[index];
         let list = stimulus.reads.get(&port).map_or(&[][..], Vec::as_slice);
         self.moved_on |= used.count < list.len();
         self.was_usual |= list.is_empty() && matches!(port, Port::Register(_));
         let chosen = list.get(used.count).or(list.last());
-        let value = chosen.map_or(usual, |chosen| chosen & mask | usual & !mask);
-        used.mask |= mask;
-        used.count += 1;
-        if used.count <= MOST_REMEMBERED {
-            used.values.push(value);
-        }
-        value
+        used.give(chosen.map_or(usual, |chosen| chosen & mask | usual & !mask), mask)
+    }
+
+    /// As [`Ports::next`], unless the observer has an answer of its own.
+    #[inline]
+    pub fn ask(
+        &mut self,
+        port: Port,
+        stimulus: &Stimulus,
+        observer: &mut impl Observer,
+        mask: u32,
+        usual: u32,
+    ) -> u32 {
+        let Some(answer) = observer.answer(port) else {
+            return self.next(port, stimulus, mask, usual);
+        };
+        let index = self.used(port);
+        self.moved_on = true;
+        self.used[index].give(answer & mask | usual & !mask, mask)
+    }
+
+    /// The next of `listed`, and zero after the last.
+    pub fn next_or_zero(&mut self, port: Port, listed: &[u32]) -> u32 {
+        let index = self.used(port);
+        let used = &mut self.used[index];
+        self.moved_on |= used.count < listed.len();
+        used.give(listed.get(used.count).copied().unwrap_or(0), u32::MAX)
     }
 
     pub fn reads(&self) -> impl Iterator<Item = (Port, &[u32])> {

@@ -61,11 +61,20 @@ pub struct World<'a, O, const COUNTED: bool> {
 
 impl<O: Observer, const COUNTED: bool> World<'_, O, COUNTED> {
     fn overlay(&mut self, word: Address, value: u32) -> u32 {
-        let Self { scenario, stimulus, books, .. } = self;
+        let Self { scenario, stimulus, books, observer, .. } = self;
         scenario.overlay(&mut Words, word, value, |words, id, input| match input.each_read {
             true => {
                 let mask = low_mask(input.place.bits) as u32;
-                [books.ports.next(Port::Input(id), stimulus, mask, input.default as u32), 0]
+                [
+                    books.ports.ask(
+                        Port::Input(id),
+                        stimulus,
+                        *observer,
+                        mask,
+                        input.default as u32,
+                    ),
+                    0,
+                ]
             }
             false => constant(words, scenario.value(id, stimulus)),
         })
@@ -94,11 +103,17 @@ impl<O: Observer, const COUNTED: bool> Hooks for World<'_, O, COUNTED> {
         if self.supervisor_call.is_some() {
             return Control::Stop;
         }
+        self.observer.goes_to(start, false);
         if COUNTED {
             self.books.turns.visit(start);
             self.observer.block(start);
         }
         Control::Continue
+    }
+
+    #[inline(always)]
+    fn branched(&mut self, target: Address) {
+        self.observer.goes_to(target, true);
     }
 
     #[inline(always)]
@@ -145,7 +160,7 @@ impl<O: Observer, const COUNTED: bool> Hooks for World<'_, O, COUNTED> {
         if mask == 0 || self.books.delivering.is_some() {
             return usual;
         }
-        self.books.ports.next(Port::Register(register), self.stimulus, mask, usual)
+        self.books.ports.ask(Port::Register(register), self.stimulus, self.observer, mask, usual)
     }
 
     fn device_read(&mut self, _: Address, register: Address, _: u32, value: u32) -> u32 {

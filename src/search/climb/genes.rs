@@ -151,7 +151,7 @@ impl Breeder<'_, '_> {
     fn change_reads(&mut self, stimulus: &mut Stimulus, port: Port) {
         let (mask, scenario) = (self.runner.mask(port), self.scenario);
         let allowed = match port {
-            Port::Register(_) => None,
+            Port::Register(_) | Port::Preempt(_) => None,
             Port::Input(id) => Some(&scenario.input(id).allowed),
             Port::Call(_) => scenario
                 .stubs

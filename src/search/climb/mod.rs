@@ -5,7 +5,7 @@
 //! made of parts that each turned up in a cheap one.
 
 mod genes;
-mod mutate;
+pub mod mutate;
 
 use super::asker::Effort;
 use super::judge::{Candidate, Judge, Ruling, Span};

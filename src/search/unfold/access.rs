@@ -6,6 +6,7 @@
 
 use super::candidates;
 use super::memory::{Cell, Key, Memory};
+use super::preempt::Touch;
 use super::processor::{Stop, Symbolic};
 use super::state::choose;
 use crate::image::Address;
@@ -270,6 +271,11 @@ impl Symbolic<'_, '_> {
         if let Route::Device(field) = route {
             self.sight(Sight::Register(field.word));
         }
+        self.touch(|| match route {
+            Route::Memory(first) => Touch::new(Kind::Ram, first, first.plus(low_bits), write),
+            Route::MemoryBit(field) => Touch::new(Kind::Ram, field.word, field.word.plus(3), write),
+            Route::Device(field) => Touch::new(chip.map.kind_at(field.word), at, at, write),
+        });
         Ok(Spread::One(route))
     }
 
@@ -332,6 +338,8 @@ impl Symbolic<'_, '_> {
             }
         }
         self.emit_one_of(events)?;
+        let last = || many.canonical(high).plus(size.bytes() - 1);
+        self.touch(|| Touch::new(many.area.kind, many.canonical(low), last(), write));
         Ok(many)
     }
 }

@@ -6,7 +6,7 @@ use super::memory::Key;
 use super::processor::{Effects, Pins, Stop, Symbolic, Transfer};
 use super::state::{Saved, State};
 use super::walk::Onward;
-use crate::flow::Block;
+use crate::flow::{Block, Branch};
 use crate::image::Address;
 use crate::isa::{self, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register};
 use crate::machine::{Kind, exception};
@@ -52,6 +52,35 @@ pub type Departures = SmallVec<[(Box<State>, Onward); 2]>;
 
 impl Unfolder<'_> {
     pub(super) fn execute(&mut self, block: &Block, state: Box<State>) -> Departures {
+        let Some(state) = self.past_goal(block, state) else { return Departures::new() };
+        let mut departures = self.run_through(block, state);
+        let last = block.instructions.last().filter(|_| !self.plan.branches.is_empty());
+        for ((state, _), last) in departures.iter_mut().zip(last.into_iter().cycle()) {
+            let branch = Branch::of(last, state.pc);
+            if self.plan.branches.contains(&branch) {
+                let node = self.close(state, 1);
+                self.record_exit(node, state.guard, Cause::Branch(branch.way), branch.at, None);
+            }
+        }
+        departures
+    }
+
+    /// Ends the paths for which the block starts with a goal. One that its IT block skips is none.
+    fn past_goal(&mut self, block: &Block, state: Box<State>) -> Option<Box<State>> {
+        if !self.plan.goals.contains(&block.start) {
+            return Some(state);
+        }
+        let it = block.instructions.first().map(|first| first.it).unwrap_or_default();
+        let runs =
+            it.condition().holds(&mut state.tracker(&mut self.terms), &state.registers.flags);
+        let [arrived, skipping] = self.fork(state, runs, Label::Other);
+        if let Some(state) = arrived {
+            self.exit(state, Cause::Goal, block.start, None);
+        }
+        skipping
+    }
+
+    fn run_through(&mut self, block: &Block, state: Box<State>) -> Departures {
         let mut departures = Departures::new();
         if let Some(cause) = self.obstacle(block, &state) {
             self.exit(state, cause, block.start, None);
@@ -75,7 +104,7 @@ impl Unfolder<'_> {
                     pins: &pins,
                     effects: Effects::default(),
                 };
-                let (result, effects) = (isa::execute(&mut core, instruction), core.effects);
+                let (result, mut effects) = (isa::execute(&mut core, instruction), core.effects);
                 if let Err(stop) = result {
                     self.flush(block, &mut thread);
                     let sides = self.stopped(thread.state, stop, pins, instruction.address);
@@ -88,8 +117,15 @@ impl Unfolder<'_> {
                 }
                 self.track_stack(&mut thread.state, instruction);
                 self.watch_instruction(&mut thread.state, instruction);
+                let (touches, left) = (std::mem::take(&mut effects.touches), departures.len());
+                if !matches!(effects.transfer, Transfer::Computed(..)) {
+                    self.note_touches(&thread.state, &touches, instruction.next());
+                }
                 self.complete(block, index, thread, effects, &mut threads, &mut departures);
                 self.watch_masks(block, instruction, threads.last_mut());
+                for (state, _) in &departures[left..] {
+                    self.note_touches(state, &touches, state.pc);
+                }
             }
             if threads.len() > 1
                 && (!instruction.it_after().is_active() || threads.len() > MOST_APART)
@@ -108,9 +144,7 @@ impl Unfolder<'_> {
     /// Why a block cannot or should not be run.
     fn obstacle(&mut self, block: &Block, state: &State) -> Option<Cause> {
         let (start, map) = (block.start, &self.chip.map);
-        if self.plan.goals.contains(&start) {
-            return Some(Cause::Goal);
-        } else if self.scenario.stub(StubSite::Function(start)).is_some() {
+        if self.scenario.stub(StubSite::Function(start)).is_some() {
             return None;
         } else if !map.is_executable(start) {
             return Some(Cause::Hazard(Hazard::Fault(Fault::NoCode)));

@@ -244,7 +244,7 @@ impl Unfolder<'_> {
     }
 }
 
-fn is_same(a: &mut State, b: &mut State) -> bool {
+pub(super) fn is_same(a: &mut State, b: &mut State) -> bool {
     let mut pairs = values_of(&mut a.registers).into_iter().zip(values_of(&mut b.registers));
     pairs.all(|(a, b)| a.term == b.term) && a.memory.differences(&b.memory).is_empty()
 }

@@ -12,6 +12,8 @@ mod invariant;
 mod limit;
 mod loops;
 mod memory;
+mod paths;
+mod preempt;
 mod processor;
 mod routine;
 mod sequence;
@@ -23,6 +25,7 @@ mod walk;
 mod watch;
 mod world;
 
+pub use paths::{Explored, Guide, Position};
 pub use sequence::{Carried, Stage};
 pub use waits::polled_values;
 pub use watch::Watch;
@@ -31,7 +34,7 @@ use super::WaitFound;
 use super::asker::{Asker, Effort};
 use super::dag::Dag;
 use super::guard::{Guard, Guards};
-use crate::flow::Code;
+use crate::flow::{Branch, Code};
 use crate::image::Address;
 use crate::isa::{Decoder, Size};
 use crate::machine::{Chip, Snapshot};
@@ -58,6 +61,10 @@ pub struct Plan {
     pub from_any_state: bool,
     /// Paths stop at these places.
     pub goals: Vec<Address>,
+    /// Paths that go these ways leave an exit, and go on.
+    pub branches: BTreeSet<Branch>,
+    /// How often in all the scenario's preempting handlers may fire.
+    pub preemptions: u32,
     /// A store through a computed address is taken to stay in the object that it points into.
     pub confine_stores: bool,
     /// A loop is summarised if unrolling it takes more work than this. A unit is about an instruction.
@@ -78,6 +85,8 @@ impl Plan {
             iterations,
             from_any_state: false,
             goals: Vec::new(),
+            branches: BTreeSet::new(),
+            preemptions: 0,
             confine_stores: false,
             unroll: 1 << 17,
             patience: 300,
@@ -124,6 +133,7 @@ pub struct Lore {
     met: BTreeSet<Address>,
     /// The address and size of each store outside the stack.
     stored: FxHashSet<(Address, u32)>,
+    pub sharing: preempt::Sharing,
 }
 
 impl Lore {
@@ -180,6 +190,21 @@ pub struct Unfolding {
     pub findings: Findings,
 }
 
+/// A dag with what its terms and guards mean. It may still be growing.
+#[derive(Clone, Copy)]
+pub struct View<'v> {
+    pub dag: &'v Dag,
+    pub terms: &'v Terms,
+    pub guards: &'v Guards,
+    pub findings: &'v Findings,
+}
+
+impl Unfolding {
+    pub fn view<'v>(&'v self, dag: &'v Dag) -> View<'v> {
+        View { dag, terms: &self.terms, guards: &self.guards, findings: &self.findings }
+    }
+}
+
 /// A call under way.
 struct Frame {
     start: Address,
@@ -221,6 +246,7 @@ pub struct Unfolder<'a> {
     scouting: Option<Scouting>,
     /// What the automaton demanded of the latest iteration's inputs.
     admitted: Term,
+    running: preempt::Running,
     /// The byte that a handler of the prelude is being given.
     delivering: Option<crate::scenario::Delivery>,
     /// The registers and the handlers' variables that were read, in order.
@@ -246,6 +272,7 @@ pub fn with<T>(
     let memory = |address| scenario.start.peek(address, Size::Word);
     let mut code = Code::new(&scenario.image, features).with_memory(&memory);
     let mut cuts = [&plan.goals[..], &[scenario.entry]].concat();
+    cuts.extend(&lore.sharing.points);
     if let Shape::Until(until) = scenario.shape {
         cuts.push(until);
     }
@@ -278,6 +305,7 @@ pub fn with<T>(
         trials: 0,
         scouting: None,
         admitted: Term::TRUE,
+        running: preempt::Running::Program,
         delivering: None,
         polls: Vec::new(),
         tables_left: 2 * plan.unroll as usize,
@@ -292,6 +320,11 @@ pub fn with<T>(
 }
 
 impl Unfolder<'_> {
+    /// The dag as far as it got before unfolding broke off.
+    pub fn so_far(&mut self) -> Dag {
+        std::mem::take(&mut self.dag)
+    }
+
     fn check_budget(&mut self) -> Result<(), Halt> {
         if self.work > self.ceiling {
             return Err(Halt::OutOfWork);

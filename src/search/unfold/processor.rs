@@ -2,6 +2,7 @@
 
 use super::Unfolder;
 use super::memory::Key;
+use super::preempt::Touch;
 use super::state::State;
 use crate::image::Address;
 use crate::isa::{Fault, Jump, Processor, Registers, Request, Size, Variable};
@@ -60,6 +61,8 @@ pub struct Effects {
     /// A position in `events`, and what may stand there instead, under which condition.
     pub choice: Option<(usize, Vec<(Term, Event)>)>,
     pub notes: Vec<Note>,
+    /// Kept only where handlers may preempt.
+    pub touches: Vec<Touch>,
 }
 
 pub struct Symbolic<'u, 'a> {
@@ -104,6 +107,10 @@ impl Symbolic<'_, '_> {
         }
         self.effects.events.push(first);
         Ok(())
+    }
+
+    pub fn touch(&mut self, touch: impl FnOnce() -> Touch) {
+        self.effects.touches.extend(self.unfolder.is_preemptible().then(touch));
     }
 
     /// A fresh value from a port.
@@ -258,6 +265,7 @@ impl Processor for Symbolic<'_, '_> {
     fn request(&mut self, request: Request) -> Result<(), Stop> {
         match request {
             Request::SupervisorCall(number) => {
+                self.touch(|| Touch::Control);
                 self.effects.transfer = Transfer::SupervisorCall(number)
             }
             Request::Breakpoint(_) => return Err(self.fault(Fault::Breakpoint)),
@@ -267,7 +275,10 @@ impl Processor for Symbolic<'_, '_> {
                 }
             }
             Request::SendEvent => {}
-            Request::MasksChanged => self.unfolder.chip.peripherals.system.trim_masks(self),
+            Request::MasksChanged => {
+                self.touch(|| Touch::Control);
+                self.unfolder.chip.peripherals.system.trim_masks(self);
+            }
             Request::FloatingPoint => {
                 let (chip, before) = (self.unfolder.chip, self.effects.events.len());
                 if exception::use_floating_point(self, &chip.peripherals.system)? {

@@ -3,6 +3,7 @@
 use super::ask::Context;
 use super::invariant::{Invariant, Trial};
 use super::memory::Memory;
+use super::preempt::Running;
 use super::state::{State, Trail};
 use super::summary::MOST_ROUNDS;
 use super::world::Own;
@@ -149,7 +150,7 @@ impl Unfolder<'_> {
         )
     }
 
-    fn moved(&mut self, mut state: Box<State>) -> Option<Box<State>> {
+    pub(super) fn moved(&mut self, mut state: Box<State>) -> Option<Box<State>> {
         self.move_automaton(&mut state).then_some(state)
     }
 
@@ -158,7 +159,7 @@ impl Unfolder<'_> {
         self.scenario.start.registers().map(self, Self::constant, bit)
     }
 
-    fn start(&mut self) -> Box<State> {
+    pub(super) fn start(&mut self) -> Box<State> {
         let scenario = self.scenario;
         let mut state = Box::new(State {
             pc: scenario.start.pc(),
@@ -190,12 +191,17 @@ impl Unfolder<'_> {
 
     fn next_iteration(
         &mut self,
-        mut state: Box<State>,
+        state: Box<State>,
         index: u32,
     ) -> Result<Option<Box<State>>, Halt> {
+        self.come_back(state)?.map_or(Ok(None), |state| self.iteration(state, index))
+    }
+
+    /// From the end of one iteration to the entry.
+    pub(super) fn come_back(&mut self, mut state: Box<State>) -> Result<Option<Box<State>>, Halt> {
         self.note(&mut state, Note::NextStimulus);
         let entry = self.scenario.entry;
-        let state = match self.scenario.between {
+        Ok(match self.scenario.between {
             Between::Caller if state.pc == entry => Some(state),
             Between::Caller => self.run_to(state, entry, false)?,
             Between::Reenter => {
@@ -203,12 +209,21 @@ impl Unfolder<'_> {
                 state.saved.clear();
                 Some(state)
             }
-        };
-        state.map_or(Ok(None), |state| self.iteration(state, index))
+        })
     }
 
-    fn iteration(&mut self, mut state: Box<State>, index: u32) -> Result<Option<Box<State>>, Halt> {
+    fn iteration(&mut self, state: Box<State>, index: u32) -> Result<Option<Box<State>>, Halt> {
         let (first, horizon) = (self.dag.next_node(), self.terms.next());
+        let Some(state) = self.prepared(state)? else { return Ok(None) };
+        self.nesting += 1;
+        let done = self.counted_part(state, index);
+        self.nesting -= 1;
+        self.add_region(first, horizon);
+        done
+    }
+
+    /// Chooses an iteration's inputs, and runs its prelude.
+    pub(super) fn prepared(&mut self, mut state: Box<State>) -> Result<Option<Box<State>>, Halt> {
         let to_store = self.choose_inputs(&mut state);
         let (current, possible) = self.automaton_states(&mut state);
         let (mut rest, mut ready) = (Some(state), Vec::new());
@@ -240,16 +255,14 @@ impl Unfolder<'_> {
             }
             let mut state = Some(state);
             for action in self.scenario.prelude(id) {
-                state = state.map_or(Ok(None), |state| self.act(action, state))?;
+                self.running = Running::Prelude;
+                let acted = state.map_or(Ok(None), |state| self.act(action, state));
+                self.running = Running::Program;
+                state = acted?;
             }
             ready.extend(state);
         }
-        let Some(state) = self.merge_all(ready) else { return Ok(None) };
-        self.nesting += 1;
-        let done = self.counted_part(state, index);
-        self.nesting -= 1;
-        self.add_region(first, horizon);
-        done
+        Ok(self.merge_all(ready))
     }
 
     fn counted_part(
@@ -300,7 +313,7 @@ impl Unfolder<'_> {
         Ok(self.merge_all(arrived))
     }
 
-    fn run_handler(
+    pub(super) fn run_handler(
         &mut self,
         state: Box<State>,
         exception: Exception,

@@ -240,7 +240,8 @@ impl Unfolder<'_> {
     ) -> Result<(), Halt> {
         let address = site.of().head();
         // What is watched may first happen in a later turn.
-        if matches!(turns, Turns::Endless) && !study.traits.stops && self.plan.watch.is_none() {
+        let is_watched = self.plan.watch.is_some() || self.is_preemptible();
+        if matches!(turns, Turns::Endless) && !study.traits.stops && !is_watched {
             if let Some(again) = self.turn(site, state, pending)? {
                 self.exit(again, Cause::Hazard(Hazard::Endless), address, None);
             }

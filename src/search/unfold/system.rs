@@ -13,18 +13,21 @@ use crate::scenario::{Stub, StubSite};
 use crate::search::dag::{Cause, Note};
 use crate::search::{Gap, Hazard};
 use crate::timing::Event;
+use crate::value::{Compare, Domain};
 use smallvec::SmallVec;
 
 impl Unfolder<'_> {
     fn apply_stub(&mut self, stub: &Stub, state: &mut State) {
         self.note(state, Note::Cost(stub.cost));
         if let Some(allowed) = &stub.returns {
-            let [value, _] = self.within(allowed, allowed.nearest(0));
-            self.findings.ports.insert(value.term, stub.port());
-            self.note(state, Note::Read(stub.port(), value.term));
-            state.registers.general[0] = value;
-            if stub.returns_float {
-                state.registers.single[0] = value;
+            for word in 0..stub.words() {
+                let [value, _] = self.within(allowed, allowed.nearest(0));
+                self.findings.ports.insert(value.term, stub.port());
+                self.note(state, Note::Read(stub.port(), value.term));
+                state.registers.general[word] = value;
+                if stub.returns_float {
+                    state.registers.single[word] = value;
+                }
             }
         }
     }
@@ -36,6 +39,14 @@ impl Unfolder<'_> {
         departures: &mut Departures,
     ) {
         let (at, link) = (state.pc, state.registers.general[Register::LR.index()]);
+        if stub.assumes() {
+            let mut d = state.tracker(&mut self.terms);
+            let fails = d.compare_with(Compare::Equal, state.registers.general[0], 0);
+            let holds = d.negate(fails);
+            if !self.assume(&mut state, holds) {
+                return;
+            }
+        }
         self.note(&mut state, Note::Finish);
         self.apply_stub(stub, &mut state);
         for (mut state, pointer) in self.by_value(state, link, at) {

@@ -80,6 +80,7 @@ impl Unfolder<'_> {
         let place = |port: &Port| match *port {
             Port::Register(address)
             | Port::Call(address)
+            | Port::Preempt(address)
             | Port::Polled { variable: address, .. } => Some(address),
             Port::Input(id) => self.scenario.input(id).place.address(),
         };

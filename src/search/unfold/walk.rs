@@ -124,6 +124,7 @@ impl Unfolder<'_> {
     ) -> Result<(), Halt> {
         self.check_budget()?;
         let block = routine.block(rank);
+        let Some(state) = self.preempted(state)? else { return Ok(()) };
         let mut arrivals = Vec::new();
         for (state, onward) in self.execute(block, state) {
             match onward {

@@ -23,6 +23,8 @@ pub enum Own {
     PreviousInput(usize),
     PreviousOutput(usize),
     Variable(usize),
+    /// How often handlers have preempted.
+    Preemptions,
 }
 
 impl Own {
@@ -34,6 +36,7 @@ impl Own {
             Self::PreviousInput(index) => (3, index),
             Self::PreviousOutput(index) => (4, index),
             Self::Variable(index) => (5, index),
+            Self::Preemptions => (0, 1),
         };
         Key::own(kind << 27 | (index as u32) << 1 | half)
     }

@@ -1,0 +1,172 @@
+//! What all the searches share: the aims, and what has become of each.
+
+use super::audit::Audit;
+use super::{Aim, Aims, Doubt, Goals, Reach, Request};
+use crate::flow::{Code, Distances};
+use crate::image::{Address, Image, SymbolKind};
+use crate::isa::{Features, Instruction, Size};
+use crate::machine::{Exception, Machine};
+use crate::scenario::{Scenario, StubSite, Waits};
+use crate::search::dag::{Cause, Exit};
+use crate::search::judge::Span;
+use crate::search::unfold::{Lore, Plan};
+use crate::search::{Budget, Hazard, Reason};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub struct Hunt<'a> {
+    pub request: &'a Request<'a>,
+    pub budget: &'a Budget,
+    /// None of its places if the aims are branches.
+    pub goals: Goals,
+    /// Where the code that can run begins.
+    pub roots: Vec<Address>,
+    /// For each instruction, the branch that ends its straight run, if the aims are branches.
+    pub ahead: FxHashMap<Address, Instruction>,
+    books: Mutex<Reach>,
+    waits: Mutex<Waits>,
+    is_settled: AtomicBool,
+}
+
+impl<'a> Hunt<'a> {
+    pub fn new(scenario: &mut Scenario, request: &'a Request, budget: &'a Budget) -> Self {
+        let goals = match &request.aims {
+            Aims::Goals(goals) => goals.clone(),
+            Aims::Branches => {
+                Goals { ends: Goals::quiet_ends(&scenario.image), ..Goals::default() }
+            }
+        };
+        scenario.halts = [&goals.places[..], &goals.ends].concat();
+        let mut machine = Machine::from_snapshot(&scenario.start);
+        let handlers = scenario.scripted_handlers().into_iter();
+        let handlers = handlers.filter_map(|number| machine.handler(Exception(number)));
+        let roots = handlers.map(|handler| handler.address).chain([scenario.entry]).collect();
+        let (ahead, books, waits, is_settled) = Default::default();
+        let mut hunt = Self { request, budget, goals, roots, ahead, books, waits, is_settled };
+        let open = match request.aims {
+            Aims::Goals(_) => [Aim::Goal].into(),
+            Aims::Branches => {
+                let distances = hunt.read_all(scenario);
+                hunt.ahead = distances.branches_ahead();
+                distances.branches().into_iter().map(Aim::Branch).collect()
+            }
+        };
+        hunt.update(|books| books.open = open);
+        hunt
+    }
+
+    /// Distances that have read nothing yet.
+    pub fn distances(&self, scenario: &Scenario) -> Distances {
+        let stubs = scenario.stubs.iter().filter_map(|stub| match stub.site {
+            StubSite::Function(function) => Some(function),
+            StubSite::SupervisorCall(_) => None,
+        });
+        Distances::new(stubs.collect(), scenario.halts.clone())
+    }
+
+    /// Reads what the roots call and, if that calls through pointers, what pointers can lead to.
+    fn read_all(&self, scenario: &Scenario) -> Distances {
+        let features = Features { core: scenario.target.core, fpu: scenario.target.fpu };
+        let memory = |address| scenario.start.peek(address, Size::Word);
+        let mut code = Code::new(&scenario.image, features).with_memory(&memory);
+        let mut distances = self.distances(scenario);
+        distances.stub_in(&mut code);
+        self.roots.iter().for_each(|&root| distances.read(&mut code, root));
+        if distances.is_open() {
+            pointed_at(&scenario.image).for_each(|function| distances.read(&mut code, function));
+        }
+        distances
+    }
+
+    pub fn books(&self) -> MutexGuard<'_, Reach> {
+        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Reach)) {
+        let mut books = self.books();
+        change(&mut books);
+        self.is_settled.store(books.open.is_empty(), Relaxed);
+    }
+
+    /// The waits that runs must observe to do as the unfolder does.
+    pub fn waits(&self) -> MutexGuard<'_, Waits> {
+        self.waits.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn learn_waits(&self, lore: &Lore) {
+        *self.waits() = crate::search::observed(&lore.waits());
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.is_settled.load(Relaxed) || self.budget.is_spent()
+    }
+
+    pub fn span(&self) -> Span {
+        Span { iterations: self.request.iterations as usize, window: 1, from_any_state: false }
+    }
+
+    pub fn plan(&self) -> Plan {
+        Plan {
+            goals: [&self.goals.places[..], &self.goals.ends].concat(),
+            preemptions: self.request.preemptions,
+            ..Plan::new(self.request.iterations, self.budget.memory)
+        }
+    }
+
+    /// `plan`, watching the branches that are still open.
+    pub fn watching(&self, plan: &Plan) -> Plan {
+        let branch = |aim: &Aim| if let Aim::Branch(branch) = aim { Some(*branch) } else { None };
+        Plan { branches: self.books().open.iter().filter_map(branch).collect(), ..plan.clone() }
+    }
+
+    /// What a run that gets to `exit` has reached.
+    pub fn aim_of(&self, exit: &Exit) -> Option<Aim> {
+        match exit.cause {
+            Cause::Goal if self.goals.places.contains(&exit.at) => Some(Aim::Goal),
+            Cause::Hazard(Hazard::Fault(_)) if self.goals.faults => Some(Aim::Goal),
+            Cause::Branch(way) => Some(Aim::Branch(crate::flow::Branch { at: exit.at, way })),
+            _ => None,
+        }
+    }
+
+    pub fn doubt(&self, doubts: impl IntoIterator<Item = Doubt>) {
+        self.books().doubts.extend(doubts);
+    }
+
+    /// Takes for dead what a whole search has refuted.
+    pub fn conclude(&self, audit: Audit) {
+        self.update(|books| {
+            if audit.is_whole() {
+                let is_dead = |aim: &Aim| !audit.unrefuted.contains(aim);
+                let dead: Vec<Aim> = books.open.iter().copied().filter(is_dead).collect();
+                books.open.retain(|aim| !is_dead(aim));
+                books.dead.extend(dead);
+            }
+            books.doubts.extend(audit.doubts.into_values());
+        });
+    }
+
+    pub fn finish(&self) -> Reach {
+        let mut found = std::mem::take(&mut *self.books());
+        if found.open.is_empty() {
+            found.doubts.clear();
+        } else if self.budget.is_interrupted() {
+            found.doubts.insert(Doubt::Search(Reason::Interrupted));
+        } else if self.budget.is_spent() || found.doubts.is_empty() {
+            found.doubts.insert(Doubt::Search(Reason::TimedOut));
+        }
+        found
+    }
+}
+
+/// The functions whose address the image holds, handlers aside.
+fn pointed_at(image: &Image) -> impl Iterator<Item = Address> {
+    let words = image.segments().iter().flat_map(|segment| segment.bytes.as_chunks().0);
+    let mut words: FxHashSet<u32> = words.map(|&bytes| u32::from_le_bytes(bytes)).collect();
+    for handler in image.vector_tables().iter().flat_map(|table| table.entries.iter().flatten()) {
+        words.remove(&(handler.0 | 1));
+    }
+    let functions = image.symbols().iter().filter(|symbol| symbol.kind == SymbolKind::Function);
+    functions.map(|symbol| symbol.address).filter(move |address| words.contains(&(address.0 | 1)))
+}
