@@ -7,5 +7,7 @@ mod html;
 mod init;
 mod output;
 mod programs;
+mod reach;
+mod reach_properties;
 mod replay;
 mod support;

@@ -178,7 +178,7 @@ impl Teller<'_> {
                         },
                     );
                 }
-                Cause::Goal => {}
+                Cause::Goal | Cause::Branch(_) => {}
             }
         }
         crossed.reasons.sort();

@@ -1,0 +1,307 @@
+//! `reach`: verdicts, witnesses, interrupts, verification tasks and their suites.
+
+use serde_json::{Value, json};
+
+use crate::support::Bench;
+
+const M3: &str = "--target cortex-m3 --jobs 1";
+const SYMBOLIC: [&str; 6] =
+    ["auto", "constraints", "distance", "context-free", "depth-first", "breadth-first"];
+
+const PRELUDE: &str = "
+#define ENTRY __attribute__((noipa))
+#define REGISTER(address) (*(volatile unsigned *)(address))
+volatile unsigned sink;
+ENTRY void alarm(void) { sink = 0xdead; }
+";
+
+fn samples() -> Bench {
+    let bench = Bench::new();
+    bench.add_samples("reach");
+    bench
+}
+
+fn firmware(source: &str) -> Bench {
+    let bench = Bench::new();
+    bench.compile("own", &format!("{PRELUDE}{source}"), "-mcpu=cortex-m3");
+    bench
+}
+
+fn task(body: &str, flags: &str) -> Bench {
+    let (bench, source) =
+        (samples(), format!("#include \"verifier.c\"\nint main(void) {{ {body} }}"));
+    bench.compile("own", &source, &format!("-mcpu=cortex-m3 -O1 {flags}"));
+    bench
+}
+
+#[track_caller]
+fn verdict(bench: &Bench, line: &str, expected: &str) -> Value {
+    let ran = bench.run(&format!("reach {line} --json"));
+    let report = ran.expect(if expected == "unknown" { 3 } else { 0 }).json();
+    assert_eq!(report["verdict"], expected, "{line}: {report:#}");
+    report
+}
+
+#[test]
+fn countdown_reaches_the_alarm_from_402_on() {
+    let bench = Bench::new();
+    let report = verdict(
+        &bench,
+        "single.elf countdown --to alarm --target cortex-m0 --out out",
+        "reachable",
+    );
+    assert_eq!(report["input"]["i"], "402");
+    // Past this, j = 99 + i wraps.
+    let last = (i32::MAX - 99).to_string();
+    assert_eq!(report["ranges"], json!([{ "input": "i", "low": "402", "high": last }]));
+    let replay =
+        bench.json("replay single.elf countdown out/witness.csv --target cortex-m0 --show sink:4");
+    assert_eq!(replay["shown"][0], "adde0000");
+    verdict(&bench, "single.elf countdown --to alarm --input i=-5..401", "unreachable");
+}
+
+#[test]
+fn every_symbolic_strategy_proves_parity_and_testing_cannot() {
+    let bench = Bench::new();
+    for strategy in SYMBOLIC {
+        verdict(
+            &bench,
+            &format!("single.elf parity --to alarm --search {strategy}"),
+            "unreachable",
+        );
+    }
+    verdict(&bench, "single.elf parity --to alarm --search random --timeout 1s", "unknown");
+}
+
+#[test]
+fn a_million_turns_are_solved_and_not_unrolled() {
+    let bench = firmware(
+        "ENTRY void count(int i) { volatile int j = 0; while (i > 1) { j++; i--; } if (j == 1000000) alarm(); }
+         int main(void) { for (;;) count(sink); }",
+    );
+    let report = verdict(
+        &bench,
+        &format!("own.elf count --to alarm --search constraints {M3}"),
+        "reachable",
+    );
+    assert_eq!(report["input"]["i"], "1000001");
+}
+
+#[test]
+fn an_instruction_that_its_it_block_skips_is_not_reached() {
+    let bench = firmware(
+        r#"ENTRY void pick(unsigned n) {
+             __asm volatile("cmp %0, #77; ite eq; equal: moveq r1, #1; other: movne r1, #2" :: "r"(n) : "r1", "cc");
+           }
+           int main(void) { for (;;) pick(sink); }"#,
+    );
+    for strategy in ["constraints", "distance"] {
+        let line = format!("own.elf pick --search {strategy} {M3}");
+        assert_eq!(verdict(&bench, &format!("{line} --to equal"), "reachable")["input"]["n"], "77");
+        verdict(&bench, &format!("{line} --to equal --input n=0..76"), "unreachable");
+        verdict(&bench, &format!("{line} --to other --input n=77"), "unreachable");
+    }
+    verdict(
+        &bench,
+        &format!("own.elf pick --to equal --input n=3 --search random --timeout 1s {M3}"),
+        "unknown",
+    );
+}
+
+#[test]
+fn an_inlined_copy_of_the_goal_counts() {
+    let bench = firmware(
+        "void fail(void) { sink = 1; sink = 2; }
+         ENTRY void work(unsigned n) { if (n == 12345) fail(); }
+         int main(void) { for (;;) work(sink); }",
+    );
+    assert_eq!(
+        verdict(&bench, &format!("own.elf work --to fail {M3}"), "reachable")["input"]["n"],
+        "12345"
+    );
+}
+
+#[test]
+fn faults_and_assertions_are_the_goals_unless_others_are_given() {
+    let bench = firmware(
+        "ENTRY void __assert_func(void) { for (;;) {} }
+         ENTRY void asserts(unsigned n) { if (n * 3 == 21) __assert_func(); }
+         ENTRY void traps(unsigned n) { if (n == 99) __builtin_trap(); }
+         ENTRY void overruns(unsigned n, unsigned v) { volatile unsigned a[2]; a[n & 7] = v; sink = a[0]; asserts(0); sink = 1; }
+         int main(void) { for (;;) { asserts(0); traps(0); overruns(0, 0); } }",
+    );
+    assert_eq!(verdict(&bench, &format!("own.elf asserts {M3}"), "reachable")["input"]["n"], "7");
+    assert_eq!(verdict(&bench, &format!("own.elf traps {M3}"), "reachable")["input"]["n"], "99");
+    verdict(&bench, &format!("own.elf traps --to alarm {M3}"), "unreachable");
+    // The store can replace the return address, so no call of `alarm` is needed to get there.
+    let ran =
+        bench.run(&format!("reach own.elf overruns --to alarm --search constraints --json {M3}"));
+    assert_ne!(ran.json()["verdict"], "unreachable");
+}
+
+#[test]
+fn a_sequence_is_as_long_as_it_must_be() {
+    let bench = firmware(
+        "static unsigned matched;
+         ENTRY void step(void) { matched = REGISTER(0x40000000) == 10 + matched ? matched + 1 : 0; if (matched == 3) alarm(); }
+         int main(void) { for (;;) step(); }",
+    );
+    bench.write("keys.yaml", "inputs:\n  key: {at: 0x40000000, range: [0, 15]}\n");
+    for strategy in ["constraints", "distance"] {
+        let line = format!("own.elf step --to alarm --env keys.yaml --search {strategy} {M3}");
+        verdict(&bench, &format!("{line} --iterations 2"), "unreachable");
+        let report = verdict(&bench, &format!("{line} --iterations 3"), "reachable");
+        assert_eq!(report["sequence"], json!([{ "key": "10" }, { "key": "11" }, { "key": "12" }]));
+    }
+}
+
+#[test]
+fn a_lost_update_is_found_and_replayed_and_masking_is_proved_to_mend_it() {
+    let bench = samples();
+    for strategy in ["auto", "distance"] {
+        let flags = format!("--to lost --preempt tick --state boot --search {strategy} {M3}");
+        let report =
+            verdict(&bench, &format!("lost_update.elf racy {flags} --out out"), "reachable");
+        // One tick queues a job, and another falls inside its taking.
+        assert_eq!(report["preemptions"].as_array().unwrap().len(), 2);
+        let replay = bench
+            .json(&format!("replay lost_update.elf racy out/witness.csv --show losses:4 {M3}"));
+        assert_eq!(replay["shown"][0], "01000000");
+        verdict(&bench, &format!("lost_update.elf racy {flags} --preemptions 1"), "unreachable");
+        verdict(&bench, &format!("lost_update.elf masked {flags} --preemptions 3"), "unreachable");
+    }
+    verdict(
+        &bench,
+        &format!("lost_update.elf masked --to lost --preempt SysTick --iterations 3 {M3}"),
+        "unreachable",
+    );
+}
+
+#[test]
+fn replay_refuses_an_interrupt_where_it_is_masked() {
+    let bench = samples();
+    bench.write("early.csv", "preempt(unmask)\n15\n");
+    let ran = bench.run(&format!("replay lost_update.elf masked early.csv {M3}")).expect(3);
+    assert!(ran.stdout.contains("not enabled"), "{ran}");
+}
+
+#[test]
+fn the_call_stack_at_least_halves_the_states_of_a_directed_search() {
+    let bench = samples();
+    let mut ratios = ["battery", "drive", "menu", "modbus", "update"].map(|sample| {
+        let [aware, free] = ["distance", "context-free"].map(|strategy| {
+            let line = format!("{sample}.elf step --to goal --search {strategy} {M3}");
+            verdict(&bench, &line, "reachable")["states"].as_f64().unwrap()
+        });
+        free / aware
+    });
+    ratios.sort_by(f64::total_cmp);
+    assert!(ratios[2] >= 2.0, "{ratios:?}");
+}
+
+#[test]
+fn a_task_gets_a_suite_that_replays() {
+    let bench = samples();
+    let report = verdict(&bench, &format!("task.elf main --out out {M3}"), "reachable");
+    let input =
+        |name: &str| report["input"][format!("return(__VERIFIER_nondet_{name})")].as_str().unwrap();
+    let [weight, rate] = ["short", "uchar"].map(|name| input(name).parse::<i32>().unwrap());
+    assert!((1..=300).contains(&weight) && rate < 120 && weight * rate > i16::MAX.into());
+    let test = bench.read("out/test-suite/test-0001.xml");
+    assert!(test.contains(&format!("<input>{weight}</input>\n  <input>{rate}</input>")), "{test}");
+    assert!(bench.read("out/test-suite/metadata.xml").contains("@CALL(reach_error)"));
+    verdict(&bench, &format!("task.elf main --tests out/test-suite {M3}"), "reachable");
+    verdict(&bench, &format!("task.elf main --search random {M3}"), "reachable");
+}
+
+#[test]
+fn inputs_have_their_types_and_assumptions_hold() {
+    let cases = [
+        (
+            "if (__VERIFIER_nondet_ulonglong() == 0x123456789abcdef0) reach_error();",
+            "",
+            "reachable",
+        ),
+        ("if (__VERIFIER_nondet_double() == -2.5) reach_error();", "", "reachable"),
+        ("if (__VERIFIER_nondet_float() == 0.75f) reach_error();", "", "reachable"),
+        ("if (__VERIFIER_nondet_char() == -3) reach_error();", "-fsigned-char", "reachable"),
+        ("if (__VERIFIER_nondet_char() == 253) reach_error();", "", "reachable"),
+        ("volatile int b = __VERIFIER_nondet_bool(); if (b > 1) reach_error();", "", "unreachable"),
+        (
+            "int n = __VERIFIER_nondet_int(); __VERIFIER_assume(n < 5); if (n == 9) reach_error();",
+            "",
+            "unreachable",
+        ),
+        (
+            "static volatile int zero; if (__VERIFIER_nondet_int()) abort(); if (zero++) reach_error();",
+            "",
+            "unreachable",
+        ),
+    ];
+    for (body, flags, expected) in cases {
+        let bench = task(body, flags);
+        verdict(&bench, &format!("own.elf main --out out {M3}"), expected);
+        if expected == "reachable" {
+            verdict(&bench, &format!("own.elf main --tests out/test-suite {M3}"), expected);
+        }
+    }
+}
+
+#[test]
+fn tests_of_other_generators_are_read_as_c_reads_them() {
+    let bench = task(
+        "if (__VERIFIER_nondet_uchar() == 10 && __VERIFIER_nondet_uint() == -8u
+             && __VERIFIER_nondet_double() == 3 && __VERIFIER_nondet_longlong() == 0) reach_error();",
+        "",
+    );
+    let run = |inputs: &[&str]| {
+        let inputs: Vec<_> =
+            inputs.iter().map(|text| format!("<input type=\"int\"> {text}</input>")).collect();
+        bench
+            .write("test.xml", format!("<testcase><!-- by hand -->{}</testcase>", inputs.concat()));
+        bench.run(&format!("reach own.elf main --tests test.xml {M3}"))
+    };
+    run(&["'\\n'", "-010", "0x1.8p1", "0LL"]).expect(0);
+    run(&["0x10a", "4294967288U", "3.0f", "0"]).expect(0);
+    run(&["10", "-8", "3", "1"]).expect(3);
+    // It would get there on a zero that it does not give.
+    run(&["10", "-8", "3"]).expect(3);
+    assert!(run(&["ten"]).expect(2).stderr.contains("test.xml:1:"));
+    assert!(run(&[&"<a>".repeat(100_000)]).expect(2).stderr.contains("nested"));
+}
+
+#[test]
+fn a_suite_covers_each_live_branch_and_the_rest_are_proved_dead() {
+    let bench = samples();
+    for strategy in ["auto", "distance"] {
+        let report = bench.json(&format!(
+            "reach task.elf main --cover branches --search {strategy} --out {strategy} {M3}"
+        ));
+        assert_eq!((&report["complete"], &report["undecided"]), (&json!(true), &json!([])));
+        let again = format!(
+            "reach task.elf main --cover branches --tests {strategy}/test-suite --json {M3}"
+        );
+        assert_eq!(bench.run(&again).json()["covered"], report["covered"]);
+    }
+    let bench = firmware(
+        "ENTRY void work(unsigned char n) { volatile unsigned m = n; if (m == 200) { alarm(); sink = 1; } if (m > 255) { alarm(); sink = 2; } }
+         int main(void) { for (;;) work(sink); }",
+    );
+    let report = bench.json(&format!("reach own.elf work --cover branches {M3}"));
+    let count = |key: &str| report[key].as_array().unwrap().len();
+    assert_eq!((count("dead"), count("undecided"), count("tests")), (1, 0, 2), "{report:#}");
+}
+
+#[test]
+fn bad_goals_and_handlers_are_named() {
+    let bench = samples();
+    for (flags, expected) in [
+        ("--to lots", "lost"),
+        ("--to queued", "no code"),
+        ("--to lost --preempt racy", "no such handler"),
+        ("--preempt tick --search random", "fires no handlers"),
+    ] {
+        let ran = bench.run(&format!("reach lost_update.elf racy {flags} {M3}")).expect(2);
+        assert!(ran.stderr.contains(expected), "{ran}");
+    }
+}
