@@ -170,11 +170,9 @@ fn a_lost_update_is_found_and_replayed_and_masking_is_proved_to_mend_it() {
         verdict(&bench, &format!("lost_update.elf racy {flags} --preemptions 1"), "unreachable");
         verdict(&bench, &format!("lost_update.elf masked {flags} --preemptions 3"), "unreachable");
     }
-    verdict(
-        &bench,
-        &format!("lost_update.elf masked --to lost --preempt SysTick --iterations 3 {M3}"),
-        "unreachable",
-    );
+    // Between two calls of `masked`, the main loop calls `racy`.
+    let line = format!("lost_update.elf masked --to lost --preempt SysTick --iterations 2 {M3}");
+    verdict(&bench, &line, "reachable");
 }
 
 #[test]
