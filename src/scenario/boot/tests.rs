@@ -221,6 +221,7 @@ fn stubs_are_not_run_and_return_their_value() {
         site,
         cost: Cycles(0),
         returns_float: false,
+        convention: None,
         returns: Allowed::values(32, [value]),
     };
     let stubs =
