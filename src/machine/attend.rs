@@ -28,7 +28,7 @@ impl Machine {
     }
 }
 
-impl<H: Hooks> Execution<'_, H> {
+impl Execution<'_> {
     /// Deals with all that is due. Sets the horizon, and gives the number of instructions that may
     /// run before the next look.
     pub(super) fn attend(&mut self, deadline: Deadline) -> Result<u64, Stop> {

@@ -10,16 +10,17 @@ use crate::isa::{Fault, Jump, Processor, Registers, Request, Size, Variable};
 use crate::timing::{Cycles, Event};
 use crate::value::{Domain, Words, forward_domain};
 
-pub(super) struct Execution<'a, H> {
+pub(super) struct Execution<'a> {
     pub chip: &'a Chip,
     pub state: &'a mut State,
-    pub hooks: &'a mut H,
+    /// Not generic, so that the instruction set is compiled once for all kinds of hooks.
+    pub hooks: &'a mut dyn Hooks,
     /// `None` between instructions, where accesses have no time of their own.
     pub block: Option<&'a Block>,
 }
 
-impl<'a, H: Hooks> Execution<'a, H> {
-    pub fn between(chip: &'a Chip, state: &'a mut State, hooks: &'a mut H) -> Self {
+impl<'a> Execution<'a> {
+    pub fn between(chip: &'a Chip, state: &'a mut State, hooks: &'a mut dyn Hooks) -> Self {
         Self { chip, state, hooks, block: None }
     }
 
@@ -188,13 +189,13 @@ impl<'a, H: Hooks> Execution<'a, H> {
     }
 }
 
-impl<H> Domain for Execution<'_, H> {
+impl Domain for Execution<'_> {
     type Word = u32;
     type Bit = bool;
     forward_domain!(self => Words);
 }
 
-impl<H: Hooks> Bank for Execution<'_, H> {
+impl Bank for Execution<'_> {
     fn stored(&mut self, register: Address) -> u32 {
         self.state.stored(register)
     }
@@ -218,7 +219,7 @@ impl<H: Hooks> Bank for Execution<'_, H> {
     }
 }
 
-impl<H: Hooks> Processor for Execution<'_, H> {
+impl Processor for Execution<'_> {
     type Stop = Fault;
 
     #[inline(always)]

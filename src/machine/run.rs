@@ -181,7 +181,7 @@ fn run_blocks<H: Hooks>(
     }
 }
 
-impl<H: Hooks> Execution<'_, H> {
+impl Execution<'_> {
     /// Runs instruction `index` of a block on the full machine, and goes on up to `end` unless
     /// something needs attention. Returns how many of the block's instructions are complete.
     #[inline(never)]
