@@ -33,7 +33,7 @@ pub enum Pin {
     Pointer,
     /// A pointer that the program changes to objects that are not known.
     UnknownPointer,
-    /// A register that the program writes, whose bits were not seen to change.
+    /// A register that the program writes, and that the timing model reads.
     Register,
 }
 
@@ -195,7 +195,14 @@ impl Freeing<'_> {
             survey.entry.registers_read.iter().filter(|&&word| program.kind(word) == Kind::Device)
         {
             let stored = !chip.peripherals.devices.outside_mask(word);
-            let changed = survey.changed_bits.get(&word).map_or(0, |bits| bits & stored);
+            // Code that no probe ran may write any bit.
+            let seen = survey.changed_bits.get(&word).copied().unwrap_or(0);
+            let changed = stored
+                & if seen & stored == 0 && survey.registers_written.contains(&word) {
+                    u32::MAX
+                } else {
+                    seen
+                };
             let name = program.target.register_name(word).unwrap_or_else(|| word.to_string());
             let whole = Named::word(name, Cell::Device(word));
             if changed == 0 || chip.model.controls(word) {

@@ -202,7 +202,6 @@ impl Symbolic<'_, '_> {
     }
 
     fn smash(&mut self, first: Address, last: Address) {
-        self.unfolder.lore.stored.insert((first, (last.0 - first.0).saturating_add(1)));
         let stretch = (Key::of(first), Key::of(last));
         let saved = self.state.saved.clone();
         let is_spared = |Address(word)| {

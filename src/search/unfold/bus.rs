@@ -132,7 +132,7 @@ impl Symbolic<'_, '_> {
             }
             return;
         }
-        if !self.unfolder.is_on_stack(self.state, address) {
+        if self.unfolder.trials == 0 && !self.unfolder.is_on_stack(self.state, address) {
             self.unfolder.lore.stored.insert((address, size.bytes()));
         }
         self.unfolder.put(self.state, Key::of(address), address.0 % 4, size, value);

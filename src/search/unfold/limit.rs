@@ -13,6 +13,8 @@ use std::collections::BTreeSet;
 
 const MOST_COMPARISONS: usize = 6;
 const MOST_MONOTONES: usize = 6;
+/// A limit this low is not worth tightening with the solver.
+const FEW_TURNS: u32 = 256;
 
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -52,25 +54,42 @@ impl Unfolder<'_> {
         let mut guesses = self.guess_limits(turns, trial);
         guesses.sort_by_key(|&last| self.terms.range(last).unsigned().1);
         guesses.dedup();
-        let Some(last) = guesses.into_iter().find(|&last| self.stops_at(last, trial)) else {
+        let near = guesses.iter().copied().find(|&last| self.stops_within(last, trial, false));
+        let Some(last) = near.or_else(|| {
+            guesses
+                .into_iter()
+                .take(MOST_COMPARISONS)
+                .find(|&last| self.stops_within(last, trial, true))
+        }) else {
             let most = self.monotone_limit(first, invariant, trial)?;
             return Some(Limit { last: self.terms.word(most), most, is_tight: false });
         };
+        let most = self.terms.range(last).unsigned().1;
+        if most <= FEW_TURNS {
+            return Some(Limit { last, most, is_tight: true });
+        }
         let context = self.context(first, &[last]);
         Some(Limit { last, most: self.greatest(&context, last), is_tight: true })
     }
 
     /// Whether the turn after `last` whole turns never comes back.
     pub(super) fn stops_at(&mut self, last: Term, trial: &Trial) -> bool {
+        self.stops_within(last, trial, false) || self.stops_within(last, trial, true)
+    }
+
+    fn stops_within(&mut self, last: Term, trial: &Trial, widely: bool) -> bool {
         let Some(turns) = trial.turns else { return false };
         let there = self.terms.compare(Compare::Equal, turns.term, last);
-        if matches!(self.ask(&trial.staying, &[there]), Answer::Unsat(_)) {
-            return true;
-        }
-        let mut wider = self.context(&trial.again, &[there]);
+        let wider = widely.then(|| self.wider(trial));
+        matches!(self.ask(wider.as_ref().unwrap_or(&trial.staying), &[there]), Answer::Unsat(_))
+    }
+
+    /// What is known when a trial comes back, from before the loop too.
+    fn wider(&mut self, trial: &Trial) -> super::ask::Context {
+        let mut wider = self.context(&trial.again, &[]);
         wider.facts.extend(&trial.staying.facts);
         wider.horizon = wider.horizon.min(trial.staying.horizon);
-        matches!(self.ask(&wider, &[there]), Answer::Unsat(_))
+        wider
     }
 
     fn guess_limits(&mut self, turns: Term, trial: &Trial) -> Vec<Term> {
@@ -164,9 +183,7 @@ impl Unfolder<'_> {
         }
         moves.truncate(4 * MOST_MONOTONES);
         moves.sort_by_key(|&(distance, ..)| distance);
-        let mut wider = self.context(&trial.again, &trial.staying.facts);
-        wider.facts.extend(&trial.staying.facts);
-        wider.horizon = wider.horizon.min(trial.staying.horizon);
+        let wider = (!moves.is_empty()).then(|| self.wider(trial))?;
         moves.into_iter().find_map(|(distance, order, lesser, greater)| {
             let advances = self.terms.compare(order, lesser, greater);
             let stalls = self.terms.negate(advances);

@@ -15,8 +15,12 @@ use crate::solver::Answer;
 /// The solver is first asked after this many turns that could have been the last.
 const FIRST_DOUBT: u64 = 12;
 /// A loop is first studied after this many of those, or after this many turns of much work.
-const FIRST_STUDY: u64 = 96;
+const FIRST_STUDY: u64 = 72;
 const FEWEST_TURNS: u64 = 6;
+/// Once the solver has had this many allowances, it is only asked about loops that a study left open.
+const EAGER_ALLOWANCES: u64 = 2;
+/// A loop that could have ended, and then for so many turns could not, may never end.
+const STUCK_TURNS: u64 = 3;
 /// How often a call starts over to unroll one loop less far.
 const MOST_HINTS: usize = 4;
 /// No plan unrolls a loop for more work than this.
@@ -42,6 +46,10 @@ struct Progress {
     /// Where the last turn began: in work, and in the log of polls.
     last: (u64, usize),
     unchanged: bool,
+    /// Turns since the last that some path left in.
+    stuck: u64,
+    /// A study has found no limit that can be trusted to be tight.
+    is_open: bool,
     next_doubt: u64,
     next_study: (u64, u64),
 }
@@ -75,6 +83,8 @@ impl Unfolder<'_> {
             began: self.work,
             last: (self.work, self.polls.len()),
             unchanged: false,
+            stuck: 0,
+            is_open: false,
             next_doubt: FIRST_DOUBT.max(self.lore_of(site).ended_after + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_study: if self.trials > 0 {
@@ -93,14 +103,20 @@ impl Unfolder<'_> {
                 Next::Unroll => {}
                 Next::Stop => return Ok(()),
                 Next::Summarise(study, turns) => {
-                    return self.summarise(site, state, &study, turns, pending);
+                    self.summarise(site, state, &study, turns, pending)?;
+                    if matches!(turns, Turns::Endless) {
+                        break;
+                    }
+                    return Ok(());
                 }
             }
             let (waiting, mut before) =
                 (pending.count(), (progress.made() < 3).then(|| state.clone()));
             progress.last = (self.work, self.polls.len());
             arrival = self.turn(site, state, pending)?;
-            progress.undecided += u64::from(pending.count() != waiting);
+            let has_left = pending.count() != waiting;
+            progress.undecided += u64::from(has_left);
+            progress.stuck = if has_left { 0 } else { progress.stuck + 1 };
             progress.unchanged = before
                 .as_mut()
                 .zip(arrival.as_mut())
@@ -143,8 +159,9 @@ impl Unfolder<'_> {
             return Ok(Next::Stop);
         }
         let work = self.work - progress.began;
-        let looks_endless =
-            progress.unchanged || (made == 1 && !site.of().has_exit && self.stop_at.is_none());
+        let looks_endless = progress.unchanged
+            || (progress.stuck == STUCK_TURNS && progress.undecided > 0)
+            || (made == 1 && !site.of().has_exit && self.stop_at.is_none());
         let is_due = progress.undecided >= progress.next_study.0
             || (work >= progress.next_study.1 && made >= FEWEST_TURNS);
         if !(looks_endless || is_due) {
@@ -158,11 +175,16 @@ impl Unfolder<'_> {
                 (4 * progress.undecided.max(8), 4 * work.max(progress.next_study.1));
         }
         let Some(study) = study else { return Ok(Next::Unroll) };
+        progress.is_open = is_due && !study.limit.is_some_and(|limit| limit.is_tight);
+        if progress.is_open && self.is_past_the_end(site, progress)? {
+            return Ok(Next::Stop);
+        }
         let found = study.limit.map(|limit| u64::from(limit.most));
         let most =
             found.into_iter().chain(declared.map(|most| most - made)).min().map(u32::try_from);
         let turns = match most {
             _ if found.is_none() && study.is_endless(&self.terms) => Turns::Endless,
+            _ if !is_due => return Ok(Next::Unroll),
             Some(Ok(most)) => {
                 let rest = u64::from(most).saturating_mul(turn_work);
                 if rest <= if self.trials > 0 { turn_work } else { self.plan.unroll } {
@@ -224,11 +246,14 @@ impl Unfolder<'_> {
     fn is_past_the_end(&mut self, site: Site, progress: &mut Progress) -> Result<bool, Halt> {
         let made = progress.made();
         let is_hinted = progress.undecided > 0 && self.lore_of(site).hints.contains(&made);
-        if !is_hinted && progress.undecided < progress.next_doubt {
+        let may_ask = progress.is_open || self.asker.spent() < EAGER_ALLOWANCES * self.allowance();
+        if !is_hinted && (progress.undecided < progress.next_doubt || !may_ask) {
             return Ok(false);
         }
         progress.next_doubt = progress.next_doubt.max(2 * progress.undecided);
-        let mut is_reached = |guard: &Guard| !matches!(self.is_reachable(*guard), Answer::Unsat(_));
+        let widely = progress.is_open || is_hinted;
+        let mut is_reached =
+            |guard: &Guard| !matches!(self.is_reachable(*guard, widely), Answer::Unsat(_));
         if is_reached(&progress.guards[made as usize]) {
             return Ok(false);
         } else if is_hinted {

@@ -206,7 +206,8 @@ impl Unfolder<'_> {
         else {
             return Ok(None);
         };
-        let mut limit = self.find_limit(first, &invariant, &mut trial);
+        let mut limit =
+            traits.leaves.then(|| self.find_limit(first, &invariant, &mut trial)).flatten();
         if traits.skipped_a_store && self.scouting.is_none() {
             invariant.changes.retain(|_, change| matches!(change, Change::Counter { .. }));
             loop {
