@@ -116,11 +116,15 @@ impl<'a> Search<'a> {
             let Some(mut attempt) =
                 self.attempt(scenario, &plan, if self.attempt.is_some() { 0.5 } else { 0.85 })
             else {
+                plan.confine_stores = true;
+                if self.halt == Some(Halt::Strayed) {
+                    continue;
+                }
                 break;
             };
             let findings = &attempt.unfolding.findings;
             let (finer, may_confine) =
-                (plan.finer().filter(|_| findings.coarse), findings.strays && !plan.confine_stores);
+                (plan.finer().filter(|_| findings.coarse), findings.strays.is_some());
             if !attempt.exits.is_closed() {
                 attempt.settle_exits(scenario, span, tally, GAP_WORK);
             }
@@ -168,7 +172,10 @@ impl<'a> Search<'a> {
             });
             tally.set_waits(self.lore.waits());
             self.halt = unfolded.as_ref().err().copied();
-            if scenario.free_more(self.lore.stores()) {
+            // What a stray store hits is not state that the program changes.
+            let stores = self.lore.take_stores();
+            let has_strayed = self.halt == Some(Halt::Strayed);
+            if !has_strayed && scenario.free_more(stores) {
                 tally.forget_bound();
                 self.attempt = None;
                 if self.halt.is_none() {

@@ -122,7 +122,7 @@ fn unfold_carried(
     lore: &mut Lore,
     tally: &Tally,
 ) -> Option<(Unfolding, Carried)> {
-    let (budget, plan) = (tally.budget.share(0.5), Plan::new(1, tally.budget.memory));
+    let (budget, mut plan) = (tally.budget.share(0.5), Plan::new(1, tally.budget.memory));
     let stop = || budget.is_spent();
     loop {
         let unfolded =
@@ -130,7 +130,10 @@ fn unfold_carried(
                 unfolder.carried()
             });
         tally.set_waits(lore.waits());
-        if !scenario.free_more(lore.stores()) || unfolded.is_err() {
+        let stores = lore.take_stores();
+        if matches!(unfolded, Err(unfold::Halt::Strayed)) {
+            plan.confine_stores = true;
+        } else if !scenario.free_more(stores) || unfolded.is_err() {
             return unfolded.ok().and_then(|(unfolding, carried)| Some((unfolding, carried?)));
         }
     }

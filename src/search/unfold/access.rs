@@ -61,14 +61,14 @@ impl Many {
 impl Symbolic<'_, '_> {
     pub fn load_from(&mut self, address: Value, size: Size, aligned: bool) -> Result<Value, Stop> {
         if self.unfolder.scouting.is_some() && address.range.single().is_none() {
-            self.state.busy = self.unfolder.work;
+            self.note_busy();
             return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
         }
         let many = match self.spread(address, size, aligned, Event::load, false)? {
             Spread::One(route) => return Ok(self.load_routed(route, size)),
             Spread::Many(many) => many,
         };
-        self.state.busy = self.unfolder.work;
+        self.note_busy();
         let is_memory = matches!(many.area.kind, Kind::Flash | Kind::Ram);
         let Some(listed) = many.listed.as_ref().filter(|_| is_memory) else {
             return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
@@ -116,7 +116,7 @@ impl Symbolic<'_, '_> {
             Spread::One(route) => return self.store_routed(route, size, value),
             Spread::Many(many) => many,
         };
-        self.state.busy = self.unfolder.work;
+        self.note_busy();
         if many.area.kind != Kind::Ram {
             return Err(Stop::Exit(Cause::Hazard(Hazard::StrayStore), Some(address.term)));
         }
@@ -159,22 +159,23 @@ impl Symbolic<'_, '_> {
         }
     }
 
-    /// Under a plan that confines stores, ends the paths on which one leaves its object.
+    /// Ends the paths on which a store leaves its array, if the plan says so or it could land
+    /// almost anywhere.
     fn keep_to_object(&mut self, address: Value, size: Size, many: &Many) -> Result<(), Stop> {
         let (image, (low, high)) = (&self.unfolder.scenario.image, many.ends());
-        let base = self.unfolder.terms.linear(address.term).1;
-        let Some(object) =
-            image.object_at(Address(base)).filter(|object| object.size >= size.bytes())
-        else {
+        let base = Address(self.unfolder.terms.linear(address.term).1);
+        let extent = self.unfolder.lore.arrays.entry(base).or_insert_with(|| array_at(image, base));
+        let Some((first, end)) = extent.filter(|(first, end)| end - first >= size.bytes()) else {
             return Ok(());
         };
-        let (first, last) =
-            (object.address.0, object.address.0.saturating_add(object.size - size.bytes()));
+        let last = end - size.bytes();
         if first <= low && high <= last {
             return Ok(());
         }
-        self.unfolder.findings.strays = true;
-        if self.unfolder.plan.confine_stores && !self.lies_within(address, first, last)? {
+        if !self.unfolder.plan.confine_stores && many.listed.is_some() {
+            let spent = self.unfolder.spent();
+            self.unfolder.findings.strays.get_or_insert(spent);
+        } else if !self.lies_within(address, first, last)? {
             return Err(Stop::Exit(Cause::Hazard(Hazard::StrayStore), Some(address.term)));
         }
         Ok(())
@@ -341,4 +342,30 @@ impl Symbolic<'_, '_> {
         self.touch(|| Touch::new(many.area.kind, many.canonical(low), last(), write));
         Ok(many)
     }
+}
+
+/// The first address and the end of the array that holds `address`, or else of its object.
+fn array_at(image: &crate::image::Image, address: Address) -> Option<(u32, u32)> {
+    const MOST_LEAVES: usize = 1 << 16;
+    let object = image.object_at(address)?;
+    let whole = (object.address.0, object.address.0.saturating_add(object.size));
+    let global = image.globals().iter().find(|global| global.address == object.address);
+    let leaves: Vec<_> =
+        global.into_iter().flat_map(|global| image.leaves_of(global)).take(MOST_LEAVES).collect();
+    let holder =
+        leaves.iter().rfind(|leaf| leaf.address <= address).filter(|_| leaves.len() < MOST_LEAVES);
+    // The outermost index, for a row may be picked by the same address.
+    let Some(array) = holder.and_then(|leaf| Some(&leaf.name[..=leaf.name.find('[')?])) else {
+        return Some(whole);
+    };
+    let elements = leaves.iter().filter(|leaf| leaf.name.starts_with(array));
+    let spans = elements.map(|leaf| {
+        (
+            leaf.address.0,
+            leaf.address
+                .0
+                .saturating_add((u32::from(leaf.low_bit) + u32::from(leaf.bits)).div_ceil(8)),
+        )
+    });
+    spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }

@@ -80,17 +80,14 @@ impl Unfolder<'_> {
     }
 
     /// Whether any execution gets here. The innermost call is asked about first, as its
-    /// answer serves for every call like it; its callers only if `widely`.
-    pub(super) fn is_reachable(&mut self, here: Guard, widely: bool) -> Answer {
+    /// answer serves for every call like it.
+    pub(super) fn is_reachable(&mut self, here: Guard) -> Answer {
         let near = self.context_from(here, self.frames.len().checked_sub(1));
         let room = 4 * self.allowance() as usize * CONTEXT_PER_EFFORT;
         if self.terms.cone_size(&near.facts, near.horizon, room) < room
             && let refuted @ Answer::Unsat(_) = self.ask(&near, &[])
         {
             return refuted;
-        }
-        if !widely {
-            return Answer::Unknown;
         }
         let wide = self.widest(here, &[]);
         self.ask(&wide, &[])

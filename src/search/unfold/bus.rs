@@ -56,7 +56,7 @@ impl Symbolic<'_, '_> {
             }
             Route::Device(field) => {
                 let chip = self.unfolder.chip;
-                self.state.busy = self.unfolder.work;
+                self.note_busy();
                 field.store(self, value, |this, word, value, mask| {
                     chip.peripherals.write(this, word, value, mask);
                     this.unfolder.lore.stored.insert((word, 4));

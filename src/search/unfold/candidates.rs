@@ -35,6 +35,7 @@ impl Walk<'_> {
                 None if count <= self.most as u64 => value.range.values().collect(),
                 None => return None,
             };
+        self.visits += values.len() / 8;
         values.retain(|&candidate| value.range.contains(candidate));
         values.sort_unstable();
         values.dedup();

@@ -209,7 +209,7 @@ impl Unfolder<'_> {
                 invariant.smashed.push(stretch);
             }
         }
-        let mut doubts = 0;
+        let (mut doubts, mut settled) = (0, BTreeMap::new());
         for spot in self.spots_moved(trial, invariant) {
             let known = invariant.changes.get(&spot).copied();
             let values = [&mut *first, &mut trial.general, &mut trial.again]
@@ -219,6 +219,12 @@ impl Unfolder<'_> {
             else {
                 invariant.changes.insert(spot, Change::Lost);
                 continue;
+            };
+            let next = match known {
+                None | Some(Change::Counter { .. }) if trial.turns.is_some() => {
+                    Value { term: self.on_staying(next.term, &trial.staying, &mut settled), ..next }
+                }
+                _ => next,
             };
             let varying = Change::Varying { range: start.range.join(next.range), loosened: 0 };
             let change = match known {
@@ -255,6 +261,43 @@ impl Unfolder<'_> {
             invariant.changes.insert(spot, change);
         }
         Some(before.changes != invariant.changes || before.smashed != invariant.smashed)
+    }
+
+    /// A term without the choices that coming back settles: a call's ways to fail merge with its way
+    /// to succeed, though only the latter leads to another turn.
+    fn on_staying(
+        &mut self,
+        mut term: Term,
+        staying: &Context,
+        settled: &mut BTreeMap<Term, Option<bool>>,
+    ) -> Term {
+        let literal = |&fact: &Term| {
+            if let crate::value::Node::Negate(atom) = self.terms.node(fact) {
+                (atom, Term::FALSE)
+            } else {
+                (fact, Term::TRUE)
+            }
+        };
+        let known: BTreeMap<Term, Term> = staying.facts.iter().map(literal).collect();
+        if matches!(self.terms.node(term), crate::value::Node::Select(..)) {
+            term = self.terms.substitute(&[term], |part| {
+                known.get(&part).copied().or((part < staying.horizon).then_some(part))
+            })[0];
+        }
+        while let crate::value::Node::Select(when, then, otherwise) = self.terms.node(term)
+            && term >= staying.horizon
+        {
+            if !settled.contains_key(&when) && settled.len() < MOST_DOUBTS {
+                let unless = self.terms.negate(when);
+                let mut refuted = [(when, false), (unless, true)]
+                    .into_iter()
+                    .filter(|&(side, _)| matches!(self.ask(staying, &[side]), Answer::Unsat(_)));
+                settled.insert(when, refuted.next().map(|(_, truth)| truth));
+            }
+            let Some(&Some(truth)) = settled.get(&when) else { break };
+            term = if truth { then } else { otherwise };
+        }
+        term
     }
 
     fn guess_counter(&mut self, spot: Spot, now: Value, next: Value) -> Option<Change> {

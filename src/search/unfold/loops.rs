@@ -17,8 +17,8 @@ const FIRST_DOUBT: u64 = 12;
 /// A loop is first studied after this many of those, or after this many turns of much work.
 const FIRST_STUDY: u64 = 72;
 const FEWEST_TURNS: u64 = 6;
-/// Once the solver has had this many allowances, it is only asked about loops that a study left open.
-const EAGER_ALLOWANCES: u64 = 2;
+/// Once the solver has been asked so often in vain about a loop, a study has to come first.
+const EAGER_DOUBTS: u32 = 3;
 /// A loop that could have ended, and then for so many turns could not, may never end.
 const STUCK_TURNS: u64 = 3;
 /// How often a call starts over to unroll one loop less far.
@@ -33,6 +33,7 @@ pub struct LoopLore {
     ended_after: u64,
     /// Numbers of turns that the solver has found to be one too many.
     hints: Vec<u64>,
+    vain_doubts: u32,
     /// The call sites from which it is known not to be a wait.
     computing_for: Vec<Option<crate::image::Address>>,
 }
@@ -48,8 +49,10 @@ struct Progress {
     unchanged: bool,
     /// Turns since the last that some path left in.
     stuck: u64,
-    /// A study has found no limit that can be trusted to be tight.
+    /// A study has just found no limit that can be trusted to be tight.
     is_open: bool,
+    /// The most turns, as declared or as a study has found.
+    most: Option<u64>,
     next_doubt: u64,
     next_study: (u64, u64),
 }
@@ -85,6 +88,7 @@ impl Unfolder<'_> {
             unchanged: false,
             stuck: 0,
             is_open: false,
+            most: declared,
             next_doubt: FIRST_DOUBT.max(self.lore_of(site).ended_after + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_study: if self.trials > 0 {
@@ -96,7 +100,7 @@ impl Unfolder<'_> {
         let mut arrival = self.merge_all(pending.take(ranks.start));
         while let Some(state) = arrival {
             progress.guards.push(state.guard);
-            if declared.is_some_and(|most| progress.made() > most) {
+            if progress.most.is_some_and(|most| progress.made() > most) {
                 return Ok(());
             }
             match self.review(site, &state, &mut progress, declared)? {
@@ -175,8 +179,17 @@ impl Unfolder<'_> {
                 (4 * progress.undecided.max(8), 4 * work.max(progress.next_study.1));
         }
         let Some(study) = study else { return Ok(Next::Unroll) };
-        progress.is_open = is_due && !study.limit.is_some_and(|limit| limit.is_tight);
-        if progress.is_open && self.is_past_the_end(site, progress)? {
+        // No more turns at all may well mean that the last ones were too many already.
+        progress.is_open =
+            is_due && !study.limit.is_some_and(|limit| limit.is_tight && limit.most > 0);
+        progress.next_doubt = progress.next_doubt.min(if progress.is_open {
+            made.min(progress.undecided.max(1))
+        } else {
+            u64::MAX
+        });
+        let is_past = progress.is_open && self.is_past_the_end(site, progress)?;
+        progress.is_open = false;
+        if is_past {
             return Ok(Next::Stop);
         }
         let found = study.limit.map(|limit| u64::from(limit.most));
@@ -188,8 +201,8 @@ impl Unfolder<'_> {
             Some(Ok(most)) => {
                 let rest = u64::from(most).saturating_mul(turn_work);
                 if rest <= if self.trials > 0 { turn_work } else { self.plan.unroll } {
-                    (progress.next_study, progress.next_doubt) =
-                        ((u64::MAX, u64::MAX), progress.next_doubt.max(2 * made));
+                    (progress.next_study, progress.most) =
+                        ((u64::MAX, u64::MAX), Some(made + u64::from(most)));
                     return Ok(Next::Unroll);
                 }
                 // A limit from a range may be far too high, so unrolling may still find a better one.
@@ -211,7 +224,7 @@ impl Unfolder<'_> {
 
     fn is_patient(&self, progress: &Progress, work: u64) -> bool {
         let patience = if self.trials > 0 { FIRST_STUDY } else { self.plan.patience };
-        progress.undecided < patience && work < 8 * self.plan.unroll
+        2 * progress.undecided < patience && work < 8 * self.plan.unroll
     }
 
     fn is_new_wait(
@@ -227,7 +240,7 @@ impl Unfolder<'_> {
         shared.dedup();
         let may_be = !polls.is_empty()
             && (progress.undecided > 0 || !shared.is_empty())
-            && state.busy <= progress.last.0;
+            && state.surely_busy <= progress.last.0;
         let caller = self.frames.last().and_then(|frame| frame.called_from);
         if !may_be
             || self.lore.waits.contains_key(&site.of().head())
@@ -246,22 +259,26 @@ impl Unfolder<'_> {
     fn is_past_the_end(&mut self, site: Site, progress: &mut Progress) -> Result<bool, Halt> {
         let made = progress.made();
         let is_hinted = progress.undecided > 0 && self.lore_of(site).hints.contains(&made);
-        let may_ask = progress.is_open || self.asker.spent() < EAGER_ALLOWANCES * self.allowance();
+        let may_ask = progress.is_open || self.lore_of(site).vain_doubts < EAGER_DOUBTS;
         if !is_hinted && (progress.undecided < progress.next_doubt || !may_ask) {
             return Ok(false);
         }
         progress.next_doubt = progress.next_doubt.max(2 * progress.undecided);
-        let widely = progress.is_open || is_hinted;
-        let mut is_reached =
-            |guard: &Guard| !matches!(self.is_reachable(*guard, widely), Answer::Unsat(_));
+        let mut is_reached = |guard: &Guard| !matches!(self.is_reachable(*guard), Answer::Unsat(_));
         if is_reached(&progress.guards[made as usize]) {
+            self.lore_of(site).vain_doubts += 1;
             return Ok(false);
         } else if is_hinted {
             return Ok(true);
         }
-        let earliest = (progress.guards.partition_point(is_reached) as u64).max(1);
+        let earliest = progress.guards.partition_point(is_reached) as u64;
         let hints = &mut self.lore_of(site).hints;
-        if earliest >= made || hints.contains(&earliest) || hints.len() == MOST_HINTS {
+        // If even the first turns cannot happen, that says nothing about other calls.
+        if earliest <= 1
+            || earliest >= made
+            || hints.contains(&earliest)
+            || hints.len() == MOST_HINTS
+        {
             return Ok(true);
         }
         hints.push(earliest);

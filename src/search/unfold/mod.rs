@@ -52,6 +52,9 @@ use std::rc::Rc;
 const BYTES_PER_TERM: usize = 160;
 /// What an edge of the dag grows to once it is timed and split.
 const GROWTH: usize = 12;
+const WORK_PER_EFFORT: u64 = 500;
+/// How long the effects of a store outside its array are followed.
+const STRAYING_WORK: u64 = 200_000;
 
 /// What to unfold, and how finely.
 #[derive(Clone, Debug)]
@@ -114,6 +117,8 @@ pub enum Halt {
     Stopped,
     OutOfWork,
     OutOfMemory,
+    /// What a store outside its array may have overwritten is too much to follow.
+    Strayed,
     /// Something was learnt that the innermost call needs from its start. It never gets further out.
     StartOver,
 }
@@ -128,6 +133,8 @@ pub struct Lore {
     /// Functions that recursed past every limit.
     bottomless: FxHashSet<Address>,
     loops: FxHashMap<Address, LoopLore>,
+    /// The extent of the array at each address that a store has been based on.
+    arrays: FxHashMap<Address, Option<(u32, u32)>>,
     waits: BTreeMap<Address, WaitFound>,
     /// The waits and the sleeps that lie in an iteration, and not between two.
     met: BTreeSet<Address>,
@@ -137,6 +144,12 @@ pub struct Lore {
 }
 
 impl Lore {
+    pub fn take_stores(&mut self) -> Vec<(Address, u32)> {
+        let stores = self.stores();
+        self.stored.clear();
+        stores
+    }
+
     /// The address and size of each store outside the stack, in order.
     pub fn stores(&self) -> Vec<(Address, u32)> {
         let mut stores: Vec<_> = self.stored.iter().copied().collect();
@@ -169,8 +182,8 @@ impl Lore {
 pub struct Findings {
     /// A finer plan might be more precise.
     pub coarse: bool,
-    /// Some store may leave the object that it points into.
-    pub strays: bool,
+    /// The work done when a store was first seen that may leave the array it points into.
+    pub strays: Option<u64>,
     /// The variables that stand for reads.
     pub ports: FxHashMap<Term, Port>,
     /// The state that the first iteration starts with, as far as it was looked at.
@@ -325,6 +338,11 @@ impl Unfolder<'_> {
         std::mem::take(&mut self.dag)
     }
 
+    /// The work done, the solver's too.
+    fn spent(&self) -> u64 {
+        self.work + WORK_PER_EFFORT * self.asker.spent()
+    }
+
     fn check_budget(&mut self) -> Result<(), Halt> {
         if self.work > self.ceiling {
             return Err(Halt::OutOfWork);
@@ -337,6 +355,8 @@ impl Unfolder<'_> {
             + 2 * self.dag.bytes();
         if self.asker.should_stop() {
             Err(Halt::Stopped)
+        } else if self.findings.strays.is_some_and(|began| self.spent() > began + STRAYING_WORK) {
+            Err(Halt::Strayed)
         } else if bytes as u64 > self.plan.most_bytes {
             Err(Halt::OutOfMemory)
         } else {

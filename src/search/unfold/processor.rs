@@ -113,6 +113,11 @@ impl Symbolic<'_, '_> {
         self.effects.touches.extend(self.unfolder.is_preemptible().then(touch));
     }
 
+    /// Notes something that a wait would not do.
+    pub fn note_busy(&mut self) {
+        (self.state.busy, self.state.surely_busy) = (Term::TRUE, self.unfolder.work);
+    }
+
     /// A fresh value from a port.
     pub fn read_port(&mut self, port: Port, value: Value) -> Value {
         self.unfolder.findings.ports.insert(value.term, port);

@@ -170,7 +170,8 @@ impl Unfolder<'_> {
             facts: Default::default(),
             guard: Guard::ALWAYS,
             trail: Trail::new(NodeId::START, None),
-            busy: 0,
+            busy: Term::TRUE,
+            surely_busy: 0,
         });
         for (id, input) in scenario
             .ids()

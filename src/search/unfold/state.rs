@@ -6,7 +6,7 @@ use crate::image::Address;
 use crate::isa::{Register, Registers, Size};
 use crate::search::dag::{Cause, Edge, Exit, Label, NodeId, Note, Step};
 use crate::search::guard::Guard;
-use crate::value::{Domain, Facts, Range, Term, Terms, Tracker, Value};
+use crate::value::{Binary, Domain, Facts, Node, Range, Term, Terms, Tracker, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -49,8 +49,10 @@ pub struct State {
     pub facts: Facts,
     pub guard: Guard,
     pub trail: Trail,
-    /// The work count at the last thing done that a wait would not do.
-    pub busy: u64,
+    /// Holds if the path has done anything that a wait would not, since a trial began.
+    pub busy: Term,
+    /// The work count at which all the state's paths had last done such a thing.
+    pub surely_busy: u64,
 }
 
 impl State {
@@ -280,7 +282,9 @@ impl Unfolder<'_> {
             }
         }
         a.saved.retain(|saved| b.saved.contains(saved));
-        (a.facts, a.guard, a.busy) = (a.facts.join(&b.facts), guard, a.busy.max(b.busy));
+        (a.facts, a.guard) = (a.facts.join(&b.facts), guard);
+        (a.busy, a.surely_busy) =
+            (self.terms.select_bit(on_a, a.busy, b.busy), a.surely_busy.min(b.surely_busy));
         self.work += 4;
         a
     }
@@ -377,8 +381,32 @@ pub fn choose(terms: &mut Terms, on_a: Term, a: Value, b: Value, is_bit: bool) -
     let term = if is_bit {
         terms.select_bit(on_a, a.term, b.term)
     } else {
-        terms.select(on_a, a.term, b.term)
+        choose_word(terms, on_a, a.term, b.term)
     };
     let range = a.range.join(b.range);
     Value { term, range: range.meet(terms.range(term)).unwrap_or(range) }
+}
+
+/// Two places in one buffer become its start plus a choice, so that their distance from the start
+/// keeps its small range: a string's length is such a distance.
+fn choose_word(terms: &mut Terms, on_a: Term, a: Term, b: Term) -> Term {
+    /// No RAM lies below this.
+    const LOWEST_POINTER: u32 = 1 << 28;
+    for base in [b, a].map(|term| terms.linear(term).0).into_iter().flatten() {
+        if a != b && terms.range(base).unsigned().0 >= LOWEST_POINTER {
+            let offsets = [a, b].map(|term| terms.binary(Binary::Sub, term, base));
+            let is_plain = |&offset: &Term| {
+                terms.linear(offset).0.is_none_or(|rest| {
+                    matches!(terms.node(rest), Node::Select(..))
+                        && terms.range(rest).count() <= 1 << 16
+                        && terms.range(rest).unsigned().0 < LOWEST_POINTER
+                })
+            };
+            if offsets.iter().all(is_plain) {
+                let offset = terms.select(on_a, offsets[0], offsets[1]);
+                return terms.binary(Binary::Add, base, offset);
+            }
+        }
+    }
+    terms.select(on_a, a, b)
 }

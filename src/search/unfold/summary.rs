@@ -47,8 +47,6 @@ pub struct Traits {
     leaves: bool,
     /// Some path stops inside it.
     stops: bool,
-    /// Some turn does what a wait would not.
-    pub busy: bool,
     skipped_a_store: bool,
 }
 
@@ -111,7 +109,7 @@ impl Unfolder<'_> {
     ) -> Result<Option<(Trial, Traits, T)>, Halt> {
         let (mark, exits, horizon) = (self.dag.mark(), self.dag.exits.len(), self.terms.next());
         let mut general = Box::new(first.clone());
-        general.trail.iteration = Some(0);
+        (general.trail.iteration, general.busy) = (Some(0), Term::FALSE);
         let Some(turns) = self.after_turns(&mut general, limit, u32::MAX) else {
             self.dag.go_back(mark);
             return Ok(None);
@@ -119,7 +117,7 @@ impl Unfolder<'_> {
         self.generalise(&mut general, invariant, Some(turns), false);
         let head = self.close(&mut general, 1);
         self.refresh(&mut general, site.of().head(), polled);
-        let (outer, began) = (self.scouting, self.work);
+        let outer = self.scouting;
         self.scouting = outer.or(scouting.then(Scouting::default));
         self.trials += 1;
         let mut pending = Pending::default();
@@ -133,12 +131,7 @@ impl Unfolder<'_> {
             let end = self.close(&mut again, 1);
             let staying =
                 Context { facts: self.guards.conditions(again.guard, general.guard), horizon };
-            let traits = Traits {
-                leaves: pending.count() > 0,
-                stops,
-                busy: again.busy > began,
-                skipped_a_store,
-            };
+            let traits = Traits { leaves: pending.count() > 0, stops, skipped_a_store };
             Some((
                 Trial { general, again, turns: Some(turns), staying },
                 traits,

@@ -178,7 +178,10 @@ impl Unfolder<'_> {
         first: &State,
         study: &mut Study,
     ) -> Option<BTreeSet<Port>> {
-        let Study { invariant, trial, traits, polled, .. } = study;
+        let Study { invariant, trial, polled, .. } = study;
+        if !matches!(self.ask(&trial.staying, &[trial.again.busy]), Answer::Unsat(_)) {
+            return None;
+        }
         let (horizon, turns) = (trial.staying.horizon, trial.turns?.term);
         let live = site.routine.graph.live_in(site.routine.graph.block_at(site.of().head())?);
         let mut varying = BTreeMap::new();
@@ -221,7 +224,7 @@ impl Unfolder<'_> {
         };
         let mut tested = new_variables(&self.terms, &trial.staying.facts, horizon);
         let is_timeout = counters == 1 && tested.contains(&turns);
-        if traits.busy || !varying.values().all(forgets) || (global_counters > 0 && !is_timeout) {
+        if !varying.values().all(forgets) || (global_counters > 0 && !is_timeout) {
             return None;
         }
         let carried: Vec<Term> =

@@ -210,7 +210,7 @@ impl Unfolder<'_> {
         let under_way = self.frames.iter().filter(|frame| frame.start == state.pc).count();
         if under_way >= 8
             && under_way.is_power_of_two()
-            && matches!(self.is_reachable(state.guard, true), Answer::Unsat(_))
+            && matches!(self.is_reachable(state.guard), Answer::Unsat(_))
         {
             return Ok(Vec::new());
         }
