@@ -49,6 +49,12 @@ pub(super) fn sniff(start: &[u8], is_known: &dyn Fn(&str) -> bool) -> Option<Lay
             )
         };
         let (preamble, known, width) = find_header(records().take(ROWS_TO_SNIFF), is_known)?;
+        // Split at its spaces, a row that lists reads in hexadecimal looks like a header of addresses.
+        let is_other = |byte: &u8| *byte != b' ' && SEPARATORS.contains(byte);
+        if separator == b' ' && records().nth(preamble)?.as_slice().as_bytes().iter().any(is_other)
+        {
+            return None;
+        }
         let rank = (known, separator != b' ', width);
         Some((rank, separator, preamble, records().skip(preamble + 1).take(ROWS_TO_SNIFF)))
     });

@@ -53,6 +53,14 @@ fn files_as_people_save_them_read_as_the_clean_one() {
 }
 
 #[test]
+fn a_list_of_hexadecimal_reads_is_not_a_header() {
+    let text = std::io::Cursor::new("temp,status\n1,0 0x400 0x401 0x402 0\n");
+    let is_known = |name: &str| name == "temp" || name.starts_with("0x");
+    let table = TableReader::new("rig.csv", Box::new(text), &is_known).unwrap();
+    assert_eq!(table.columns(), ["temp", "status"]);
+}
+
+#[test]
 fn what_is_wrong_or_ambiguous_is_named() {
     let cases = [
         ("", "rig.csv: the file is empty"),
