@@ -2,6 +2,7 @@
 
 mod audit;
 mod bad_input;
+mod cases;
 mod deadlines;
 mod html;
 mod init;

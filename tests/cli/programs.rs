@@ -73,3 +73,33 @@ fn a_fresh_object_and_a_float_argument_are_set_by_name() {
     // Below -2.5 the output saturates, and the integral is left alone.
     assert!(instructions("-2.4") > instructions("-2.6"));
 }
+
+/// Whether or not the search finishes, its input replays to its count, within any bound.
+fn check_worst_inputs(entry: &str) {
+    let bench = bench();
+    for (command, flags, rows) in [("wcet", "", 1), ("stress", "--iterations 3", 3)] {
+        let found =
+            bench.json(&format!("{command} {entry} {flags} --jobs 1 --timeout 4s --out {command}"));
+        let replayed = bench.json(&format!("replay {entry} {command}/worst.csv"));
+        let worst = found["worst_cycles"].as_u64().unwrap();
+        assert_eq!(replayed["cycles"], worst, "{found:#}");
+        assert_eq!(replayed["iterations"].as_array().unwrap().len(), rows);
+        assert!(worst <= found["bound_cycles"].as_u64().unwrap_or(worst), "{found:#}");
+        assert!(!found["reasons"].to_string().contains("withdrawn"), "{found:#}");
+    }
+}
+
+#[test]
+fn the_ovens_worst_inputs_replay() {
+    check_worst_inputs("oven.elf Oven::step --env oven.yaml --target stm32f103");
+}
+
+#[test]
+fn the_serial_lines_worst_inputs_replay() {
+    check_worst_inputs("serial.elf poll --env serial.yaml --target stm32f103");
+}
+
+#[test]
+fn the_motors_worst_inputs_replay() {
+    check_worst_inputs("motor.elf TIM1_UP_IRQHandler --target stm32f407");
+}
