@@ -12,3 +12,4 @@ mod reach;
 mod reach_properties;
 mod replay;
 mod support;
+mod tutorial;
