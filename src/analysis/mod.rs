@@ -6,8 +6,11 @@ pub mod estimate;
 pub mod init;
 pub mod profile;
 pub mod reach;
+pub mod prune;
 pub mod replay;
+pub mod seeds;
 mod stress;
+pub mod suite;
 mod wcet;
 mod worst_case;
 

@@ -166,6 +166,18 @@ impl Posed {
 }
 
 impl Question {
+    /// The question in each of these environments, or once in none.
+    pub fn pose_each(
+        &self,
+        environments: &[PathBuf],
+        is_sequence: bool,
+        session: &Session,
+    ) -> miette::Result<Vec<Posed>> {
+        let files = environments.iter().map(|file| Some(file.as_path()));
+        let files = files.chain(environments.is_empty().then_some(None));
+        files.map(|file| self.pose(file, is_sequence, session)).collect()
+    }
+
     /// `is_sequence` says that more than one iteration will be run.
     pub fn pose(
         &self,

@@ -11,10 +11,12 @@ mod init;
 mod output;
 mod parsers;
 mod reach;
+mod prune;
 mod replay;
 mod schema;
 mod session;
 mod stress;
+mod suite;
 mod targets;
 mod terminal;
 mod wcet;
@@ -51,6 +53,10 @@ enum Command {
     Stress(stress::Arguments),
     /// Run a benchmark file and count its cycles
     Replay(replay::Arguments),
+    /// Make the smallest suite: one benchmark for each class of equivalent runs
+    Suite(suite::Arguments),
+    /// Say which of your benchmarks to keep, and what they miss
+    Prune(prune::Arguments),
     /// List the likely control loops and handlers; with an entry, draft an environment file
     Init(init::Arguments),
     /// Find what runs in a firmware, how long and how deep each part can go, and what can go wrong
@@ -73,6 +79,8 @@ impl Command {
             Self::Wcet(arguments) => arguments.run(),
             Self::Stress(arguments) => arguments.run(),
             Self::Replay(arguments) => arguments.run(),
+            Self::Suite(arguments) => arguments.run(),
+            Self::Prune(arguments) => arguments.run(),
             Self::Init(arguments) => arguments.run(),
             Self::Audit(arguments) => arguments.run(),
             Self::Estimate(arguments) => arguments.run(),

@@ -1,12 +1,18 @@
 //! `stress`: the worst sequence of iterations.
 
+use std::path::PathBuf;
+
 use clap::{Args, value_parser};
 
 use super::error::CommandError;
+use super::flags::Posed;
 use super::worst_case::WorstCaseFlags;
 use super::{Exit, parsers};
+use crate::analysis::seeds::seed;
 use crate::analysis::{Objective, stress};
 use crate::report::Sequence;
+use crate::scenario::{Scenario, Stimulus};
+use crate::search::Budget;
 
 pub(super) const MOST_ITERATIONS: i64 = 1_000_000;
 
@@ -18,6 +24,9 @@ pub(super) struct Arguments {
     /// What to maximise: the sum, the dearest iteration, or the dearest K in a row
     #[arg(long, value_name = "total|peak|window:K", value_parser = parsers::objective, default_value = "total")]
     objective: Objective,
+    /// A benchmark for the search to start from. A short one is repeated, and a long one cut
+    #[arg(long, value_name = "FILE")]
+    start_from: Vec<PathBuf>,
     #[command(flatten)]
     flags: WorstCaseFlags,
 }
@@ -31,8 +40,30 @@ impl Arguments {
             return Err(CommandError::LongWindow { window: window.get(), iterations }.into());
         }
         let sequence = Sequence { iterations, objective };
-        self.flags.run(Some(sequence), |scenario, budget| {
-            stress(scenario, iterations, objective, &[], budget)
+        self.flags.run(Some(sequence), |posed, budget| {
+            let seeds = seeds(posed, &self.start_from, iterations, budget)?;
+            Ok(stress(&mut posed.scenario, iterations, objective, &seeds, budget))
         })
     }
+}
+
+/// A file that the environment forbids is left out, with a remark.
+fn seeds(
+    Posed { scenario, options, remarks }: &mut Posed,
+    files: &[PathBuf],
+    iterations: usize,
+    budget: &Budget,
+) -> miette::Result<Vec<Vec<Stimulus>>> {
+    let mut seeds = Vec::new();
+    if files.is_empty() {
+        return Ok(seeds);
+    }
+    let mut twin = Scenario::new(scenario.image.clone(), scenario.target.clone(), options)?;
+    for file in files {
+        match seed(scenario, &mut twin, file, iterations, budget)? {
+            Ok(stimuli) => seeds.push(stimuli),
+            Err(violation) => remarks.push(format!("{} is not used: {violation}", file.display())),
+        }
+    }
+    Ok(seeds)
 }

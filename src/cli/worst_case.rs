@@ -1,6 +1,6 @@
 //! What `wcet` and `stress` share: a search in each environment, the deadline, and the exit code.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
@@ -34,21 +34,16 @@ impl WorstCaseFlags {
     pub fn run(
         self,
         sequence: Option<Sequence>,
-        search: impl Fn(&mut Scenario, &Budget) -> WorstCase,
+        search: impl Fn(&mut Posed, &Budget) -> miette::Result<WorstCase>,
     ) -> miette::Result<Exit> {
         let question = &self.question;
         let session = Session::start(&question.effort, &question.output, Some(DEFAULT_TIMEOUT))?;
-        let files: Vec<Option<&Path>> = match self.env.as_slice() {
-            [] => vec![None],
-            given => given.iter().map(|file| Some(file.as_path())).collect(),
-        };
-        let posed = files.iter().map(|file| question.pose(*file, sequence.is_some(), &session));
-        let mut posed = posed.collect::<miette::Result<Vec<_>>>()?;
+        let mut posed = question.pose_each(&self.env, sequence.is_some(), &session)?;
         let mut results = Vec::new();
-        for (left, posed) in (1..=files.len()).rev().zip(&mut posed) {
+        for (left, posed) in (1..=posed.len()).rev().zip(&mut posed) {
             let budget = session.budget.share(1.0 / left as f64);
             let deadline = self.deadline(posed, sequence, &budget)?;
-            let found = search(&mut posed.scenario, &budget);
+            let found = search(posed, &budget)?;
             let judgement = deadline.map(|deadline| deadline.judge(&posed.scenario, &found.worst));
             results.push((found, judgement));
         }

@@ -40,7 +40,7 @@ pub trait Hooks {
 
     /// A branch, call or return was taken. Unlike blocks, these do not depend on where runs are cut.
     #[inline(always)]
-    fn branched(&mut self, target: Address) {}
+    fn branched(&mut self, at: Address, target: Address) {}
 
     /// The `bl` or `blx` at `at` was taken.
     #[inline(always)]

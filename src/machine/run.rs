@@ -169,7 +169,7 @@ fn run_blocks<H: Hooks>(
             _ => Control::Continue,
         };
         if let Some(target) = state.trail.target().filter(|_| state.owed.is_none()) {
-            hooks.branched(target);
+            hooks.branched(block.last, target);
         }
         state.heed(control);
         time(state, block, done);

@@ -111,6 +111,9 @@ pub trait Observer {
     /// A straight run of instructions begins.
     #[inline(always)]
     fn block(&mut self, address: Address) {}
+    /// A branch, call or return was taken.
+    #[inline(always)]
+    fn branched(&mut self, at: Address, to: Address) {}
     #[inline(always)]
     fn call(&mut self, from: Address, to: Address) {}
     #[inline(always)]

@@ -41,7 +41,15 @@ impl Clock<'_> {
     /// The paths from the start to `end`, or `None` if stopped. `first` is any timing state: the
     /// dag sets it afresh before anything counts.
     pub fn weigh(&mut self, first: StateId, end: NodeId) -> Option<Weighted> {
-        let start = Context { state: first, caches: KnownCaches::unknown() };
+        self.weigh_from(Context { state: first, caches: KnownCaches::unknown() }, end)
+    }
+
+    /// As [`Clock::weigh`], with the caches empty at the start, as they are in a replay.
+    pub fn weigh_cold(&mut self, first: StateId, end: NodeId) -> Option<Weighted> {
+        self.weigh_from(Context { state: first, caches: KnownCaches::cold() }, end)
+    }
+
+    fn weigh_from(&mut self, start: Context, end: NodeId) -> Option<Weighted> {
         let (origins, links, _) = self.spread(NodeId::START, end, start)?;
         Some(Weighted::new(origins, links, end))
     }

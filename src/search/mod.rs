@@ -9,6 +9,7 @@ pub mod asker;
 pub mod attempt;
 mod budget;
 pub mod climb;
+pub mod classes;
 mod clock;
 pub mod dag;
 mod ending;

@@ -9,8 +9,8 @@ mod read;
 mod waits;
 mod write;
 
-pub use read::Reader;
 pub use write::{write, write_within};
+pub use read::{Given, Reader, Spread};
 
 use super::names::Named;
 use super::{Cell, Port, Scenario};
@@ -19,6 +19,7 @@ use crate::image::{Address, Scalar};
 
 const STATE: &str = "@state";
 const CYCLES: &str = "@cycles";
+const KEEP: &str = "@keep";
 const WAITS: &str = "@waits";
 
 /// The text inside `function(...)`.

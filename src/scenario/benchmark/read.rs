@@ -1,7 +1,7 @@
 //! Reads stimuli from a file, a row at a time.
 
-use super::{STATE, WAITS, inside, waits};
-use crate::environment::{Row, StateId, TableError, TableReader, ValueType};
+use super::{KEEP, STATE, WAITS, inside, waits};
+use crate::environment::{Limits, Row, StateId, TableError, TableReader, ValueType};
 use crate::image::Scalar;
 use crate::scenario::names::Named;
 use crate::scenario::{
@@ -20,6 +20,21 @@ enum Column {
     Port(Port),
     State,
     Waits,
+    Keep,
+}
+
+/// What a cell gives a value to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Given {
+    Value(InputId),
+    Port(Port),
+}
+
+/// A cell such as `10..20`.
+#[derive(Clone, Debug)]
+pub struct Spread {
+    pub given: Given,
+    pub allowed: Allowed,
 }
 
 /// What a heading means, before the scenario has an input for it.
@@ -40,6 +55,10 @@ pub struct Reader {
     pub row: u64,
     /// Whether the last row named its state.
     pub has_state: bool,
+    /// The last row's ranges, whose lower ends its stimulus has. While this is `None` a range is an error.
+    pub spreads: Option<Vec<Spread>>,
+    /// Some row so far marks the file to be kept.
+    pub is_marked: bool,
 }
 
 impl Reader {
@@ -76,7 +95,8 @@ impl Reader {
             let Scenario { defaulted, inputs, .. } = scenario;
             defaulted.retain(|id| inputs[id.index()].role != Role::Argument);
         }
-        Ok(Self { table, columns, ignored, waits: Waits::default(), row: 0, has_state: false })
+        let (waits, row, has_state, spreads, is_marked) = Default::default();
+        Ok(Self { table, columns, ignored, waits, row, has_state, spreads, is_marked })
     }
 
     /// Whether some column gives this input.
@@ -99,9 +119,16 @@ impl Reader {
         let mut stimulus =
             Stimulus { state: scenario.environment.initial[0], ..Stimulus::default() };
         (self.row, self.has_state) = (row.number(), false);
+        self.spreads.iter_mut().for_each(Vec::clear);
         for (index, column) in self.columns.iter().filter(|(index, _)| !row.text(*index).is_empty())
         {
             let (index, text) = (*index, row.text(*index));
+            if let Some(spreads) = &mut self.spreads
+                && let Some(spread) = spread(scenario, row, index, column, &mut stimulus)?
+            {
+                spreads.push(spread);
+                continue;
+            }
             match column {
                 Column::Value(id) => {
                     stimulus
@@ -130,6 +157,10 @@ impl Reader {
                     (stimulus.state, self.has_state) = (state(scenario, row, index)?, true);
                 }
                 Column::State => {}
+                Column::Keep => {
+                    let is_no = |no: &&str| text.eq_ignore_ascii_case(no);
+                    self.is_marked |= !["0", "no", "false"].iter().any(is_no);
+                }
                 Column::Waits => {
                     self.waits = waits::parse(scenario, text).ok_or_else(|| {
                         let mend =
@@ -146,6 +177,30 @@ impl Reader {
     pub fn rest(&mut self, scenario: &Scenario) -> Result<Vec<Stimulus>, TableError> {
         std::iter::from_fn(|| self.next(scenario).transpose()).collect()
     }
+}
+
+/// The cell's range, if it is one. `stimulus` gets its lower end.
+fn spread(
+    scenario: &Scenario,
+    row: Row,
+    index: usize,
+    column: &Column,
+    stimulus: &mut Stimulus,
+) -> Result<Option<Spread>, TableError> {
+    let (given, of) = match *column {
+        Column::Value(id) => (Given::Value(id), scenario.input(id).value_type()),
+        Column::Port(port) => (Given::Port(port), scenario.port_type(port)),
+        _ => return Ok(None),
+    };
+    let range @ Some([low, _]) = row.range(index, &of)? else { return Ok(None) };
+    match given {
+        Given::Value(id) => drop(stimulus.values.insert(id, low)),
+        Given::Port(port) => drop(stimulus.reads.insert(port, vec![low as u32])),
+    }
+    Ok(Some(Spread {
+        given,
+        allowed: Allowed::within(&of, &Limits { range, ..Limits::default() }),
+    }))
 }
 
 /// A word may be given as a negative number, whatever its sign.
@@ -174,7 +229,7 @@ fn meaning(
     let lower = heading.to_lowercase();
     if lower.starts_with('@') {
         return known(
-            [(STATE, Column::State), (WAITS, Column::Waits)]
+            [(STATE, Column::State), (WAITS, Column::Waits), (KEEP, Column::Keep)]
                 .into_iter()
                 .find(|(name, _)| *name == lower)?
                 .1,

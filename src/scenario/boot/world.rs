@@ -164,7 +164,7 @@ impl Hooks for World<'_> {
         Control::Continue
     }
 
-    fn branched(&mut self, target: Address) {
+    fn branched(&mut self, _: Address, target: Address) {
         self.activity.block(target);
     }
 

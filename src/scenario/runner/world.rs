@@ -112,8 +112,11 @@ impl<O: Observer, const COUNTED: bool> Hooks for World<'_, O, COUNTED> {
     }
 
     #[inline(always)]
-    fn branched(&mut self, target: Address) {
+    fn branched(&mut self, at: Address, target: Address) {
         self.observer.goes_to(target, true);
+        if COUNTED {
+            self.observer.branched(at, target);
+        }
     }
 
     #[inline(always)]

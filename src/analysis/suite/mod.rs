@@ -1,0 +1,115 @@
+//! `suite`: one benchmark for each class of equivalent runs, the dearest first.
+
+mod coverage;
+mod select;
+
+use super::{Objective, stress, wcet};
+use crate::scenario::{Scenario, StateMode, Waits};
+use crate::search::classes::{
+    Description, Detail, Doubt, Equivalence, Explorer, Key, Member, Pool, Unfolded,
+};
+use crate::search::judge::Span;
+use crate::search::threads::with_room;
+use crate::search::{Budget, Outcome};
+pub use coverage::{Coverage, Reached, Share};
+use std::cmp::Reverse;
+use std::time::Duration;
+
+/// With no limit given, the search ends on finding more classes than this.
+pub const MOST_CLASSES: usize = 4096;
+/// With one, it looks for this many classes for each place in the suite, and at least for these.
+const CHOICES_PER_PLACE: usize = 8;
+const FEWEST_CHOICES: usize = 512;
+/// Replays may overrun the deadline by this much.
+const GRACE: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    /// `None` is one iteration from anywhere in a run, as for `wcet`.
+    pub iterations: Option<usize>,
+    pub equivalence: Equivalence,
+    pub limit: Option<usize>,
+    /// The percentage of a limited suite that is chosen for being different, and not for its cost.
+    pub variety: u8,
+    pub detail: Detail,
+}
+
+pub struct Class {
+    pub member: Member,
+    pub description: Description,
+}
+
+pub struct Suite {
+    pub request: Request,
+    /// The dearest first, and those that do not complete last.
+    pub classes: Vec<Class>,
+    /// How many there were before the limit was applied.
+    pub found: usize,
+    pub doubts: Vec<Doubt>,
+    pub coverage: Coverage,
+    pub worst: Outcome,
+    pub waits: Waits,
+}
+
+impl Suite {
+    pub fn is_complete(&self) -> bool {
+        self.doubts.is_empty() && self.classes.len() == self.found
+    }
+}
+
+/// `scenario` gains the inputs that the search finds to be free.
+pub fn suite(scenario: &mut Scenario, request: Request, budget: &Budget) -> Suite {
+    let worst = match request.iterations {
+        Some(length) => stress(scenario, length, Objective::Total, &[], &budget.share(0.25)),
+        None => wcet(scenario, false, &budget.share(0.25)),
+    };
+    with_room(|| classify(scenario, request, worst.worst, budget))
+}
+
+fn classify(scenario: &mut Scenario, request: Request, worst: Outcome, budget: &Budget) -> Suite {
+    let iterations = request.iterations.unwrap_or(1);
+    let from_any_state = request.iterations.is_none() && scenario.state != StateMode::Boot;
+    let span = Span { iterations, window: iterations, from_any_state };
+    let unfolded = Unfolded::new(scenario, span, &budget.share(0.6));
+    let mut waits = worst.observed_waits();
+    unfolded.iter().flat_map(|one| one.waits.iter()).for_each(|wait| waits.insert(wait.clone()));
+    let late = Budget { deadline: budget.deadline.map(|end| end + GRACE), ..Budget::default() };
+    let stop = || late.is_spent();
+    let mut pool = Pool::new(scenario, span, request.equivalence, &waits, &stop);
+    worst.witness.iter().for_each(|witness| pool.adopt(&witness.stimuli));
+    let (keys, descriptions) = match &unfolded {
+        Ok(unfolded) => {
+            let choices =
+                |limit: usize| limit.saturating_mul(CHOICES_PER_PLACE).max(FEWEST_CHOICES);
+            let mut explorer = Explorer::new(unfolded, &mut pool, &[]);
+            explorer.explore(request.limit.map_or(MOST_CLASSES, choices), &budget.share(0.75));
+            let keys = chosen(explorer.pool, request);
+            let descriptions = explorer.describe(&keys, request.detail, &budget.share(0.8));
+            (keys, descriptions)
+        }
+        Err(reason) => {
+            pool.doubt(Doubt::Search(reason.clone()));
+            (chosen(&pool, request), vec![Description::default(); pool.classes.len()])
+        }
+    };
+    let found = pool.classes.len();
+    let class = |(key, description)| Some(Class { member: pool.classes.remove(key)?, description });
+    let classes: Vec<Class> = keys.iter().zip(descriptions).filter_map(class).collect();
+    let mut reached = Reached::default();
+    classes.iter().for_each(|class| reached.add(&Reached::by(&class.member)));
+    let coverage = reached.coverage(scenario, iterations);
+    Suite { request, classes, found, doubts: pool.doubts, coverage, worst, waits }
+}
+
+/// The classes that the suite has, in its order.
+fn chosen(pool: &Pool, request: Request) -> Vec<Key> {
+    let rank =
+        |key: &Key| (matches!(key, Key::Hazard(..)), Reverse(pool.classes[key].run.cycles), *key);
+    let mut keys: Vec<Key> = pool.classes.keys().copied().collect();
+    keys.sort_by_key(rank);
+    if let Some(limit) = request.limit.filter(|&limit| limit < keys.len()) {
+        keys = select::select(pool, keys, limit, request.variety);
+        keys.sort_by_key(rank);
+    }
+    keys
+}
