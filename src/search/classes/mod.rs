@@ -148,8 +148,9 @@ impl<'a, 's> Explorer<'a, 's> {
     }
 
     fn candidate(&self, model: &Assignment) -> Candidate {
-        let stop = || self.budget.is_spent();
-        let mut candidate = self.reader.candidate(model, &mut Asker::new(&stop, &self.budget));
+        let budget = &self.budget;
+        let stop = || budget.is_spent();
+        let mut candidate = self.reader.candidate(model, &mut Asker::new(&stop, budget));
         for (stimulus, row) in candidate.stimuli.iter_mut().zip(self.pattern) {
             *stimulus = row.filled_from(stimulus);
         }
