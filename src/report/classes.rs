@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::page::{Cell, Content, Fact, Note, Page, Table, Tone};
 use super::{File, Subject, words};
 use crate::analysis::suite::{Class, Coverage, Share};
-use crate::scenario::{Stimulus, Waits, benchmark};
-use crate::search::classes::{Clause, Doubt, Equivalence, Extent, Member};
+use crate::scenario::{End, Stimulus, Waits, benchmark};
+use crate::search::classes::{Clause, Doubt, Equivalence, Extent, LONGEST_ITERATION, Member};
 
 pub(super) const ON_SCREEN: usize = 20;
 const END_NAMES: [&str; 2] = ["low", "high"];
@@ -196,7 +196,10 @@ impl Listed<'_> {
                     files.extend(stimuli.as_ref().map(|stimuli| self.file(name, stimuli)));
                 }
             }
-            files.push(self.file(self.name(index) + ".csv", &class.member.stimuli));
+            let Member { stimuli, run, .. } = &class.member;
+            let most = if run.end == End::Completed { u64::MAX } else { LONGEST_ITERATION };
+            let table = benchmark::write_within(self.subject.scenario, stimuli, self.waits, most);
+            files.push(File::new(self.name(index) + ".csv", table.to_csv()));
         }
         files
     }

@@ -4,11 +4,11 @@
 //! once, and shown in brief on a terminal and in full as `report.html`.
 
 mod audit;
+mod classes;
 mod comparison;
 mod costs;
 mod doubts;
 mod estimate;
-mod classes;
 mod export;
 mod html;
 mod init;

@@ -9,8 +9,8 @@ mod read;
 mod waits;
 mod write;
 
-pub use write::{write, write_within};
 pub use read::{Given, Reader, Spread};
+pub use write::{write, write_within};
 
 use super::names::Named;
 use super::{Cell, Port, Scenario};

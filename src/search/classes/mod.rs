@@ -15,7 +15,7 @@ mod variety;
 
 pub use describe::{Clause, Description, Detail, Extent};
 pub use pattern::Pattern;
-pub use pool::{Doubt, Member, Pool};
+pub use pool::{Doubt, LONGEST_ITERATION, Member, Pool};
 pub use trace::{Equivalence, Key, Move, Run, Trace};
 pub use unfolded::Unfolded;
 

@@ -10,7 +10,7 @@ use crate::value::{Assignment, Term};
 use std::collections::BTreeMap;
 
 /// A model whose iteration is longer than this is not replayed to its end.
-const LONGEST_ITERATION: u64 = 1 << 24;
+pub const LONGEST_ITERATION: u64 = 1 << 24;
 
 /// Why a class may be missing.
 #[derive(Clone, Debug, PartialEq, Eq)]
