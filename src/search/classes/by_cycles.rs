@@ -74,24 +74,25 @@ impl Explorer<'_, '_> {
             .links
             .windows(2)
             .any(|two| (two[0].from, two[0].edge) == (two[1].from, two[1].edge));
-        let sweep = Sweep::plan(dag, terms, graph, &[], &[])
-            .filter(|sweep| sweep.batches().saturating_mul(sweep.batch_size()) <= LONGEST_SWEEP);
-        let Some(sweep) = sweep.filter(|_| !has_choices && self.pattern.is_empty()) else {
-            return false;
-        };
+        let planned = Sweep::plan(dag, terms, graph, &[], &[])
+            .filter(|_| !has_choices && self.pattern.is_empty())
+            .and_then(|sweep| Some((sweep.space(terms)?, sweep)))
+            .filter(|(space, sweep)| space.batches().saturating_mul(sweep.batch_size()) <= LONGEST_SWEEP);
+        let Some((space, sweep)) = planned else { return false };
         let budget = &self.budget;
         let task = |task: u64| {
             let (mut first, mut scratch) = (BTreeMap::new(), sweep.scratch());
             let batches =
-                task * BATCHES_PER_TASK..sweep.batches().min((task + 1) * BATCHES_PER_TASK);
+                task * BATCHES_PER_TASK..space.batches().min((task + 1) * BATCHES_PER_TASK);
             for batch in batches.take_while(|_| !budget.is_spent()) {
-                for (lane, weight) in sweep.weigh(batch, &mut scratch).into_iter().enumerate() {
+                sweep.fill(&space, batch, &mut scratch);
+for (lane, weight) in sweep.weigh(&mut scratch).into_iter().enumerate() {
                     first.entry(weight).or_insert((batch, lane));
                 }
             }
             first
         };
-        let tasks = (0..sweep.batches().div_ceil(BATCHES_PER_TASK)).into_par_iter();
+        let tasks = (0..space.batches().div_ceil(BATCHES_PER_TASK)).into_par_iter();
         let mut first = tasks.map(task).reduce(BTreeMap::new, |mut earlier, mut later| {
             later.append(&mut earlier);
             later
@@ -99,7 +100,7 @@ impl Explorer<'_, '_> {
         first.remove(&NO_PATH);
         self.must_end(most);
         for (weight, (batch, lane)) in first.into_iter().rev() {
-            self.confirm(&sweep.model(batch, lane), weight);
+            self.confirm(&sweep.model(&space, batch, lane), weight);
             if self.pool.classes.len() > most && self.must_end(most) {
                 break;
             }

@@ -114,7 +114,6 @@ impl KnownCaches {
     }
 
     /// Empty caches at phase zero, as a replay starts.
-    #[cfg(test)]
     pub fn cold() -> Self {
         let stores = std::array::from_fn(|_| Known { ages: None, is_complete: true });
         Self { stores, phase: 0, period: super::LONGEST_PERIOD }
