@@ -77,7 +77,9 @@ impl Explorer<'_, '_> {
         let planned = Sweep::plan(dag, terms, graph, &[], &[])
             .filter(|_| !has_choices && self.pattern.is_empty())
             .and_then(|sweep| Some((sweep.space(terms)?, sweep)))
-            .filter(|(space, sweep)| space.batches().saturating_mul(sweep.batch_size()) <= LONGEST_SWEEP);
+            .filter(|(space, sweep)| {
+                space.batches().saturating_mul(sweep.batch_size()) <= LONGEST_SWEEP
+            });
         let Some((space, sweep)) = planned else { return false };
         let budget = &self.budget;
         let task = |task: u64| {
@@ -86,7 +88,7 @@ impl Explorer<'_, '_> {
                 task * BATCHES_PER_TASK..space.batches().min((task + 1) * BATCHES_PER_TASK);
             for batch in batches.take_while(|_| !budget.is_spent()) {
                 sweep.fill(&space, batch, &mut scratch);
-for (lane, weight) in sweep.weigh(&mut scratch).into_iter().enumerate() {
+                for (lane, weight) in sweep.weigh(&mut scratch).into_iter().enumerate() {
                     first.entry(weight).or_insert((batch, lane));
                 }
             }
