@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "TIME", value_parser = parsers::duration, default_value = "4s")]
     survey: Duration,
     /// Only group the benchmarks
-    #[arg(long, conflicts_with = "survey")]
+    #[arg(long)]
     no_survey: bool,
     #[command(flatten)]
     question: Question,

@@ -8,8 +8,8 @@
 pub mod asker;
 pub mod attempt;
 mod budget;
-pub mod climb;
 pub mod classes;
+pub mod climb;
 mod clock;
 pub mod dag;
 mod ending;

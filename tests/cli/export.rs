@@ -48,6 +48,7 @@ const HARNESS: &str = r#"#define HARNESS
             host(4, text);
         }
         host(0x18, (void *)0x20026);
+        return 0;
     }"#;
 
 /// Each benchmark's name, and the path that its replay notes.

@@ -83,12 +83,16 @@ fn classify(scenario: &mut Scenario, request: Request, worst: Outcome, budget: &
                 |limit: usize| limit.saturating_mul(CHOICES_PER_PLACE).max(FEWEST_CHOICES);
             let mut explorer = Explorer::new(unfolded, &mut pool, &[]);
             explorer.explore(request.limit.map_or(MOST_CLASSES, choices), &budget.share(0.75));
+            if iterations > 1 && !explorer.pool.doubts.is_empty() {
+                explorer.pool.wander(&budget.share(0.3));
+            }
             let keys = chosen(explorer.pool, request);
             let descriptions = explorer.describe(&keys, request.detail, &budget.share(0.8));
             (keys, descriptions)
         }
         Err(reason) => {
             pool.doubt(Doubt::Search(reason.clone()));
+            pool.wander(&budget.share(0.5));
             (chosen(&pool, request), vec![Description::default(); pool.classes.len()])
         }
     };

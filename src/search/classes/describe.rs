@@ -17,6 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A condition is cut short after this many clauses.
 const MOST_CLAUSES: usize = 64;
+/// A condition of more terms than this is not simplified.
+const MOST_SIMPLIFIED: usize = 2000;
 /// What the ranges of all classes together get, unless their ends are wanted as benchmarks.
 const RANGE_WORK: Effort = 4000;
 
@@ -34,7 +36,7 @@ pub enum Clause {
     Formula(String),
     /// The instruction here goes as in the benchmark, on a condition too long to write.
     AsBenchmark(Address),
-    /// There are more, or some that cannot be written.
+    /// There are more.
     Others,
 }
 
@@ -138,7 +140,7 @@ impl Explorer<'_, '_> {
         chosen
     }
 
-    fn clauses(&self, path: &[EdgeId], chosen: &[Chosen]) -> Vec<Clause> {
+    fn clauses(&mut self, path: &[EdgeId], chosen: &[Chosen]) -> Vec<Clause> {
         let mut names = FxHashMap::default();
         for Chosen { name, value_type, value: [low, high] } in chosen {
             let mut add = |term: Term, name: String| {
@@ -156,21 +158,30 @@ impl Explorer<'_, '_> {
                 );
             }
         }
-        let (mut clauses, mut has_others) = (Vec::new(), false);
-        let edges = path.iter().map(|&edge| self.unfolded.dag.edge(edge));
+        let (dag, mut clauses, mut known) = (&self.unfolded.dag, Vec::new(), FxHashMap::default());
+        let edges = path.iter().map(|&edge| dag.edge(edge));
         for edge in edges.filter(|edge| edge.condition != Term::TRUE) {
-            // What the environment assumes holds in every class.
-            let Label::Control(at) = edge.label else { continue };
-            let formula = Formula::of(&self.terms, &names, edge.condition);
-            let clause = formula.map_or(Clause::AsBenchmark(at), Clause::Formula);
             if clauses.len() == MOST_CLAUSES {
-                has_others = true;
+                clauses.push(Clause::Others);
                 break;
-            } else if !clauses.contains(&clause) {
-                clauses.push(clause);
+            }
+            // A value that was merged from several paths is simpler on this one.
+            let mut condition = edge.condition;
+            if self.terms.cone_size(&[condition], Term::FIRST, MOST_SIMPLIFIED) < MOST_SIMPLIFIED {
+                condition =
+                    self.terms.substitute(&[condition], |term| known.get(&term).copied())[0];
+            }
+            known.insert(edge.condition, Term::TRUE);
+            known.insert(self.terms.negate(edge.condition), Term::FALSE);
+            // What the environment assumes holds in every class.
+            if let (Label::Control(at), true) = (edge.label, condition != Term::TRUE) {
+                let formula = Formula::of(&self.terms, &names, condition);
+                let clause = formula.map_or(Clause::AsBenchmark(at), Clause::Formula);
+                if !clauses.contains(&clause) {
+                    clauses.push(clause);
+                }
             }
         }
-        clauses.extend(has_others.then_some(Clause::Others));
         clauses
     }
 

@@ -103,6 +103,14 @@ impl<'a> Formula<'a> {
 
     /// With a constant on the right.
     fn comparison(&mut self, op: Compare, a: Term, b: Term, holds: bool) -> Option<String> {
+        // Compilers test a bit by shifting it into the sign.
+        if let (Compare::LessSigned, Node::Binary(Binary::ShiftLeft, word, by), Node::Constant(0)) =
+            (op, self.terms.node(a), self.terms.node(b))
+            && let Node::Constant(by @ ..32) = self.terms.node(by)
+        {
+            let sign = if holds { "!=" } else { "==" };
+            return Some(format!("({} & {:#x}) {sign} 0", self.operand(word)?, 1u32 << (31 - by)));
+        }
         let is_turned = matches!(self.terms.node(a), Node::Constant(_));
         let (a, b) = if is_turned { (b, a) } else { (a, b) };
         let sign = match (op, is_turned, holds) {

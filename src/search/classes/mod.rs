@@ -12,6 +12,7 @@ mod pool;
 mod trace;
 mod unfolded;
 mod variety;
+mod wander;
 
 pub use describe::{Clause, Description, Detail, Extent};
 pub use pattern::Pattern;

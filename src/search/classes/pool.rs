@@ -48,7 +48,7 @@ pub struct Pool<'s> {
     pub(super) scenario: &'s Scenario,
     pub(super) span: Span,
     pub(super) equivalence: Equivalence,
-    runner: Runner<'s>,
+    pub(super) runner: Runner<'s>,
     pub classes: BTreeMap<Key, Member>,
     pub doubts: Vec<Doubt>,
 }
@@ -73,7 +73,7 @@ impl<'s> Pool<'s> {
         }
     }
 
-    /// Takes in the witness of another search, which has checked it against the environment.
+    /// Takes in a run that has been checked against the environment already.
     pub fn adopt(&mut self, stimuli: &[Stimulus]) {
         let member = self.replay(stimuli.to_vec(), None, u64::MAX);
         member.and_then(|member| self.insert(member.run.key?, member));
