@@ -152,7 +152,8 @@ impl Explorer<'_, '_> {
                 (Cause::Gap(gap), _) => {
                     self.pool.doubt(Doubt::Search(Reason::Gap { gap, at, calls }))
                 }
-                (Cause::Hazard(_), Some(Key::Hazard(..))) | (Cause::Goal, _) => {}
+                (Cause::Hazard(_), Some(Key::Hazard(..))) | (Cause::Goal | Cause::Branch(_), _) => {
+                }
                 (Cause::Hazard(hazard), _) => {
                     self.pool.doubt(Doubt::Hazard(HazardFound {
                         hazard,

@@ -89,7 +89,7 @@ fn hazard_of(scenario: &Scenario, end: &End) -> Option<Key> {
             Some(Key::Hazard(Hazard::Endless, function.unwrap_or(at)))
         }
         End::NotReached(ref earlier) => hazard_of(scenario, earlier),
-        End::Completed | End::Unsupported { .. } | End::TooLong { .. } | End::Forbidden(_) => None,
+        _ => None,
     }
 }
 
