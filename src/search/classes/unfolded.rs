@@ -53,7 +53,7 @@ impl Unfolded {
                 && dag.repeats.iter().any(|repeat| repeat.counted && repeat.most <= FEW_TURNS);
             if scenario.free_more(lore.stores()) {
                 continue;
-            } else if has_gap && unfolding.findings.strays && !plan.confine_stores {
+            } else if has_gap && unfolding.findings.strays.is_some() && !plan.confine_stores {
                 plan.confine_stores = true;
             } else if let Some(finer) = plan.finer().filter(|_| may_unroll) {
                 plan = finer;
