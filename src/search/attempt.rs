@@ -6,7 +6,7 @@
 use super::asker::{Asker, Effort};
 use super::climb::{Climber, Corpus};
 use super::clock::Clock;
-use super::dag::Dag;
+use super::dag::{Dag, Label, NodeId, Note, Repeat};
 use super::exits::Exits;
 use super::judge::{Judge, Ruling, Span};
 use super::prove::{Lessons, Prover, Referee};
@@ -19,12 +19,16 @@ use super::weighted::{BEYOND_COUNT, NO_PATH, Sense, Weight, Weighted};
 use super::witness::Reader;
 use super::{Reason, Workers};
 use crate::scenario::{End, Scenario};
-use crate::value::{Assignment, Evaluator, Node};
+use crate::solver::Answer;
+use crate::value::{Assignment, Compare, Domain, Evaluator, Node, Term};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 /// An input dearer than this is not replayed: it would take minutes.
 const LONGEST_REPLAY: u64 = 1 << 29;
+/// Such an input is replayed with its long loops cut down to this many turns.
+const REPLAYED_TURNS: u64 = 1 << 20;
+const SHORTENING_ALLOWANCE: Effort = 2000;
 /// Operations on lanes that a millisecond buys.
 const LANE_STEPS_PER_EFFORT: u64 = 40_000;
 /// A sweep that would take longer than this on each job is not begun.
@@ -40,6 +44,8 @@ pub struct Attempt {
     timed: Option<Weighted>,
     pub exits: Exits,
     lessons: Lessons,
+    /// For each summarised loop, what cuts it down to a length that can be replayed.
+    shortened: Vec<Term>,
     marks: Marks,
 }
 
@@ -65,17 +71,30 @@ impl Attempt {
             }
             None => None,
         };
+        let shorten = |repeat: &Repeat| {
+            unfolding.terms.compare_with(
+                Compare::Equal,
+                repeat.turns,
+                repeat.most.min(REPLAYED_TURNS) as u32,
+            )
+        };
+        let shortened = dag.repeats.iter().map(shorten).collect();
         let (exits, marks) = (Exits::new(&dag), Marks::default());
         marks.ceiling.store(timed.as_ref().map_or(NO_PATH, Weighted::heaviest), Relaxed);
         marks.floor.store(NO_PATH, Relaxed);
         marks.is_closed.store(exits.is_closed(), Relaxed);
         marks.publish(tally);
-        Some(Self { dag, unfolding, timed, exits, lessons: Lessons::default(), marks })
+        Some(Self { dag, unfolding, timed, exits, lessons: Lessons::default(), shortened, marks })
     }
 
     /// Whether the bound is as low as this unfolding allows.
     pub fn is_exhausted(&self, tally: &Tally) -> bool {
         self.marks.is_exhausted(tally)
+    }
+
+    /// Whether the heaviest path that stands is too long to replay.
+    pub fn is_too_long(&self) -> bool {
+        self.marks.is_too_long.load(Relaxed)
     }
 
     /// Whether every path has been refuted.
@@ -86,10 +105,7 @@ impl Attempt {
     /// Why the bound is above every input, once it is exhausted.
     pub fn shortfall(&self, scenario: &Scenario) -> Reason {
         let counted = self.dag.repeats.iter().filter(|repeat| repeat.counted && repeat.is_limited);
-        match counted
-            .max_by_key(|repeat| repeat.most)
-            .filter(|_| self.marks.is_too_long.load(Relaxed))
-        {
+        match counted.max_by_key(|repeat| repeat.most).filter(|_| self.is_too_long()) {
             Some(repeat) => {
                 let reader = Reader::new(scenario, &self.dag, &self.unfolding, &[]);
                 Reason::TooLong {
@@ -127,7 +143,7 @@ impl Attempt {
         corpora: &mut [Corpus],
         most: Effort,
     ) {
-        let Self { dag, unfolding, timed, exits, lessons, marks } = self;
+        let Self { dag, unfolding, timed, exits, lessons, shortened, marks } = self;
         let (dag, unfolding, marks, jobs) = (&*dag, &*unfolding, &*marks, corpora.len());
         let reader = Reader::new(scenario, dag, unfolding, &[]);
         let sweep = timed
@@ -149,6 +165,7 @@ impl Attempt {
                 dag,
                 unfolding,
                 timed: timed.as_ref(),
+                shortened,
                 marks,
                 tally,
                 reader: &reader,
@@ -335,6 +352,7 @@ struct Umpire<'a> {
     dag: &'a Dag,
     unfolding: &'a Unfolding,
     timed: Option<&'a Weighted>,
+    shortened: &'a [Term],
     marks: &'a Marks,
     tally: &'a Tally<'a>,
     reader: &'a Reader<'a>,
@@ -343,6 +361,32 @@ struct Umpire<'a> {
 }
 
 impl Umpire<'_> {
+    /// Replays an input that takes the same path as `values`, with fewer turns of its long loops.
+    fn replay_shortened(&mut self, values: &mut Evaluator) {
+        let mut facts = Vec::new();
+        for edge in self
+            .reader
+            .path(values, NodeId::START, self.dag.end)
+            .into_iter()
+            .map(|edge| self.dag.edge(edge))
+        {
+            facts.extend((edge.label != Label::Timing).then_some(edge.condition));
+            facts.extend(self.dag.notes_of(edge).filter_map(|note| match *note {
+                Note::Repeat { repeat, most, .. } if most > REPLAYED_TURNS => {
+                    Some(self.shortened[repeat])
+                }
+                _ => None,
+            }));
+        }
+        if let Answer::Sat(model) =
+            self.asker.possible(&self.unfolding.terms, &facts, Term::FIRST, SHORTENING_ALLOWANCE)
+        {
+            let mut candidate = self.reader.candidate(&model, &mut self.asker);
+            self.entrant.judge.runner.set_limit(LONGEST_REPLAY / 4);
+            self.entrant.enter(self.tally, &mut candidate, &mut ());
+        }
+    }
+
     fn sweep(
         &mut self,
         (space, sweep): &(Space, Sweep),
@@ -394,7 +438,9 @@ impl Referee for Umpire<'_> {
         let is_too_long =
             weight != NO_PATH && weight.unsigned_abs().min(BEYOND_COUNT as u64) > LONGEST_REPLAY;
         let mut ruling = Ruling::Ended(End::TooLong { at: Default::default() });
-        if !is_too_long {
+        if is_too_long {
+            self.replay_shortened(&mut values);
+        } else {
             let mut candidate = self.reader.candidate(model, &mut self.asker);
             self.entrant
                 .judge

@@ -25,6 +25,7 @@ const GAP_WORK: Effort = 1000;
 const HAZARD_WORK: Effort = 6000;
 /// With nothing left to prove, climbing ends after this much without a gain.
 const LAST_CLIMB: Effort = 5000;
+const MANY_CYCLES: super::weighted::Weight = 1 << 20;
 /// The last replay may overrun the deadline by this much.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -197,7 +198,10 @@ impl<'a> Search<'a> {
             .attempt
             .as_ref()
             .is_some_and(|attempt| attempt.has_no_path() && attempt.exits.is_closed());
-        if !self.workers.climb || is_hopeless || tally.should_stop() {
+        // Climbing a loop that is too long to replay only ends at the limit on runs.
+        let is_too_long =
+            self.attempt.as_ref().is_some_and(Attempt::is_too_long) && tally.best() > MANY_CYCLES;
+        if !self.workers.climb || is_hopeless || is_too_long || tally.should_stop() {
             return;
         }
         on_each(&mut self.corpora, |_, corpus| {
@@ -289,7 +293,8 @@ impl<'a> Search<'a> {
             _ if self.tally.budget.is_interrupted() => reasons.push(Reason::Interrupted),
             _ => reasons.push(Reason::TimedOut),
         }
-        if outcome.witness.is_none() {
+        let is_cut_short = matches!(reasons.last(), Some(Reason::TimedOut | Reason::Interrupted));
+        if outcome.witness.is_none() && !is_cut_short {
             let is_forbidden = outcome.hazards.is_empty()
                 && self
                     .attempt

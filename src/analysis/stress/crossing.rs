@@ -87,7 +87,13 @@ pub fn cross(
     loop {
         let mut layers = Layers { product: &mut product, span, width, budget, places: Vec::new() };
         let pass = layers.forward().map_err(|shortage| {
-            if shortage == Shortage::Memory { Reason::Memory } else { Reason::TooManyNodes }
+            if shortage == Shortage::Memory {
+                Reason::Memory
+            } else if width > FIRST_WIDTH * WIDENING * WIDENING {
+                Reason::TooManyNodes
+            } else {
+                Reason::TimedOut
+            }
         })?;
         layers.budget = tally.budget;
         if pass.figure > tally.best()

@@ -92,6 +92,10 @@ fn worst_sequence(scenario: &mut Scenario, question: Question, budget: &Budget) 
     hazards.into_iter().for_each(|found| add_hazard(&mut outcome.hazards, found));
     if !tally.is_settled() {
         reasons.retain(|reason| outcome.bound.is_none() || !matches!(reason, Reason::Gap { .. }));
+        reasons
+            .iter_mut()
+            .filter(|reason| **reason == Reason::TimedOut && budget.is_interrupted())
+            .for_each(|reason| *reason = Reason::Interrupted);
         reasons.extend(reasons.is_empty().then_some(Reason::Approximated));
         let is_true = |reason: &Reason| match reason {
             Reason::TimedOut => budget.is_spent(),

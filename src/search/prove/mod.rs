@@ -25,6 +25,7 @@ const SMALL_PATH: usize = 600;
 /// A query with more terms than this for each unit of its allowance is put off.
 const TERMS_PER_EFFORT: usize = 100;
 const FIRST_ALLOWANCE: Effort = 60;
+const MOST_ALLOWANCE: Effort = 1 << 24;
 const MOST_WIDTH: usize = 1 << 12;
 /// The most nodes that a graph is split into, as far as its width decides.
 const MOST_SPLITS: usize = 1 << 23;
@@ -170,7 +171,7 @@ impl<'a> Prover<'a> {
         };
         match whole {
             Look::Feasible => self.skip_ties = referee.to_beat() >= graph.heaviest(),
-            Look::Undecided => self.allowance = self.allowance.saturating_mul(2),
+            Look::Undecided => self.allowance = (2 * self.allowance).min(MOST_ALLOWANCE),
             Look::Taken if graph.len() < MOST_SPLITS / 4 => {
                 self.width = (2 * self.width).min(MOST_WIDTH)
             }
