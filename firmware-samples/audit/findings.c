@@ -32,7 +32,10 @@ void divides(void) { OUTPUT = 1000 / CHOOSE(DATA & 15, (DATA & 15) + 1); }
 
 void misaligns(void) { OUTPUT = REGISTER((uintptr_t)words + (DATA & CHOOSE(7, 4))); }
 
-void strays(void) { OUTPUT = REGISTER(DATA == 99 ? CHOOSE(0xf0000000, 0x20000004) : 0x20000000); }
+/* A bare core has something at every address, so this one needs a chip. */
+void strays(void) {
+    if (DATA == 99) OUTPUT = REGISTER(CHOOSE(0x30000000, 0x20000004));
+}
 
 APART static void fill(volatile uint8_t *buffer) { buffer[DATA & CHOOSE(31, 7)] = 0x55; }
 

@@ -3,11 +3,12 @@
 use super::{Entry, Firmware, Kind, stack};
 use crate::analysis::wcet::one_iteration;
 use crate::image::Address;
-use crate::isa::Register;
-use crate::machine::Kind as Memory;
+use crate::isa::{Fault, Register};
+use crate::machine::{Kind as Memory, Machine};
+use crate::scenario::boot::Ending;
 use crate::scenario::{InputId, Options, Role, Scenario, ScenarioError, StateMode};
 use crate::search::examine::{EXCEPTION_FRAME, Examination, examine};
-use crate::search::{Budget, Hazard};
+use crate::search::{Budget, Hazard, HazardFound};
 
 /// An entry's question, before the search.
 pub struct Posing {
@@ -30,6 +31,12 @@ impl Firmware {
         match entry.kind {
             Kind::Handler | Kind::FaultHandler | Kind::DefaultHandler => {
                 Scenario::after(&self.startup, options)
+            }
+            // A second boot would only stop at the same place.
+            Kind::MainLoop if matches!(self.startup.ending, Some(Ending::MainLoop { .. })) && self.startup.snapshot.pc() == entry.address => {
+                let mut startup = self.startup.clone();
+                startup.reached_entry = true;
+                Scenario::after(&startup, options)
             }
             _ => Scenario::new(self.startup.image.clone(), self.startup.target.clone(), options),
         }
@@ -77,7 +84,7 @@ impl Firmware {
         let secrets: Vec<_> = posing.secrets.iter().map(|(_, inputs)| inputs.clone()).collect();
         let span = one_iteration(&posing.scenario);
         let mut found = examine(&mut posing.scenario, span, &secrets, budget);
-        let is_endless = |hazard: &crate::search::HazardFound| hazard.hazard == Hazard::Endless;
+        let is_endless = |hazard: &HazardFound| hazard.hazard == Hazard::Endless;
         let needs_interrupts = entry.kind == Kind::Startup
             && self.raises_interrupts()
             && found.outcome.hazards.iter().any(is_endless);
@@ -90,6 +97,10 @@ impl Firmware {
             || entry.kind == Kind::Startup && entry.until.is_none()
         {
             found.outcome.hazards.retain(|hazard| !is_endless(hazard));
+        }
+        if entry.is_meant_to_halt() {
+            let halts = [Hazard::Fault(Fault::Breakpoint), Hazard::Reset];
+            found.outcome.hazards.retain(|hazard| !halts.contains(&hazard.hazard));
         }
         if found.stack_bytes.is_none() && entry.kind != Kind::MainLoop {
             let frame = if entry.vectors.is_empty() { 0 } else { EXCEPTION_FRAME };
@@ -108,7 +119,7 @@ impl Firmware {
     }
 
     fn raises_interrupts(&self) -> bool {
-        !crate::machine::Machine::from_snapshot(&self.startup.snapshot)
+        !Machine::from_snapshot(&self.startup.snapshot)
             .enabled_exceptions()
             .is_empty()
     }
