@@ -17,19 +17,6 @@ const LARGEST_FRAME: u32 = 1 << 19;
 
 type Values = [Option<u32>; 16];
 
-/// How a function came to be known. The surest way comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
-    /// It is in a vector table, or the caller named it.
-    Entry,
-    Symbol,
-    Called,
-    /// A jump leads there that looks like a tail call.
-    JumpedTo,
-    /// A word points there, and the code looks like a function.
-    PointedTo,
-}
-
 /// A place where a function hands control to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call {
@@ -48,7 +35,6 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub struct Function {
     pub start: Address,
-    pub origin: Origin,
     /// Stops at tail calls.
     pub graph: Arc<Graph>,
     pub calls: Vec<Call>,
@@ -63,12 +49,11 @@ pub struct Function {
 }
 
 impl Function {
-    pub(super) fn new(start: Address, origin: Origin, graph: Graph, code: &mut Code) -> Self {
+    pub(super) fn new(start: Address, graph: Graph, code: &mut Code) -> Self {
         let graph = Arc::new(graph);
         let (calls, accesses, constants, bare_branches) = Default::default();
         let mut function = Self {
             start,
-            origin,
             graph: graph.clone(),
             calls,
             accesses,

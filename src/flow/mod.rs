@@ -19,8 +19,7 @@ mod tests;
 
 pub use code::{Code, Memory};
 pub use distance::{Branch, Distances, Way};
-pub use function::{Call, Function, Origin};
+pub use function::Function;
 pub use graph::{Block, BlockId, Graph};
 pub use order::{Element, flatten};
-pub use partial::Access;
 pub use program::Program;

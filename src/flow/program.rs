@@ -4,12 +4,12 @@
 //! leave their function, then words that point at something that reads like a function. Bytes that
 //! no function reaches, literal pools among them, are never taken for code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
 use super::explore::{Bounds, is_padding};
-use super::{Code, Function, Graph, Origin, plausible};
+use super::{Code, Function, Graph, plausible};
 use crate::image::{Address, SymbolKind};
 use crate::isa::{Flow, Instruction, ItState};
 
@@ -31,7 +31,7 @@ impl Program {
         let image = code.image;
         let mut finder = Finder {
             code,
-            starts: BTreeMap::new(),
+            starts: BTreeSet::new(),
             functions: BTreeMap::new(),
             pending: Vec::new(),
             known: Known::default(),
@@ -39,12 +39,12 @@ impl Program {
         };
         let handlers =
             image.vector_tables().iter().flat_map(|table| table.entries.iter().flatten());
-        handlers.chain(entries).for_each(|&entry| finder.add(entry, Origin::Entry));
+        handlers.chain(entries).for_each(|&entry| finder.add(entry));
         let named = image
             .symbols()
             .iter()
             .filter(|symbol| symbol.kind == SymbolKind::Function && symbol.size != 0);
-        named.for_each(|symbol| finder.add(symbol.address, Origin::Symbol));
+        named.for_each(|symbol| finder.add(symbol.address));
         finder.follow_calls();
 
         let stored = image.segments().iter().flat_map(|segment| {
@@ -76,15 +76,6 @@ impl Program {
     /// The function that starts here.
     pub fn function(&self, start: Address) -> Option<&Function> {
         self.functions.get(&start)
-    }
-
-    /// The nearest function at or below an address, if the instruction there is one of its own.
-    pub fn function_holding(&self, address: Address) -> Option<&Function> {
-        let (_, function) = self.functions.range(..=address).next_back()?;
-        function
-            .instructions()
-            .any(|instruction| instruction.address == address)
-            .then_some(function)
     }
 
     /// A function and all that it is known to call, directly or not, nearest first.
@@ -135,7 +126,7 @@ impl Known {
 
 struct Finder<'a, 'image> {
     code: &'a mut Code<'image>,
-    starts: BTreeMap<Address, Origin>,
+    starts: BTreeSet<Address>,
     functions: BTreeMap<Address, Function>,
     /// Starts that have no function yet.
     pending: Vec<Address>,
@@ -144,17 +135,15 @@ struct Finder<'a, 'image> {
 }
 
 impl Finder<'_, '_> {
-    fn add(&mut self, start: Address, origin: Origin) {
-        if !self.starts.contains_key(&start)
-            && self.code.decode(start, ItState::default()).is_some()
-        {
-            self.starts.insert(start, origin);
+    fn add(&mut self, start: Address) {
+        if !self.starts.contains(&start) && self.code.decode(start, ItState::default()).is_some() {
+            self.starts.insert(start);
             self.pending.push(start);
         }
     }
 
     fn graph(&mut self, start: Address) -> Graph {
-        let is_other_function = &|address| address != start && self.starts.contains_key(&address);
+        let is_other_function = &|address| address != start && self.starts.contains(&address);
         let graph = Graph::within(
             start,
             self.code,
@@ -167,9 +156,9 @@ impl Finder<'_, '_> {
     fn follow_calls(&mut self) {
         while let Some(start) = self.pending.pop().filter(|_| self.explored < MOST_INSTRUCTIONS) {
             let graph = self.graph(start);
-            let function = Function::new(start, self.starts[&start], graph, self.code);
+            let function = Function::new(start, graph, self.code);
             function.instructions().for_each(|instruction| self.known.add(instruction));
-            function.callees().into_iter().for_each(|callee| self.add(callee, Origin::Called));
+            function.callees().into_iter().for_each(|callee| self.add(callee));
             self.functions.insert(start, function);
         }
     }
@@ -183,8 +172,8 @@ impl Finder<'_, '_> {
                 .flat_map(|f| f.bare_branches.iter().map(|branch| (f.start, branch)));
             let targets: Vec<_> =
                 branches.filter_map(|(start, branch)| self.tail_called(start, branch)).collect();
-            targets.into_iter().for_each(|target| self.add(target, Origin::JumpedTo));
-            let starts: FxHashSet<_> = self.starts.keys().copied().collect();
+            targets.into_iter().for_each(|target| self.add(target));
+            let starts: FxHashSet<_> = self.starts.iter().copied().collect();
             let overruns = |f: &&Function| {
                 f.instructions().any(|i| i.address != f.start && starts.contains(&i.address))
             };
@@ -250,7 +239,7 @@ impl Finder<'_, '_> {
                 if plausible::starts_sensibly(self.code, target)
                     && plausible::is_whole(&self.graph(target), &self.known)
                 {
-                    self.add(target, Origin::PointedTo);
+                    self.add(target);
                     self.follow_calls();
                 }
                 false

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::error::Problem;
-use super::{Address, Architecture, Format, Image, ImageError, Segment, Symbol, SymbolKind};
+use super::{Address, Architecture, Format, Image, ImageError, Segment, Symbol};
 use super::{debug, format, symbols, vectors};
 
 /// The largest firmware or symbol file.

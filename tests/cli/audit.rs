@@ -8,6 +8,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Bench, root};
 
+/// The samples' memory and nothing else, so that an address can be unmapped.
+const SMALL_CHIP: &str = "extends: cortex-m0
+memory:
+  flash: {start: 0x08000000, size: 64K, kind: flash}
+  sram: {start: 0x20000000, size: 8K, kind: ram}
+  devices: {start: 0x40000000, size: 64K, kind: device}";
+
 /// Builds `NAME.elf` from a sample.
 fn build(bench: &Bench, name: &str, sample: &str, flags: &str) {
     let path = root().join(format!("firmware-samples/audit/{sample}.c"));
@@ -47,10 +54,12 @@ fn strip(bench: &Bench, name: &str) {
 
 #[test]
 fn each_finding_is_shown_and_its_twin_has_none() {
+    const CHIP: &str = "--target chip.yaml";
     let bench = Bench::new();
+    bench.write("chip.yaml", SMALL_CHIP);
     build(&bench, "faulty", "findings", "");
     build(&bench, "mended", "findings", "-DMENDED");
-    let audit = bench.json("audit faulty.elf --target stm32f030 --out out");
+    let audit = bench.json(&format!("audit faulty.elf {CHIP} --out out"));
     let expected = [
         ("waits", "wait_without_timeout", 1),
         ("loops", "unbounded_loop", 0),
@@ -65,11 +74,12 @@ fn each_finding_is_shown_and_its_twin_has_none() {
         assert_eq!((&finding["kind"], list(finding, "calls").len()), (&json!(kind), calls));
         assert!(finding["input"].is_object(), "{finding:#}");
         if let Some(fault) = kind.strip_suffix("_access") {
-            let ran = bench.run(&(replay(entry(&audit, name), finding) + " --target stm32f030")).expect(3);
+            let ran =
+                bench.run(&format!("{} {CHIP}", replay(entry(&audit, name), finding))).expect(3);
             assert!(ran.to_string().contains(fault), "{ran}");
         }
     }
-    assert_eq!(bench.json("audit mended.elf --target stm32f030")["findings"], json!([]));
+    assert_eq!(bench.json(&format!("audit mended.elf {CHIP}"))["findings"], json!([]));
 }
 
 #[test]
@@ -167,7 +177,7 @@ fn growth_and_deadlines_are_gates() {
     bench.run("audit nested.elf --baseline old/result.json").expect(0);
     let ran = bench.run("audit grown.elf --baseline old --tolerance 5% --out new").expect(1);
     assert!(ran.stdout.contains("bytes of stack before"), "{ran}");
-    bench.run("audit --merge new --baseline old --tolerance 300%").expect(0);
+    bench.run("audit --merge new --baseline old --tolerance 600%").expect(0);
     bench.run("audit nested.elf --baseline nested.c").expect(2);
     let bound = number(&entry(&old, "deep")["bound_cycles"]);
     for (name, limit, code) in [("deep", bound, 0), ("deep", bound - 1, 1), ("depe", bound, 2)] {

@@ -33,7 +33,10 @@ impl Firmware {
                 Scenario::after(&self.startup, options)
             }
             // A second boot would only stop at the same place.
-            Kind::MainLoop if matches!(self.startup.ending, Some(Ending::MainLoop { .. })) && self.startup.snapshot.pc() == entry.address => {
+            Kind::MainLoop
+                if matches!(self.startup.ending, Some(Ending::MainLoop { .. }))
+                    && self.startup.snapshot.pc() == entry.address =>
+            {
                 let mut startup = self.startup.clone();
                 startup.reached_entry = true;
                 Scenario::after(&startup, options)
@@ -119,9 +122,7 @@ impl Firmware {
     }
 
     fn raises_interrupts(&self) -> bool {
-        !Machine::from_snapshot(&self.startup.snapshot)
-            .enabled_exceptions()
-            .is_empty()
+        !Machine::from_snapshot(&self.startup.snapshot).enabled_exceptions().is_empty()
     }
 
     pub(super) fn stack_top(&self) -> Option<Address> {

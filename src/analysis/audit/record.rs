@@ -25,6 +25,7 @@ pub struct ImageRecord {
     pub fingerprint: String,
     /// Why it could not be audited at all.
     pub error: Option<String>,
+    pub file_format: String,
     pub target: String,
     pub validation: String,
     pub fpu: bool,

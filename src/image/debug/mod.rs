@@ -15,7 +15,6 @@ use std::sync::{Arc, OnceLock};
 use gimli::{Dwarf, EndianArcSlice, LittleEndian, Reader as _, SectionId, Unit};
 
 use declarations::Declarations;
-pub use declarations::Frame;
 use lines::Lines;
 pub use lines::SourceLine;
 

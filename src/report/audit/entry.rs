@@ -138,6 +138,7 @@ pub fn image_record(
         image: startup.image.path().to_string_lossy().into_owned(),
         fingerprint,
         error: None,
+        file_format: startup.image.format().to_string(),
         target: startup.target.name.clone(),
         validation: startup.target.timing.validation.to_string(),
         fpu: startup.target.fpu,
