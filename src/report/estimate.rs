@@ -83,7 +83,7 @@ impl Report for EstimateReport<'_> {
                 file_name(&self.image.path().to_string_lossy())
             ),
             subtitle: format!(
-                "{}, each on one core of this machine, start-up aside",
+                "{}, each on one core of this machine",
                 words::count(self.estimates.len() as u64, "function")
             ),
             ..Page::default()

@@ -5,7 +5,7 @@ use super::entries::Vector;
 use super::{EntryRecord, Firmware, ImageRecord, Kind};
 use crate::flow::Program;
 use crate::image::Address;
-use crate::isa::Operation;
+use crate::isa::{Operation, Register};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -72,6 +72,9 @@ impl Firmware {
         let accesses = self.program.functions().flat_map(|function| &function.accesses);
         let variables =
             accesses.map(|(_, access)| access.address.0.saturating_add(access.size.bytes()));
+        // A booted pointer may lead into a frame, which is no variable.
+        let booted = startup.snapshot.registers().general[Register::SP.index()];
+        let variables = variables.filter(|&end| end <= booted || !ram.contains(Address(booted)));
         let below = segments.chain(variables).filter(|end| (ram.start.0..top).contains(end));
         Some(top - below.max().unwrap_or(ram.start.0))
     }

@@ -22,6 +22,8 @@ use crate::scenario::{Options, ScenarioError, StateMode};
 use crate::search::Budget;
 use store::Store;
 
+/// The rest of the time is for the last entries' replays and benchmarks.
+const SEARCH_SHARE: f64 = 0.95;
 const CRASHED: &str = "the analysis of this entry crashed; please report this as a bug";
 const NO_TIME: &str = "the time ran out before its turn; raise --timeout";
 
@@ -88,7 +90,7 @@ impl Arguments {
         let mut part = if self.merge {
             store::merge(&self.firmware)?
         } else {
-            self.audit_all(&session.budget)?
+            self.audit_all(&session.budget.share(SEARCH_SHARE))?
         };
         part.audit.sort();
         let comparison =
