@@ -176,6 +176,30 @@ fn a_lost_update_is_found_and_replayed_and_masking_is_proved_to_mend_it() {
 }
 
 #[test]
+fn a_handler_fires_inside_it_blocks_and_exclusive_pairs() {
+    let bench = firmware(
+        r#"volatile unsigned shared, own;
+           void tick(void) { shared += 2; }
+           __attribute__((section(".vectors"), used)) static void (*const more[12])(void) = { [11] = tick };
+           ENTRY void twice(void) {
+             unsigned a, b;
+             __asm volatile("cmp r0, r0; itte eq; ldreq %0, [%2]; ldreq %1, [%2]; movne %1, %0" : "=&r"(a), "=&r"(b) : "r"(&shared) : "cc");
+             if (a != b) alarm();
+           }
+           ENTRY void swap(void) {
+             unsigned failed;
+             __asm volatile("ldrex %0, [%1]; strex %0, %1, [%1]" : "=&r"(failed) : "r"(&own) : "memory");
+             if (failed) alarm();
+           }
+           int main(void) { REGISTER(0xe000e014) = 99999; REGISTER(0xe000e010) = 7; for (;;) { twice(); swap(); } }"#,
+    );
+    for line in ["twice", "twice --search distance", "swap"] {
+        verdict(&bench, &format!("own.elf {line} --to alarm {M3}"), "unreachable");
+        verdict(&bench, &format!("own.elf {line} --to alarm --preempt tick {M3}"), "reachable");
+    }
+}
+
+#[test]
 fn replay_refuses_an_interrupt_where_it_is_masked() {
     let bench = samples();
     bench.write("early.csv", "preempt(unmask)\n15\n");
@@ -187,10 +211,11 @@ fn replay_refuses_an_interrupt_where_it_is_masked() {
 fn the_call_stack_at_least_halves_the_states_of_a_directed_search() {
     let bench = samples();
     let mut ratios = ["battery", "drive", "menu", "modbus", "update"].map(|sample| {
-        let [aware, free] = ["distance", "context-free"].map(|strategy| {
-            let line = format!("{sample}.elf step --to goal --search {strategy} {M3}");
-            verdict(&bench, &line, "reachable")["states"].as_f64().unwrap()
-        });
+        let line = format!("{sample}.elf step --to goal {M3} --search");
+        let aware = verdict(&bench, &format!("{line} distance"), "reachable");
+        // Its paths soon fill so little memory, which keeps the test short and only lowers its count.
+        let free = bench.run(&format!("reach {line} context-free --memory 4M --json")).json();
+        let [aware, free] = [aware, free].map(|report| report["states"].as_f64().unwrap());
         free / aware
     });
     ratios.sort_by(f64::total_cmp);
@@ -209,7 +234,15 @@ fn a_task_gets_a_suite_that_replays() {
     assert!(test.contains(&format!("<input>{weight}</input>\n  <input>{rate}</input>")), "{test}");
     assert!(bench.read("out/test-suite/metadata.xml").contains("@CALL(reach_error)"));
     verdict(&bench, &format!("task.elf main --tests out/test-suite {M3}"), "reachable");
-    verdict(&bench, &format!("task.elf main --search random {M3}"), "reachable");
+}
+
+#[test]
+fn random_testing_answers_a_tasks_inputs() {
+    let bench = task(
+        "if (__VERIFIER_nondet_short() < -5 && __VERIFIER_nondet_longlong() > 9) reach_error();",
+        "",
+    );
+    verdict(&bench, &format!("own.elf main --search random {M3}"), "reachable");
 }
 
 #[test]

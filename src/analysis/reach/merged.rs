@@ -40,8 +40,8 @@ pub fn search(
         return (Audit::default(), Progress::Exhausted);
     };
     hunt.learn_waits(lore);
-    let (stop, is_over) = (|| budget.is_spent() || hunt.is_over(), || hunt.is_over());
-    let mut auditor = Auditor::new(scenario, Tester::new(hunt, scenario, &is_over), effort);
+    let stop = || budget.is_spent() || hunt.is_over();
+    let mut auditor = Auditor::new(scenario, Tester::new(hunt, scenario, &stop), effort);
     if lore.learn_preemptions() {
         auditor.audit.is_outdated = true;
         return (auditor.audit, Progress::MayGoFurther);

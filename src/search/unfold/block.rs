@@ -3,6 +3,7 @@
 use super::Unfolder;
 use super::candidates;
 use super::memory::Key;
+use super::preempt::Touch;
 use super::processor::{Effects, Pins, Stop, Symbolic, Transfer};
 use super::state::{Saved, State};
 use super::walk::Onward;
@@ -117,6 +118,12 @@ impl Unfolder<'_> {
                 }
                 self.track_stack(&mut thread.state, instruction);
                 self.watch_instruction(&mut thread.state, instruction);
+                // An exception makes the exclusive store fail, whatever its handler touches.
+                if self.is_preemptible()
+                    && matches!(instruction.operation, Operation::LoadExclusive { .. })
+                {
+                    effects.touches.push(Touch::Control);
+                }
                 let (touches, left) = (std::mem::take(&mut effects.touches), departures.len());
                 if !matches!(effects.transfer, Transfer::Computed(..)) {
                     self.note_touches(&thread.state, &touches, instruction.next());

@@ -29,7 +29,7 @@ pub enum Touch {
     },
     /// Registers act on each other, and reading may change them, so they all count as one.
     Device,
-    /// Masks, priorities or enable bits may have changed.
+    /// Masks, priorities, enable bits or the exclusive monitor may have changed.
     Control,
 }
 
