@@ -163,10 +163,10 @@ impl Unfolder<'_> {
         mut state: Box<State>,
         exception: Exception,
         count: Value,
-    ) -> Result<Vec<Box<State>>, Halt> {
+    ) -> Result<Option<Box<State>>, Halt> {
         // It fires only below the limit. Saying so in the range is what ends the asking.
         let below = Range::between(0, self.plan.preemptions.saturating_sub(1));
-        let Some(range) = count.range.meet(below) else { return Ok(Vec::new()) };
+        let Some(range) = count.range.meet(below) else { return Ok(None) };
         let (low, high) = range.unsigned();
         let term = self.terms.binary_with(Binary::Add, count.term, 1);
         let more = Value { term, range: Range::between(low + 1, high + 1) };
@@ -184,6 +184,6 @@ impl Unfolder<'_> {
             (self.running, self.stop_at) = (Running::Program, stop_at);
             returned.extend(after?);
         }
-        Ok(returned)
+        Ok(self.merge_all(returned))
     }
 }
