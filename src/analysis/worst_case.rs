@@ -1,7 +1,6 @@
 //! The result of `wcet` and `stress`, and what it says about a deadline.
 
 use crate::search::Outcome;
-use crate::timing::Cycles;
 use std::num::NonZeroUsize;
 
 /// What `stress` maximises over a sequence.

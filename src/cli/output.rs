@@ -22,7 +22,7 @@ pub(super) fn check(flags: &OutputFlags) -> Result<(), CommandError> {
 pub(super) fn deliver(flags: &OutputFlags, report: &impl Report) -> Result<(), CommandError> {
     let page = (!flags.json || flags.out.is_some()).then(|| report.page(flags.out.is_some()));
     let json =
-        (flags.json || flags.out.is_some()).then(|| report::json(report)).unwrap_or_default();
+        if flags.json || flags.out.is_some() { report::json(report) } else { Default::default() };
     let mut written = Ok(());
     let mut text = page
         .as_ref()

@@ -16,7 +16,9 @@ mod usage;
 pub mod xpsr;
 
 pub use condition::{Condition, ItState};
-pub use decode::{DecodeError, Decoder, Features, Needs};
+#[cfg(test)]
+pub use decode::Needs;
+pub use decode::{DecodeError, Decoder, Features};
 pub use execute::{execute, perform};
 pub use extension::{Arithmetic, Dsp, Fixed, FloatingPoint, Lanes, Overflow, Product, Single};
 pub use instruction::{Flow, Instruction};

@@ -89,8 +89,4 @@ impl SingleSet {
     pub fn of(singles: impl IntoIterator<Item = Single>) -> Self {
         Self(singles.into_iter().fold(0, |bits, single| bits | 1 << single.index()))
     }
-
-    pub const fn contains(self, single: Single) -> bool {
-        self.0 >> single.index() & 1 != 0
-    }
 }

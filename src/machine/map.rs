@@ -114,10 +114,6 @@ impl MemoryMap {
         self.areas = areas;
     }
 
-    pub fn areas(&self) -> &[Area] {
-        &self.areas
-    }
-
     pub fn area_at(&self, address: Address) -> &Area {
         &self.areas[self.areas.partition_point(|area| area.last < address)]
     }

@@ -29,12 +29,11 @@ mod timers;
 use std::sync::Arc;
 
 pub use chip::Chip;
-pub use devices::{Bank, Devices};
+pub use devices::Bank;
 pub use exception::Exception;
 pub use hooks::{Access, Control, Hooks};
 pub use inspect::Handler;
 pub use map::{Area, Intent, Kind, MemoryMap, Route};
-pub use memory::MOST_MEMORY;
 pub use peripherals::{Field, Peripherals};
 pub use run::Step;
 pub use snapshot::Snapshot;
@@ -44,7 +43,7 @@ pub use system::{System, register};
 use crate::image::{Address, Image};
 use crate::isa::{ItState, Register, Registers, Size};
 use crate::target::Target;
-use crate::timing::{Cycles, Settings};
+use crate::timing::Cycles;
 use code::Code;
 use state::State;
 
@@ -69,6 +68,7 @@ impl Machine {
 
     /// Powers the chip on again: memory holds the image at its load addresses, and SP and PC come
     /// from the vector table.
+    #[cfg(test)]
     pub fn reset(&mut self) {
         self.restore(&Snapshot::at_reset(Arc::clone(self.chip())));
     }
@@ -151,11 +151,6 @@ impl Machine {
         self.state.clock.cool();
     }
 
-    /// What the registers that control timing say now.
-    pub fn settings(&self) -> Settings {
-        self.state.core.settings
-    }
-
     /// Since reset, sleep and [`Machine::elapse`] included.
     pub fn cycles(&self) -> Cycles {
         self.state.clock.now
@@ -169,10 +164,6 @@ impl Machine {
     /// Lets time pass with no instruction run. Several SysTick periods pend one exception.
     pub fn elapse(&mut self, cycles: Cycles) {
         self.state.clock.elapse(cycles);
-    }
-
-    pub fn switches(&self) -> Switches {
-        self.state.switches
     }
 
     pub fn set_switches(&mut self, switches: Switches) {

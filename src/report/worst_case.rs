@@ -78,8 +78,10 @@ impl WorstCaseReport<'_> {
         let waits = if outcome.excludes_waits() { ", waits not counted" } else { "" };
         let found = match &outcome.witness {
             Some(witness) => {
+                let is_part = witness.cycles != witness.iterations.iter().copied().sum();
+                let scope = if is_part { " in the whole sequence" } else { "" };
                 let detail =
-                    format!("{}{waits}", words::count(witness.instructions, "instruction"));
+                    format!("{}{scope}{waits}", words::count(witness.instructions, "instruction"));
                 Fact::new(
                     input,
                     words::count(witness.cycles.0, "cycle"),
@@ -97,7 +99,12 @@ impl WorstCaseReport<'_> {
             (_, Some(witness)) => {
                 let gap = 100.0 * limit.0.abs_diff(witness.cycles.0) as f64
                     / witness.cycles.0.max(1) as f64;
-                (format!("bounded: {gap:.1}% from the {input}"), Tone::Doubtful)
+                let status = if gap < 1000.0 {
+                    format!("bounded: {gap:.1}% from the {input}")
+                } else {
+                    format!("bounded: {:.0} times the {input}", gap / 100.0 + 1.0)
+                };
+                (status, Tone::Doubtful)
             }
             (_, None) => ("bounded".to_owned(), Tone::Doubtful),
         };

@@ -102,10 +102,6 @@ impl Allowed {
         (!spans.is_empty()).then_some(Self { bits, spans })
     }
 
-    pub fn bits(&self) -> u8 {
-        self.bits
-    }
-
     pub fn spans(&self) -> &[(u64, u64)] {
         &self.spans
     }

@@ -44,7 +44,7 @@ pub use loops::loops_of;
 pub use options::{Options, StateMode};
 pub use prelude::{Action, Delivery, interrupt_named};
 pub use question::{Between, Scenario, Shape};
-pub use runner::{Polling, Runner, Saved, Turn};
+pub use runner::{Polling, Runner, Turn};
 pub use setup::code_at;
 pub use startup::Startup;
 pub use stimulus::{Port, Stimulus};

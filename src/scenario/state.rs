@@ -118,7 +118,8 @@ impl Freeing<'_> {
         let Cell::Memory(word) = named.place.cell else { return };
         named.place.cell = Cell::Memory(program.resolve(word));
         let Some((address, size)) = named.place.bytes() else { return };
-        let is_bit_field = named.place.bits % 8 != 0 || named.place.low_bit % 8 != 0;
+        let is_bit_field =
+            !named.place.bits.is_multiple_of(8) || !named.place.low_bit.is_multiple_of(8);
         let is_pointer = matches!(named.scalar, Scalar::Pointer(_));
         // Members of a union overlap, and storage of bytes may hide a pointer: words serve both.
         let hides_pointer = !is_pointer

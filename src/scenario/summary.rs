@@ -93,7 +93,8 @@ impl Scenario {
             });
         let ticks = ticks.map(|shared| self.variable_name(shared.address, shared.size));
         let partly_known = self.kept.incomplete.iter().filter(|named| is_read(named.place));
-        let lists: [(fn(List) -> Assumption, List); 8] = [
+        type Kind = fn(List) -> Assumption;
+        let lists: [(Kind, List); 8] = [
             (Assumption::Freed, inputs(Role::FreedState)),
             (Assumption::HandlerWritten, inputs(Role::HandlerWritten)),
             (Assumption::Ticks, ticks.collect()),

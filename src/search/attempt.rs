@@ -445,7 +445,7 @@ impl Referee for Umpire<'_> {
             self.entrant
                 .judge
                 .runner
-                .set_limit(weight.unsigned_abs().min(LONGEST_REPLAY).max(1 << 22) * 4);
+                .set_limit(weight.unsigned_abs().clamp(1 << 22, LONGEST_REPLAY) * 4);
             ruling = self.entrant.enter(self.tally, &mut candidate, &mut ());
             let news = &mut self.tally.books().news;
             news.truncate(64);

@@ -208,10 +208,10 @@ impl<'a> Search<'a> {
             let (stop, began) = (|| tally.should_stop(), corpus.spent());
             let mut climber =
                 Climber::new(scenario, span, tally, corpus, Judge::new(scenario, span, &stop));
-            while !stop()
-                && !(climber.corpus.has_stalled(LAST_CLIMB)
-                    && climber.corpus.spent() > began + LAST_CLIMB / 4)
-            {
+            let is_done = |corpus: &Corpus| {
+                corpus.has_stalled(LAST_CLIMB) && corpus.spent() > began + LAST_CLIMB / 4
+            };
+            while !(stop() || is_done(climber.corpus)) {
                 climber.climb(50);
             }
         });

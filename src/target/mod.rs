@@ -27,16 +27,14 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
+#[cfg(test)]
 pub use clock::Clock;
 pub use error::TargetError;
 pub use formula::Formula;
-pub use infer::Inferred;
 pub use memory::{Region, RegionKind};
-pub use peripheral::{Bits, Field, Peripheral, Register, Stream};
+pub use peripheral::{Bits, Field, Peripheral, Register};
 pub use rule::{Effect, Rule};
-pub use timing::{
-    BadTiming, BusSpec, CacheSpec, Control, FlashSpec, Replacement, TimingSpec, Validation,
-};
+pub use timing::{BadTiming, BusSpec, CacheSpec, Control, Replacement, TimingSpec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -174,6 +174,7 @@ impl Reader {
     }
 
     /// All the rows that are left.
+    #[cfg(test)]
     pub fn rest(&mut self, scenario: &Scenario) -> Result<Vec<Stimulus>, TableError> {
         std::iter::from_fn(|| self.next(scenario).transpose()).collect()
     }

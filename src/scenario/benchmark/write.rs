@@ -105,10 +105,7 @@ pub fn write_within(
     columns.extend(has_states.then(|| STATE.to_owned()));
     columns.push(CYCLES.to_owned());
     columns.extend((!observed.is_empty()).then(|| WAITS.to_owned()));
-    let row = |(index, (stimulus, (cycles, reads))): (
-        usize,
-        (&Stimulus, &(Cycles, BTreeMap<Port, Vec<u32>>)),
-    )| {
+    let row = |(index, (stimulus, (cycles, reads))): (usize, (&Stimulus, &Measured))| {
         let mut cells: Vec<String> = inputs
             .iter()
             .map(|&id| cell(scenario.input(id), stimulus.values.get(&id), index))
@@ -199,3 +196,6 @@ fn heading(scenario: &Scenario, id: InputId) -> String {
         name
     }
 }
+
+/// An iteration's cycles, and what it read.
+type Measured = (Cycles, BTreeMap<Port, Vec<u32>>);

@@ -60,6 +60,7 @@ pub struct Booted {
     pub snapshot: Snapshot,
     pub ending: Ending,
     /// From reset to the snapshot.
+    #[cfg_attr(not(test), expect(dead_code, reason = "tests check that start-up ran"))]
     pub instructions: u64,
     /// The RAM that start-up gave a value, as canonical (start, size) runs. Zeroing .bss gives none.
     pub initialised: Vec<(Address, u32)>,

@@ -75,8 +75,8 @@ impl Runner<'_> {
         }
         let &(outermost, first) = trail.visited.first()?;
         let own = || trail.visited.iter().filter(|visit| visit.0 == outermost).map(|visit| visit.1);
-        let around = loops_around(&program, first, &[]).into_iter();
-        let span = around.filter(|span| own().all(|address| span.contains(address))).last()?;
+        let mut around = loops_around(&program, first, &[]).into_iter();
+        let span = around.rfind(|span| own().all(|address| span.contains(address)))?;
         let loaded = || trail.loaded.iter().map(|&address| program.resolve(address));
         let variables: BTreeSet<_> =
             loaded().filter_map(|at| self.scenario.handler_written(at)).collect();

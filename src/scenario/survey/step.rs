@@ -301,7 +301,7 @@ impl Processor for Stepper<'_> {
             match self.program.kind(at) {
                 _ if is_in_frame(at.0) => {}
                 Kind::Device | Kind::System => {
-                    drop(self.footprint.registers_written.insert(at.word()))
+                    self.footprint.registers_written.insert(at.word());
                 }
                 Kind::Ram => {
                     if pointee.indexed {

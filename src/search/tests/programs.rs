@@ -15,7 +15,7 @@ pub struct Board(pub &'static str, &'static str, u32, u32, &'static str);
 const FLASH: u32 = 0x0800_0000;
 const RAM: u32 = 0x2000_0000;
 
-pub const BOARDS: [Board; 14] = [
+pub const BOARDS: [Board; 19] = [
     Board("cortex-m0", "m0", FLASH, RAM, ""),
     Board("stm32f103", "m3", FLASH, RAM, "AT(0x40022000) = 0x12;"),
     Board("cortex-m4", "m4", FLASH, RAM, ""),
@@ -30,6 +30,11 @@ pub const BOARDS: [Board; 14] = [
     Board("cc2650", "m3", 0, RAM, ""),
     Board("stm32g474", "m4", FLASH, RAM, "AT(0x40022000) = 0x704;"),
     Board("sam3x8e", "m3", 0x8_0000, 0x2007_0000, "AT(0x400e0a00) = 0x400;"),
+    Board("cortex-m0plus", "m0plus", FLASH, RAM, ""),
+    Board("stm32f100", "m3", FLASH, RAM, ""),
+    Board("stm32f429", "m4", FLASH, RAM, "AT(0x40023c00) = 0x105;"),
+    Board("nrf51822", "m0", 0, RAM, ""),
+    Board("cc2652", "m4", 0, RAM, ""),
 ];
 
 const PRELUDE: &str = "#include <stdint.h>

@@ -360,12 +360,7 @@ fn array_at(image: &crate::image::Image, address: Address) -> Option<(u32, u32)>
     };
     let elements = leaves.iter().filter(|leaf| leaf.name.starts_with(array));
     let spans = elements.map(|leaf| {
-        (
-            leaf.address.0,
-            leaf.address
-                .0
-                .saturating_add((u32::from(leaf.low_bit) + u32::from(leaf.bits)).div_ceil(8)),
-        )
+        (leaf.address.0, leaf.address.0.saturating_add((leaf.low_bit + leaf.bits).div_ceil(8)))
     });
     spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }

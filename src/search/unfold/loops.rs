@@ -180,8 +180,12 @@ impl Unfolder<'_> {
         }
         let Some(study) = study else { return Ok(Next::Unroll) };
         // No more turns at all may well mean that the last ones were too many already.
-        progress.is_open =
-            is_due && !study.limit.is_some_and(|limit| limit.is_tight && limit.most > 0);
+        progress.is_open = match study.limit {
+            Some(limit) if is_due => !limit.is_tight || limit.most == 0,
+            // Stuck until a counter wraps: more likely no input gets here.
+            Some(limit) => u64::from(limit.most) > self.plan.patience,
+            None => is_due,
+        };
         progress.next_doubt = progress.next_doubt.min(if progress.is_open {
             made.min(progress.undecided.max(1))
         } else {

@@ -3,6 +3,8 @@
 //! Ranges decide most branches and end most loops, with no solver. Terms are kept beside them for
 //! the prover, and so that a branch narrows every copy of what it compared.
 
+#![expect(clippy::vec_box, reason = "a state is large, and moves from list to list at each block")]
+
 mod access;
 mod ask;
 mod block;

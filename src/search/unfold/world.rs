@@ -341,7 +341,8 @@ impl Unfolder<'_> {
         let widest = sources.iter().map(|&from| automaton.edges(from).count()).max().unwrap_or(0);
         let choice = self.fresh(Range::between(0, widest.saturating_sub(1) as u32));
         let mut d = state.tracker(&mut self.terms);
-        let (mut possible, mut next): (_, Option<(Value, Vec<[Value; 2]>)>) = (Value::FALSE, None);
+        let mut possible = Value::FALSE;
+        let mut next: Option<(Value, Vec<[Value; 2]>)> = None;
         for (edge, to) in sources.iter().flat_map(|&from| automaton.edges(from)) {
             let (is_here, is_chosen) = (
                 d.compare_with(Compare::Equal, current, edge.from.0),

@@ -1,0 +1,108 @@
+//! For one input, the count along the dag's path against the concrete machine's, on every target.
+
+use super::programs::{BOARDS, Writer, seeds};
+use super::{ENVIRONMENT, single};
+use crate::scenario::{End, Runner, Stimulus};
+use crate::search::Budget;
+use crate::search::asker::Asker;
+use crate::search::attempt::weigh;
+use crate::search::dag::{NodeId, Note, Step};
+use crate::search::judge::Span;
+use crate::search::threads::with_room;
+use crate::search::unfold::{self, Lore, Plan};
+use crate::search::weighted::Sense;
+use crate::search::witness::Reader;
+use crate::target::Target;
+use crate::timing::Cycles;
+use crate::value::{Assignment, Evaluator};
+use fastrand::Rng;
+
+/// A divide, a long multiply and a read of flash that the inputs decide.
+const OPERANDS: &str =
+    "sink = (a << 9) / (b | 1); sink = (uint64_t)(a << (b & 31)) * b >> 32; sink = small[a & 3];";
+
+#[test]
+fn every_target_is_among_the_boards() {
+    for name in Target::builtin_names() {
+        assert!(BOARDS.iter().any(|board| board.0 == name), "{name}");
+    }
+}
+
+#[test]
+fn symbolic_and_concrete_counts_are_the_same() {
+    let (mut compared, mut tried) = (0, 0);
+    for seed in seeds(2 * BOARDS.len() as u64) {
+        let (board, mut writer) =
+            (&BOARDS[seed as usize % BOARDS.len()], Writer(Rng::with_seed(!seed)));
+        let firmware = single(board, &mut writer, OPERANDS);
+        let (scenario, budget) = (firmware.scenario("step", ENVIRONMENT), Budget::default());
+        let plan = Plan { unroll: 1 << 20, ..Plan::new(1, budget.memory) };
+        let unfolded = with_room(|| {
+            unfold::with(
+                &scenario,
+                &plan,
+                &mut Lore::default(),
+                Asker::new(&|| false, &budget),
+                &|_| (),
+                |unfolder| unfolder.sequence(),
+            )
+        });
+        let (mut unfolding, dag) = unfolded.unwrap();
+        tried += 1;
+        // A summarised loop has variables of its own, which the inputs do not set.
+        if !dag.repeats.is_empty() {
+            continue;
+        }
+        compared += 1;
+        let limits = [Sense::Best, Sense::Worst].map(|sense| {
+            (sense, weigh(&dag, &mut unfolding, Span::ONE, sense, &|| false).unwrap())
+        });
+        let mut runner = Runner::new(&scenario);
+        for _ in 0..24 {
+            let inputs = [writer.0.u32(..64), writer.0.i32(-8..8) as u32];
+            let stimulus = Stimulus {
+                values: scenario.declared.iter().copied().zip(inputs.map(u64::from)).collect(),
+                ..Stimulus::default()
+            };
+            runner.reset();
+            let concrete = runner.iterate(&stimulus, &mut ());
+            assert_eq!(concrete.end, End::Completed);
+            let (reader, mut model) =
+                (Reader::new(&scenario, &dag, &unfolding, &[]), Assignment::default());
+            reader.chosen().for_each(|(id, value)| model.set(value[0], stimulus.values[id] as u32));
+            let mut values = Evaluator::new(&unfolding.terms, &model);
+            let path = reader.path(&mut values, NodeId::START, dag.end);
+            let [least, most] = limits.each_ref().map(|(sense, timed)| {
+                sense.cycles(timed.along(|edge| path.binary_search(&edge).is_ok()))
+            });
+            let context = format!("seed {seed}, {inputs:?}\n{}", firmware.source);
+            assert!(
+                (least..=most).contains(&concrete.cycles),
+                "{least} to {most}, {concrete:?}, {context}"
+            );
+            // A read of one of many lines of flash is timed as of any, which only limits can express.
+            if ["large[", "switch"].iter().any(|table| {
+                firmware.source.matches(table).count() > usize::from(*table == "large[")
+            }) && scenario.start.chip().model.has_caches()
+            {
+                continue;
+            }
+            let (mut state, mut caches, mut cycles) =
+                (unfolding.first, scenario.start.chip().model.caches(), Cycles(0));
+            for &step in path.iter().flat_map(|&edge| dag.steps_of(dag.edge(edge))) {
+                match step {
+                    Step::Span(span) => {
+                        let (next, spent) = unfolding.automaton.advance(state, span, &mut caches);
+                        (state, cycles) = (next, cycles + spent);
+                    }
+                    Step::Note(note) if matches!(dag.notes[note as usize], Note::Finish) => {
+                        cycles += unfolding.automaton.finish(state, &caches)
+                    }
+                    Step::Note(_) => {}
+                }
+            }
+            assert_eq!(cycles, concrete.cycles, "{context}");
+        }
+    }
+    assert!(2 * compared > tried, "only {compared} of {tried} programs were compared");
+}
