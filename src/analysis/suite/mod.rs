@@ -4,13 +4,13 @@ mod coverage;
 mod select;
 
 use super::{Objective, stress, wcet};
-use crate::scenario::{Scenario, StateMode, Waits};
+use crate::scenario::{End, Scenario, StateMode, Waits};
 use crate::search::classes::{
     Description, Detail, Doubt, Equivalence, Explorer, Key, Member, Pool, Unfolded,
 };
 use crate::search::judge::Span;
 use crate::search::threads::with_room;
-use crate::search::{Budget, Outcome};
+use crate::search::{Budget, Outcome, Witness};
 pub use coverage::{Coverage, Reached, Share};
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -66,7 +66,12 @@ pub fn suite(scenario: &mut Scenario, request: Request, budget: &Budget) -> Suit
     with_room(|| classify(scenario, request, worst.worst, budget))
 }
 
-fn classify(scenario: &mut Scenario, request: Request, worst: Outcome, budget: &Budget) -> Suite {
+fn classify(
+    scenario: &mut Scenario,
+    request: Request,
+    mut worst: Outcome,
+    budget: &Budget,
+) -> Suite {
     let iterations = request.iterations.unwrap_or(1);
     let from_any_state = request.iterations.is_none() && scenario.state != StateMode::Boot;
     let span = Span { iterations, window: iterations, from_any_state };
@@ -99,6 +104,20 @@ fn classify(scenario: &mut Scenario, request: Request, worst: Outcome, budget: &
     let found = pool.classes.len();
     let class = |(key, description)| Some(Class { member: pool.classes.remove(key)?, description });
     let classes: Vec<Class> = keys.iter().zip(descriptions).filter_map(class).collect();
+    // The classes may know more than a worst-case search that ran out of time.
+    let dearest = classes.first().map(|class| &class.member);
+    if let Some(Member { run, stimuli, .. }) = dearest.filter(|one| one.run.end == End::Completed) {
+        let cycles = run.cycles;
+        if worst.witness.as_ref().is_none_or(|witness| witness.cycles < cycles) {
+            worst.witness =
+                Some(Witness { cycles, stimuli: stimuli.clone(), ..Witness::default() });
+        }
+        // Classes are for a cold start, so they bound all starts only where there is one.
+        if pool.doubts.is_empty() && unfolded.as_ref().is_ok_and(|one| one.has_one_start) {
+            worst.bound = Some(cycles);
+        }
+        worst.bound = worst.bound.filter(|&bound| bound >= cycles);
+    }
     let mut reached = Reached::default();
     classes.iter().for_each(|class| reached.add(&Reached::by(&class.member)));
     let coverage = reached.coverage(scenario, iterations);

@@ -25,6 +25,8 @@ pub struct Unfolded {
     pub(super) graph: Option<Weighted>,
     /// No link stands for several costs.
     pub(super) is_timed_exactly: bool,
+    /// Time depends on nothing that a cold start leaves out.
+    pub has_one_start: bool,
     pub waits: Waits,
 }
 
@@ -61,8 +63,10 @@ impl Unfolded {
                 break (unfolding, dag);
             }
         };
+        let mut has_one_start = !scenario.start.chip().model.has_caches();
         for note in &mut dag.notes {
             if let Note::Begin(states) = note {
+                has_one_start &= states.len() == 1;
                 states.truncate(1);
             }
         }
@@ -79,6 +83,13 @@ impl Unfolded {
             is_timed_exactly = negated.eq(dearest.links.iter().copied());
             graph = Some(dearest);
         }
-        Ok(Self { dag, unfolding, graph, is_timed_exactly, waits: observed(&lore.waits()) })
+        Ok(Self {
+            dag,
+            unfolding,
+            graph,
+            is_timed_exactly,
+            has_one_start,
+            waits: observed(&lore.waits()),
+        })
     }
 }
