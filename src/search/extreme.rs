@@ -25,7 +25,10 @@ const GAP_WORK: Effort = 1000;
 const HAZARD_WORK: Effort = 6000;
 /// With nothing left to prove, climbing ends after this much without a gain.
 const LAST_CLIMB: Effort = 5000;
+/// Where there is no top to reach, climbing ends at an input this dear.
 const MANY_CYCLES: super::weighted::Weight = 1 << 20;
+/// Finer plans are tried for a gap that inputs reach until loops get this many turns.
+const PATIENCE_WITH_GAPS: u64 = 1000;
 /// The last replay may overrun the deadline by this much.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -133,7 +136,7 @@ impl<'a> Search<'a> {
             let next = if may_confine && !is_closed {
                 Some(Plan { confine_stores: true, ..plan })
             } else {
-                finer
+                finer.filter(|_| attempt.exits.may_close() || plan.patience < PATIENCE_WITH_GAPS)
             };
             attempt.teach(scenario, &mut self.corpora);
             if next.is_some() && is_closed {
@@ -146,7 +149,9 @@ impl<'a> Search<'a> {
             plan = next;
         }
         if let Some(attempt) = &mut self.attempt {
-            attempt.work(scenario, span, self.workers, tally, &mut self.corpora, Effort::MAX);
+            // Where a gap is reached no bound can come, and proving only serves to find inputs.
+            let most = if attempt.exits.may_close() { Effort::MAX } else { COARSE_WORK };
+            attempt.work(scenario, span, self.workers, tally, &mut self.corpora, most);
             attempt.settle_exits(scenario, span, tally, HAZARD_WORK);
         }
     }
@@ -198,10 +203,13 @@ impl<'a> Search<'a> {
             .attempt
             .as_ref()
             .is_some_and(|attempt| attempt.has_no_path() && attempt.exits.is_closed());
-        // Climbing a loop that is too long to replay only ends at the limit on runs.
-        let is_too_long =
-            self.attempt.as_ref().is_some_and(Attempt::is_too_long) && tally.best() > MANY_CYCLES;
-        if !self.workers.climb || is_hopeless || is_too_long || tally.should_stop() {
+        // Climbing a loop that is unbounded, or too long to replay, only ends at the limit on runs.
+        let has_no_top = self
+            .attempt
+            .as_ref()
+            .is_some_and(|attempt| attempt.is_too_long() || !attempt.exits.may_close());
+        let is_too_long = || has_no_top && tally.best() > MANY_CYCLES;
+        if !self.workers.climb || is_hopeless || is_too_long() || tally.should_stop() {
             return;
         }
         on_each(&mut self.corpora, |_, corpus| {
@@ -209,7 +217,10 @@ impl<'a> Search<'a> {
             let mut climber =
                 Climber::new(scenario, span, tally, corpus, Judge::new(scenario, span, &stop));
             let is_done = |corpus: &Corpus| {
-                corpus.has_stalled(LAST_CLIMB) && corpus.spent() > began + LAST_CLIMB / 4
+                let spent = corpus.spent() - began;
+                is_too_long()
+                    || (has_no_top && spent > LAST_CLIMB)
+                    || (corpus.has_stalled(LAST_CLIMB) && spent > LAST_CLIMB / 4)
             };
             while !(stop() || is_done(climber.corpus)) {
                 climber.climb(50);

@@ -22,9 +22,10 @@ const MOST_KEPT: usize = 512;
 /// A run may be this long at first, and this long at most, in instructions for each iteration.
 const FIRST_LIMIT: u64 = 1 << 20;
 const LAST_LIMIT: u64 = 1 << 25;
-/// What a millisecond buys, in instructions, and what a run costs besides its own.
+/// What a millisecond buys, in instructions, and what a run and a register's read cost besides.
 const INSTRUCTIONS_PER_EFFORT: u64 = 80_000;
 const RUN_OVERHEAD: u64 = 100;
+const READ_OVERHEAD: u64 = 20;
 
 /// What a climber has found. It outlives the climber, as the scenario may change between turns.
 #[derive(Clone)]
@@ -240,7 +241,8 @@ impl<'a> Climber<'a> {
         judge.runner.set_limit(corpus.limit);
         self.counts.previous = 0;
         let ruling = judge.run(candidate, &mut self.counts);
-        let length = judge.last.instructions + judge.last.waiting.0;
+        let reads: usize = judge.runner.reads().map(|(_, values)| values.len()).sum();
+        let length = judge.last.instructions + judge.last.waiting.0 + READ_OVERHEAD * reads as u64;
         corpus.instructions += length + RUN_OVERHEAD * candidate.stimuli.len() as u64;
         let weight = match ruling {
             Ruling::Completed(cycles) => self.tally.sense.weight(cycles),
@@ -263,8 +265,9 @@ impl<'a> Climber<'a> {
         if is_new {
             if weight > self.tally.best() {
                 corpus.improved_at = corpus.instructions;
-                corpus.limit =
-                    corpus.limit.max((4 * length / self.span.iterations as u64).min(LAST_LIMIT));
+                corpus.limit = corpus.limit.max(
+                    (4 * judge.last.instructions / self.span.iterations as u64).min(LAST_LIMIT),
+                );
             }
             self.keep(candidate, weight);
             self.corpus.instructions += length;

@@ -80,7 +80,11 @@ impl Symbolic<'_, '_> {
     /// A value's range, with what splits have settled.
     pub fn pinned(&self, value: Value) -> Result<Range, Stop> {
         let mut pins = self.pins.iter().filter(|(term, _)| *term == value.term);
-        pins.try_fold(value.range, |range, (_, pin)| range.meet(*pin)).ok_or(Stop::Infeasible)
+        // Two wrapped ranges may overlap at both ends, and then their meet narrows nothing.
+        let narrow = |range: Range, pin: Range| {
+            range.meet(pin).map(|both| if both.within(pin) { both } else { pin })
+        };
+        pins.try_fold(value.range, |range, (_, pin)| narrow(range, *pin)).ok_or(Stop::Infeasible)
     }
 
     /// Emits one of `events`, whose conditions cover every case. Only time depends on which, so the
