@@ -113,3 +113,25 @@ fn each_worker_alone_agrees_with_brute_force() {
     }
     assert!(exact * 4 >= proved * 3, "only {exact} of {proved} are exact with no wait states");
 }
+
+/// Each store has more places than are followed one by one, and none leaves its array.
+#[test]
+fn a_wide_store_is_not_taken_for_a_stray_one() {
+    let functions = "uint8_t before[8], wide[1500], *volatile pointer = wide;
+        CALLED void step(uint32_t x, int32_t y) {
+            uint32_t i = (x * 23 + (y & 15)) % 1400 + 1;
+            wide[i - 1] = before[0];
+            (pointer + 4)[i] = 2;
+            if (x == 41 && y == 3) steps(30);
+        }\n";
+    for name in ["cortex-m0", "nrf51822"] {
+        let board = BOARDS.iter().find(|board| board.0 == name).unwrap();
+        let firmware = Firmware::build(board, &mut Rng::with_seed(1), functions, "step(0, 0);");
+        let mut scenario = firmware.scenario("step", ENVIRONMENT);
+        let [(_, worst), _] = brute_force(&scenario);
+        let question = Question { span: Span::ONE, sense: Sense::Worst, seeds: &[], workers: NONE };
+        let outcome = extreme(&mut scenario, question, &Budget::default());
+        assert!(outcome.bound >= Some(worst), "{name}: {:?} is below {worst}", outcome.bound);
+        assert!(outcome.hazards.iter().all(|hazard| hazard.stimuli.is_none()), "{name}");
+    }
+}

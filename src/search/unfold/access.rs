@@ -22,6 +22,8 @@ use std::rc::Rc;
 const MOST_CANDIDATES: usize = 1024;
 /// The most that are followed in peripherals, each on a path of its own.
 const MOST_REGISTERS: usize = 32;
+/// How far before an array the constant part of an address in it may lie.
+const MOST_BIAS: u32 = 4;
 
 enum Spread {
     One(Route),
@@ -164,14 +166,27 @@ impl Symbolic<'_, '_> {
     fn keep_to_object(&mut self, address: Value, size: Size, many: &Many) -> Result<(), Stop> {
         let (image, (low, high)) = (&self.unfolder.scenario.image, many.ends());
         let base = Address(self.unfolder.terms.linear(address.term).1);
-        let extent = self.unfolder.lore.arrays.entry(base).or_insert_with(|| array_at(image, base));
-        let Some((first, end)) = extent.filter(|(first, end)| end - first >= size.bytes()) else {
-            return Ok(());
-        };
-        let last = end - size.bytes();
-        if first <= low && high <= last {
+        let arrays = &mut self.unfolder.lore.arrays;
+        let mut array =
+            |address| *arrays.entry(address).or_insert_with(|| array_at(image, address));
+        let holds_all =
+            |&(first, end): &(u32, u32)| first <= low && high.saturating_add(size.bytes()) <= end;
+        if array(Address(low)).as_ref().is_some_and(holds_all) {
             return Ok(());
         }
+        // A compiler folds the -1 of `a[i - 1]` into the base, which then lies just before the array.
+        let starts_there =
+            |address: Address| array(address).filter(|(first, _)| *first == address.0);
+        let extent = (0..=MOST_BIAS)
+            .map(|bias| base.plus(bias))
+            .find_map(starts_there)
+            .or_else(|| array(base));
+        // Where the constant is only an offset from some pointer, it names no array that is in reach.
+        let in_reach = |&(first, end): &(u32, u32)| {
+            end - first >= size.bytes() && many.touches(first, end - size.bytes())
+        };
+        let Some((first, end)) = extent.filter(in_reach) else { return Ok(()) };
+        let last = end - size.bytes();
         if !self.unfolder.plan.confine_stores && many.listed.is_some() {
             let spent = self.unfolder.spent();
             self.unfolder.findings.strays.get_or_insert(spent);
