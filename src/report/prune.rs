@@ -164,10 +164,10 @@ impl Report for PruneReport<'_> {
         };
         let rejection = |(file, Violation { row, rule }): &(usize, Violation)| json!({ "file": self.name(*file), "row": row, "rule": rule.to_string() });
         let unsure = |(file, why): &(usize, Unsure)| json!({ "file": self.name(*file), "why": self.unsure(why) });
-        let own = json!({
+        let mut own = json!({
             "equivalence": pruning.equivalence,
             "keep": self.kept().into_iter().map(|file| self.name(file)).collect::<Value>(),
-            "classes": pruning.groups.iter().enumerate().map(class).collect::<Value>(),
+            "classes": [],
             "rejected": pruning.rejected.iter().map(|(file, _)| self.name(*file)).collect::<Value>(),
             "rejections": pruning.rejected.iter().map(rejection).collect::<Value>(),
             "unsure": pruning.unsure.iter().map(unsure).collect::<Value>(),
@@ -180,6 +180,8 @@ impl Report for PruneReport<'_> {
             "missed_complete": self.survey.is_some_and(|survey| survey.doubts.is_empty()),
             "reasons": subject.doubts_json(self.survey.map_or(&[], |survey| &survey.doubts)),
         });
+        // `json!` would copy the list, which is most of the memory that many files take.
+        own["classes"] = pruning.groups.iter().enumerate().map(class).collect();
         merged([own, subject.json("prune")])
     }
 

@@ -81,10 +81,11 @@ fn symbolic_and_concrete_counts_are_the_same() {
                 "{least} to {most}, {concrete:?}, {context}"
             );
             // A read of one of many lines of flash is timed as of any, which only limits can express.
-            if ["large[", "switch"].iter().any(|table| {
-                firmware.source.matches(table).count() > usize::from(*table == "large[")
-            }) && scenario.start.chip().model.has_caches()
-            {
+            let random = firmware.source.split_once(OPERANDS).unwrap().1;
+            let has_table = ["large[", "small[", "either[", "switch"]
+                .iter()
+                .any(|table| random.contains(table));
+            if has_table && scenario.start.chip().model.has_caches() {
                 continue;
             }
             let (mut state, mut caches, mut cycles) =

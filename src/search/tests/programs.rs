@@ -42,7 +42,7 @@ const PRELUDE: &str = "#include <stdint.h>
 #define CALLED __attribute__((noipa))
 volatile uint32_t sink;
 uint32_t words[8]; uint8_t bytes[8];
-static const uint8_t small[16] = { 1, 4, 2, 0, 9, 3, 3, 7, 1, 12, 5, 0, 2, 8, 6, 1 };
+static const uint8_t small[16] __attribute__((aligned(4))) = { 1, 4, 2, 0, 9, 3, 3, 7, 1, 12, 5, 0, 2, 8, 6, 1 };
 static const uint32_t large[32] = { 7, 1u << 31, 90000, 3, [9] = 255, 17, [20] = -5, [31] = 65536 };
 CALLED static uint32_t steps(uint32_t n) { uint32_t s = 0; while (n--) { sink = n; s += n; } return s; }
 CALLED static uint32_t twice(uint32_t x) { return x & 2 ? x * 2 : steps(x & 3); }
