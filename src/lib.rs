@@ -1,6 +1,30 @@
 //! Worst-case inputs and proved cycle bounds for ARM Cortex-M firmware.
+//!
+//! Open a [`Firmware`], make a [`Question`] of one of its entries, and ask for the [`WorstCase`] of
+//! one iteration or of a sequence, or for the [`Replay`] of a benchmark file. The answers are those
+//! of the `thumbscrew` command.
+//!
+//! ```
+//! use thumbscrew::{Firmware, Objective, Status};
+//!
+//! let firmware = Firmware::loader()
+//!     .target("cortex-m0")
+//!     .open("firmware-samples/cases/thermostat.elf")?;
+//! let worst = firmware
+//!     .entry("control_step")
+//!     .environment("firmware-samples/cases/thermostat.yaml")
+//!     .stress(20, Objective::Total)?;
+//!
+//! assert_eq!(worst.status(), Status::Exact);
+//! assert_eq!(worst.bound_cycles(), Some(2080));
+//! let temperatures = worst.input().and_then(|input| input.values("temp"));
+//! assert_eq!(temperatures.map(|values| values.len()), Some(20));
+//! # Ok::<(), thumbscrew::Error>(())
+//! ```
 
-// The rooms, in order: each uses only those above it.
+#![warn(missing_docs)]
+
+// The rooms, in order: each uses only those above it. tests/cli/rooms.rs holds them to that.
 mod image;
 
 mod target;
@@ -27,6 +51,21 @@ mod analysis;
 
 mod report;
 
+mod api;
+
 mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzzing;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct ExampleInTheManual;
+
+pub use api::{
+    Benchmark, Error, ErrorKind, Firmware, Globals, Loader, Objective, Question, Replay, Status,
+    WorstCase,
+};
 pub use cli::run_command_line;

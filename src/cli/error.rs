@@ -5,31 +5,15 @@ use std::path::PathBuf;
 
 use super::replay::MOST_TRACED_AS_JSON;
 use crate::environment::Time;
-use crate::target::BadTiming;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub(super) enum CommandError {
     #[error("the deadline is {0}, but the core's clock is not known")]
     #[diagnostic(help("give the clock, as in --clock 48MHz, or the deadline in cycles"))]
     NoClock(Time),
-    #[error("--wait-states: {0}")]
-    #[diagnostic(help("give the number of cycles that a read of the flash adds"))]
-    WaitStates(BadTiming),
-    #[error("--objective window:{window} is longer than the {iterations} iterations")]
-    #[diagnostic(help("shorten the window, or raise --iterations"))]
-    LongWindow { window: usize, iterations: usize },
     #[error("{}: cannot be written: {cause}", path.display())]
     #[diagnostic(help("give --out a folder that you may write to, on a disk with room"))]
     Unwritable { path: PathBuf, cause: io::Error },
-    #[error("{}: the header has no column for the input `{input}`", file.display())]
-    #[diagnostic(help("add the column, or fix the input's value with --input '{input}=VALUE'"))]
-    MissingColumn { file: PathBuf, input: String },
-    #[error("{}, row {row}, column `{input}`: {value} is out of the input's range", file.display())]
-    #[diagnostic(help("correct the value, or widen the input's `range` or `values`"))]
-    OutOfRange { file: PathBuf, row: u64, input: String, value: String },
-    #[error("{}: {cause}", file.display())]
-    #[diagnostic(help("{mend}"))]
-    Unsupported { file: PathBuf, cause: String, mend: String },
     #[error(
         "a trace of {0} instructions is longer than the {MOST_TRACED_AS_JSON} that JSON may hold"
     )]

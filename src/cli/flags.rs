@@ -1,22 +1,17 @@
 //! The flags that commands share, and what they load.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueHint, value_parser};
 
-use super::error::CommandError;
 use super::parsers;
 use super::session::Session;
-use crate::environment::Environment;
-use crate::image::{Address, Image, LoadOptions};
-use crate::report::Subject;
-use crate::scenario::{Options, Scenario, StateMode};
-use crate::target::Target;
-
-/// The environment's own checks may take this share of the time that is left.
-const CHECKING_SHARE: f64 = 0.1;
+use crate::api::{self, Effort, Loader};
+pub(super) use crate::api::{Loaded, Posed};
+use crate::image::{Address, LoadOptions};
+use crate::scenario::{Options, StateMode};
 
 /// How to read a firmware, and what it runs on.
 #[derive(Args, Debug)]
@@ -42,14 +37,6 @@ pub(super) struct ChipFlags {
     wait_states: Option<u32>,
 }
 
-/// A firmware on its chip.
-pub(super) struct Loaded {
-    pub image: Arc<Image>,
-    pub target: Arc<Target>,
-    /// What was not given, and what was taken for it.
-    pub inferred: Vec<String>,
-}
-
 impl ChipFlags {
     /// The flags that may name a file.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -58,28 +45,13 @@ impl ChipFlags {
     }
 
     pub fn load(&self, firmware: &Path) -> miette::Result<Loaded> {
-        let image =
-            Image::open(firmware, &LoadOptions { base: self.base, symbols: self.symbols.clone() })?;
-        let mut inferred: Vec<String> = image.inferred().iter().map(ToString::to_string).collect();
-        let mut target = if let Some(name) = &self.target {
-            let mut target = Target::load(name)?;
-            target.fit(&image)?;
-            target
-        } else {
-            let choice = Target::infer(&image)?;
-            inferred.push(format!(
-                "the target is {}, inferred from {}; --target sets another",
-                choice.target.name, choice.reason
-            ));
-            choice.target
+        let loader = Loader {
+            image: LoadOptions { base: self.base, symbols: self.symbols.clone() },
+            target: self.target.clone(),
+            svd: self.svd.clone(),
+            wait_states: self.wait_states,
         };
-        if let Some(svd) = &self.svd {
-            target.add_svd(svd)?;
-        }
-        if let Some(count) = self.wait_states {
-            target.timing.fix_wait_states(count).map_err(CommandError::WaitStates)?;
-        }
-        Ok(Loaded { image: Arc::new(image), target: Arc::new(target), inferred })
+        Ok(loader.load(firmware)?)
     }
 }
 
@@ -123,6 +95,13 @@ pub(super) struct EffortFlags {
     pub memory: u64,
 }
 
+impl EffortFlags {
+    pub fn effort(&self) -> Effort {
+        let jobs = self.jobs.and_then(|count| NonZeroUsize::new(count.into()));
+        Effort { timeout: self.timeout, jobs, seed: self.seed, memory: Some(self.memory) }
+    }
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct OutputFlags {
@@ -137,7 +116,7 @@ pub(super) struct OutputFlags {
 /// The arguments of every command that asks about one entry of one firmware.
 #[derive(Args)]
 pub(super) struct Question {
-    /// An ELF, Intel HEX, S-record or raw binary file
+    /// An ELF, Intel HEX, S-record, DFU, UF2 or raw binary file
     pub firmware: PathBuf,
     /// A symbol, symbol+offset, an address or file.c:line
     pub entry: String,
@@ -149,20 +128,6 @@ pub(super) struct Question {
     pub effort: EffortFlags,
     #[command(flatten)]
     pub output: OutputFlags,
-}
-
-/// A question with its files loaded and its firmware booted.
-pub(super) struct Posed {
-    pub scenario: Scenario,
-    pub options: Options,
-    /// Choices made for the user and doubts about the environment, for the report.
-    pub remarks: Vec<String>,
-}
-
-impl Posed {
-    pub fn subject(&self) -> Subject<'_> {
-        Subject { scenario: &self.scenario, remarks: &self.remarks }
-    }
 }
 
 impl Question {
@@ -196,31 +161,19 @@ impl Question {
         session: &Session,
         adjust: impl FnOnce(&mut Options),
     ) -> miette::Result<Posed> {
-        let Loaded { image, target, inferred: remarks } = self.chip.load(&self.firmware)?;
-        let mut environment = environment.map(Environment::load).transpose()?.unwrap_or_default();
-        for flag in &self.iteration.inputs {
-            environment.add_input_flag(flag)?;
-        }
+        let loaded = self.chip.load(&self.firmware)?;
         let mut options = Options {
             entry: self.entry.clone(),
             until: self.iteration.until.clone(),
             no_boot: self.iteration.no_boot,
             state: self.iteration.state,
             stubs: self.iteration.stubs.clone(),
-            preempt: Vec::new(),
-            environment,
+            environment: api::environment(environment, &self.iteration.inputs)?,
             sequence: is_sequence,
             clock: self.chip.clock,
-            interrupted: session.budget.interrupted.clone(),
-            deadline: session.budget.deadline,
+            ..Options::default()
         };
         adjust(&mut options);
-        let scenario = Scenario::new(image, target, &options)?;
-        let mut posed = Posed { scenario, options, remarks };
-        let Scenario { environment, automaton, .. } = &posed.scenario;
-        let checking = session.budget.share(CHECKING_SHARE);
-        let findings = automaton.check(environment, &|| checking.is_spent())?;
-        posed.remarks.extend(crate::report::findings(environment, &findings));
-        Ok(posed)
+        Ok(Posed::new(loaded, options, &session.budget)?)
     }
 }

@@ -13,7 +13,7 @@ use crate::scenario::Options;
 
 #[derive(Args)]
 pub(super) struct Arguments {
-    /// An ELF, Intel HEX, S-record or raw binary file
+    /// An ELF, Intel HEX, S-record, DFU, UF2 or raw binary file
     firmware: PathBuf,
     /// Print a draft environment file for this symbol, address or file.c:line
     entry: Option<String>,

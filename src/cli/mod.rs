@@ -26,6 +26,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::api::{ErrorKind, Refusal};
 use crate::scenario::ScenarioError;
 
 /// Firmware nests calls and loops, and the search follows them by recursion.
@@ -112,10 +113,12 @@ pub fn run_command_line() -> ExitCode {
     };
     let exit = result.unwrap_or_else(|error| {
         terminal::complain(error.as_ref());
-        match error.downcast_ref() {
-            Some(ScenarioError::Boot(cause)) if cause.is_out_of_time() => Exit::Undecided,
-            _ => Exit::BadInput,
-        }
+        if is_out_of_time(&error) { Exit::Undecided } else { Exit::BadInput }
     });
     ExitCode::from(exit as u8)
+}
+
+fn is_out_of_time(error: &miette::Report) -> bool {
+    error.downcast_ref().is_some_and(|refusal: &Refusal| refusal.kind() == ErrorKind::Timeout)
+        || matches!(error.downcast_ref(), Some(ScenarioError::Boot(cause)) if cause.is_out_of_time())
 }

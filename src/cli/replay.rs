@@ -1,7 +1,7 @@
 //! `replay`: runs a benchmark file on the concrete machine.
 
 use std::io::{self, BufWriter, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
@@ -11,7 +11,7 @@ use super::flags::Question;
 use super::session::Session;
 use super::{Exit, parsers, terminal};
 use crate::analysis::profile::{Traced, profile};
-use crate::analysis::replay::{Replay, Rule, Violation, replay};
+use crate::analysis::replay::Replay;
 use crate::report::{ReplayReport, Tracer};
 use crate::scenario::End;
 use crate::search::Budget;
@@ -45,38 +45,15 @@ impl Arguments {
         let image = &posed.scenario.image;
         let show = self.show.iter().map(|(place, size)| Ok((image.locate_data(place)?, *size)));
         let show = show.collect::<miette::Result<Vec<_>>>()?;
-        let replay = replay(&mut posed.scenario, self.benchmark.as_deref(), &show, &|| {
-            session.budget.is_spent()
-        })?;
-        let shown = self.show.iter().map(|(place, _)| place.as_str()).collect();
-        let mut report =
-            ReplayReport { subject: posed.subject(), replay: &replay, shown, trace: None };
-        if let Some(file) = &self.benchmark {
-            check_columns(file, &replay)?;
-        }
-        if let (End::Unsupported { .. }, Some(note)) = (&replay.end, report.ending()) {
-            let (file, mend) =
-                (posed.scenario.image.path().to_owned(), note.mend.unwrap_or_default());
-            return Err(CommandError::Unsupported { file, cause: note.text, mend }.into());
-        }
+        let replay = posed.replay(self.benchmark.as_deref(), &show, &session.budget)?;
+        let mut report = ReplayReport::new(posed.subject(), &replay);
+        report.shown = self.show.iter().map(|(place, _)| place.as_str()).collect();
         if self.trace {
             session.hide_progress();
             trace(&mut report, question.output.json, &session.budget)?;
         }
         session.deliver(&report)?;
         Ok(if replay.end == End::Completed { Exit::Answered } else { Exit::Undecided })
-    }
-}
-
-/// A row that only breaks the automaton is still a run worth timing, and is noted in the report.
-fn check_columns(file: &Path, replay: &Replay) -> Result<(), CommandError> {
-    let file = file.to_owned();
-    match (replay.missing.first().cloned(), replay.violation.clone()) {
-        (Some(input), _) => Err(CommandError::MissingColumn { file, input }),
-        (_, Some(Violation { row, rule: Rule::Limits { input, value } })) => {
-            Err(CommandError::OutOfRange { file, row, input, value })
-        }
-        _ => Ok(()),
     }
 }
 

@@ -1,9 +1,8 @@
 //! One command's clock, Ctrl-C, threads and progress bar.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
@@ -11,12 +10,10 @@ use super::STACK_BYTES;
 use super::error::CommandError;
 use super::flags::{EffortFlags, OutputFlags};
 use super::output;
+pub(super) use crate::api::DEFAULT_TIMEOUT;
 use crate::report::{self, Report};
 use crate::search::Budget;
 
-pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-/// Of the timeout, a twentieth but at most this is kept back for reporting.
-const MOST_RESERVED: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(100);
 /// What shells report for a process that SIGINT ended.
 const INTERRUPTED: i32 = 130;
@@ -34,20 +31,14 @@ impl<'a> Session<'a> {
         output: &'a OutputFlags,
         timeout: Option<Duration>,
     ) -> Result<Self, CommandError> {
-        let timeout = effort.timeout.or(timeout);
-        let searching = timeout.map(|timeout| timeout - (timeout / 20).min(MOST_RESERVED));
-        let deadline = searching.and_then(|time| Instant::now().checked_add(time));
+        let budget = effort.effort().start(timeout);
         output::check(output)?;
-        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let jobs = effort.jobs.map_or_else(cores, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(budget.jobs).stack_size(STACK_BYTES);
         pool.build_global().map_err(|cause| CommandError::Threads(cause.into()))?;
-        let bar = progress_bar(timeout);
+        let bar = progress_bar(effort.timeout.or(timeout));
         let shown = bar.clone();
         let progress = Arc::new(move |progress| shown.set_message(report::progress(progress)));
-        let (seed, memory) = (effort.seed, effort.memory);
-        let budget =
-            Budget { deadline, interrupted: catch_interrupts(), jobs, seed, memory, progress };
+        let budget = Budget { interrupted: catch_interrupts(), progress, ..budget };
         Ok(Self { budget, output, bar })
     }
 

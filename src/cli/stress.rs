@@ -4,17 +4,16 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use super::error::CommandError;
 use super::flags::Posed;
 use super::worst_case::WorstCaseFlags;
 use super::{Exit, parsers};
 use crate::analysis::seeds::seed;
 use crate::analysis::{Objective, stress};
-use crate::report::Sequence;
+use crate::api;
 use crate::scenario::{Scenario, Stimulus};
 use crate::search::Budget;
 
-pub(super) const MOST_ITERATIONS: i64 = 1_000_000;
+pub(super) const MOST_ITERATIONS: i64 = api::MOST_ITERATIONS as i64;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -34,12 +33,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self) -> miette::Result<Exit> {
         let (objective, iterations) = (self.objective, self.iterations as usize);
-        if let Objective::Window(window) = objective
-            && window.get() > iterations
-        {
-            return Err(CommandError::LongWindow { window: window.get(), iterations }.into());
-        }
-        let sequence = Sequence { iterations, objective };
+        let sequence = api::sequence(iterations, objective)?;
         self.flags.run(Some(sequence), |posed, budget| {
             let seeds = seeds(posed, &self.start_from, iterations, budget)?;
             Ok(stress(&mut posed.scenario, iterations, objective, &seeds, budget))

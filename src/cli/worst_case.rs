@@ -39,12 +39,14 @@ impl WorstCaseFlags {
         let question = &self.question;
         let session = Session::start(&question.effort, &question.output, Some(DEFAULT_TIMEOUT))?;
         let mut posed = question.pose_each(&self.env, sequence.is_some(), &session)?;
+        let span = sequence.map_or(1, Sequence::span);
         let mut results = Vec::new();
         for (left, posed) in (1..=posed.len()).rev().zip(&mut posed) {
             let budget = session.budget.share(1.0 / left as f64);
             let deadline = self.deadline(posed, sequence, &budget)?;
             let found = search(posed, &budget)?;
-            let judgement = deadline.map(|deadline| deadline.judge(&posed.scenario, &found.worst));
+            let judgement =
+                deadline.map(|deadline| deadline.over(span).judge(&posed.scenario, &found.worst));
             results.push((found, judgement));
         }
         let reports =

@@ -140,6 +140,8 @@ pub struct Environment {
     pub stubs: Vec<Keyed<StubSpec>>,
     /// The least interval between a handler's runs.
     pub interrupts: Vec<Keyed<Time>>,
+    /// The longest that any code keeps interrupts masked.
+    pub masked: Option<Keyed<Time>>,
     /// By entry.
     pub deadlines: Vec<Keyed<Time>>,
     /// Functions and locations whose faults and endless loops break no deadline.
@@ -170,6 +172,7 @@ impl Default for Environment {
             loops: Vec::new(),
             stubs: Vec::new(),
             interrupts: Vec::new(),
+            masked: None,
             deadlines: Vec::new(),
             waive: Vec::new(),
             document: Document::default(),

@@ -56,6 +56,9 @@ pub(super) struct File {
     /// The least interval between the runs of each interrupt's handler.
     #[schemars(with = "IndexMap<String, Scalar>")]
     pub interrupts: IndexMap<String, Time>,
+    /// The longest time for which any code keeps interrupts masked, and so a handler waiting.
+    #[schemars(with = "Option<Scalar>")]
+    pub masked: Option<Time>,
     /// The deadline of each entry.
     #[schemars(with = "IndexMap<String, Scalar>")]
     pub deadlines: IndexMap<String, Time>,

@@ -69,6 +69,7 @@ impl Environment {
         this.loops = this.all_keyed("loops", file.loops)?;
         this.stubs = this.each("stubs", file.stubs, Self::stub)?;
         this.interrupts = this.all_keyed("interrupts", file.interrupts)?;
+        this.masked = file.masked.map(|value| keyed("masked", value, origin_of(&["masked"])));
         this.deadlines = this.all_keyed("deadlines", file.deadlines)?;
         let waived = file.waive.iter().enumerate();
         let place = |index| Origin::File(KeyPath::of(&["waive"]).index(index));

@@ -1,3 +1,5 @@
+//! Whole environment files, against what their text says.
+
 use super::*;
 use crate::timing::Cycles;
 use crate::value::Words;

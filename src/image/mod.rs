@@ -21,7 +21,7 @@ mod vectors;
 use std::path::{Path, PathBuf};
 
 pub use address::Address;
-pub use debug::SourceLine;
+pub use debug::{SourceLine, file_name};
 pub use error::{ImageError, NameError};
 pub use format::{Architecture, Format, Profile};
 pub use load::{Inference, LoadOptions};

@@ -65,7 +65,7 @@ fn key_of(pc: Address, it: ItState) -> u64 {
 impl Code {
     pub fn new(target: &Target) -> Self {
         Self {
-            decoder: Decoder::new(Features { core: target.core, fpu: target.fpu }),
+            decoder: Decoder::new(Features::of(target)),
             blocks: Vec::new(),
             recent: Box::new([0; RECENT]),
             starting_at: FxHashMap::default(),

@@ -140,7 +140,7 @@ impl Subject<'_> {
         })
     }
 
-    pub(super) fn hazard(self, found: &HazardFound) -> String {
+    pub fn hazard(self, found: &HazardFound) -> String {
         let what = match found.hazard {
             Hazard::Fault(fault) => fault.to_string(),
             Hazard::Endless => "a loop or sleep that never ends".to_owned(),
@@ -169,6 +169,10 @@ impl Subject<'_> {
             Some(Obstacle::NoBound) => "there is no bound".to_owned(),
             Some(Obstacle::Bound) => "it lies between the worst input and the bound".to_owned(),
             Some(Obstacle::Waits) => "a wait has no latency".to_owned(),
+            Some(Obstacle::Masking(at)) => format!(
+                "{} masks interrupts; put the longest such stretch, which `audit` measures, as `masked: TIME` in the --env file",
+                self.place(at)
+            ),
             Some(Obstacle::Interference) => {
                 "it is not proved once the handlers are counted".to_owned()
             }
@@ -186,7 +190,18 @@ pub(super) fn verdict_word(verdict: Verdict) -> (&'static str, Tone) {
     }
 }
 
-pub(super) fn interference(handler: &Interference) -> Note {
+/// A note on each thing that delays the entry.
+pub(super) fn delays(judgement: &Judgement) -> Vec<Note> {
+    let blocking = (judgement.blocking.0 > 0).then(|| {
+        Note::new(format!(
+            "masked interrupts delay the start by up to {} cycles",
+            judgement.blocking
+        ))
+    });
+    judgement.interference.iter().map(interference).chain(blocking).collect()
+}
+
+fn interference(handler: &Interference) -> Note {
     let Interference { name, interval, cost } = handler;
     match cost {
         Some(cost) => Note::new(format!("{name} takes up to {cost} cycles in every {interval}")),
@@ -202,6 +217,7 @@ pub(super) fn judgement_json(judgement: &Judgement) -> Value {
         "cycles": judgement.limit,
         "verdict": verdict_word(judgement.verdict).0,
         "response_cycles": judgement.response,
+        "masked_cycles": judgement.blocking,
         "interference": judgement.interference.iter().map(handler).collect::<Value>(),
     })
 }

@@ -74,7 +74,11 @@ impl<'a> Tracer<'a> {
     }
 }
 
-impl ReplayReport<'_> {
+impl<'a> ReplayReport<'a> {
+    pub fn new(subject: Subject<'a>, replay: &'a Replay) -> Self {
+        Self { subject, replay, shown: Vec::new(), trace: None }
+    }
+
     /// Why the last iteration did not complete.
     pub fn ending(&self) -> Option<Note> {
         let (subject, replay) = (self.subject, self.replay);

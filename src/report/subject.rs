@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::page::{Content, Note, Page};
 use super::words;
+pub(super) use crate::image::file_name;
 use crate::image::{Address, SourceLine};
 use crate::isa::{Decoder, Features, ItState, Size};
 use crate::scenario::{Breach, End, Scenario, Shape};
@@ -14,11 +15,6 @@ pub struct Subject<'a> {
     pub scenario: &'a Scenario,
     /// Choices made for the user, and doubts about the environment.
     pub remarks: &'a [String],
-}
-
-/// The last part of a path.
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `control.c:42`
@@ -65,7 +61,7 @@ impl Subject<'_> {
         }
     }
 
-    fn assumptions(self) -> impl Iterator<Item = String> {
+    pub fn assumptions(self) -> impl Iterator<Item = String> {
         self.scenario.assumptions.iter().map(ToString::to_string)
     }
 
@@ -120,11 +116,7 @@ impl Subject<'_> {
         let Scenario { target, start, .. } = self.scenario;
         let halfwords =
             [at, at.plus(2)].map(|address| start.peek(address, Size::Half).unwrap_or(0) as u16);
-        let decoded = Decoder::new(Features { core: target.core, fpu: target.fpu }).decode(
-            at,
-            halfwords,
-            ItState::default(),
-        );
+        let decoded = Decoder::new(Features::of(target)).decode(at, halfwords, ItState::default());
         let why = decoded.err().map(|error| format!(": {error}")).unwrap_or_default();
         let text = format!(
             "{} cannot run the instruction at {}{why}",

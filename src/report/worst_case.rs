@@ -6,6 +6,7 @@ use super::costs::Run;
 use super::page::{Content, Fact, Note, Page, Tone};
 use super::{File, Report, Subject, doubts, merged, words};
 use crate::analysis::{Judgement, Objective, WorstCase};
+use crate::environment::Table;
 use crate::scenario::{Stimulus, benchmark};
 use crate::search::{HazardFound, Outcome, Status, Witness};
 
@@ -27,7 +28,7 @@ pub struct WorstCaseReport<'a> {
 
 impl Sequence {
     /// How many iterations the objective's figure covers.
-    fn span(self) -> usize {
+    pub fn span(self) -> usize {
         match self.objective {
             Objective::Total => self.iterations,
             Objective::Peak => 1,
@@ -153,11 +154,17 @@ impl WorstCaseReport<'_> {
         subject.add_costs(page, &costs, is_full);
     }
 
+    /// The benchmark of one of an outcome's runs.
+    pub fn table(&self, outcome: &Outcome, stimuli: &[Stimulus]) -> Table {
+        benchmark::write(self.subject.scenario, stimuli, &outcome.observed_waits())
+    }
+
     fn benchmark(&self, name: &str, outcome: &Outcome, stimuli: &[Stimulus]) -> File {
-        File::new(
-            name,
-            benchmark::write(self.subject.scenario, stimuli, &outcome.observed_waits()).to_csv(),
-        )
+        File::new(name, self.table(outcome, stimuli).to_csv())
+    }
+
+    pub fn reason_sentences(&self, outcome: &Outcome) -> Vec<String> {
+        self.reasons(outcome).iter().map(Note::sentence).collect()
     }
 
     fn reasons(&self, outcome: &Outcome) -> Vec<Note> {
@@ -174,7 +181,7 @@ impl WorstCaseReport<'_> {
             "bound_microseconds": outcome.bound.and_then(|bound| self.subject.microseconds(bound)),
             "instructions": outcome.witness.as_ref().map(|witness| witness.instructions),
             "excludes_waits": outcome.excludes_waits(),
-            "reasons": self.reasons(outcome).iter().map(Note::sentence).collect::<Value>(),
+            "reasons": self.reason_sentences(outcome),
         })
     }
 }
@@ -226,11 +233,8 @@ impl Report for WorstCaseReport<'_> {
         page.add("Not exact, because", Content::Notes(reasons));
         page.add("Paths that do not complete, and are left out", Content::Notes(self.hazards()));
         page.add("Waits", Content::Notes(subject.waits(&worst.waits)));
-        let handlers = self.judgement.iter().flat_map(|judgement| &judgement.interference);
-        page.add(
-            "Handlers counted against the deadline",
-            Content::Notes(handlers.map(doubts::interference).collect()),
-        );
+        let delays = self.judgement.map(doubts::delays).unwrap_or_default();
+        page.add("Handlers counted against the deadline", Content::Notes(delays));
         if let Some(witness) = self.witness() {
             self.add_witness(&mut page, witness, is_full);
         }

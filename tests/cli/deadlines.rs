@@ -32,6 +32,12 @@ fn code(bench: &Bench, entry: &str, flags: &str, environment: &str) -> i32 {
     ran.code.filter(|&code| code != 2).unwrap_or_else(|| panic!("{ran}"))
 }
 
+fn worst(bench: &Bench, entry: &str) -> u64 {
+    bench.json(&format!("wcet gate.elf {entry} --target cortex-m0"))["worst_cycles"]
+        .as_u64()
+        .unwrap()
+}
+
 #[test]
 fn a_deadline_is_met_to_the_cycle() {
     let bench = Bench::new();
@@ -73,16 +79,40 @@ fn a_wait_needs_a_latency() {
 #[test]
 fn a_handler_is_counted_as_often_as_it_can_run() {
     let bench = bench();
-    let worst = |entry| {
-        bench.json(&format!("wcet gate.elf {entry} --target cortex-m0"))["worst_cycles"]
-            .as_u64()
-            .unwrap()
-    };
-    let (work, tick) = (worst("work"), worst("tick"));
+    let (work, tick) = (worst(&bench, "work"), worst(&bench, "tick"));
     // The second run starts just before the work would have ended.
     let environment = format!("interrupts: {{SysTick: {}}}", work + tick - 1);
     let both = work + 2 * tick;
     assert_eq!(code(&bench, "work", &format!("--deadline {both}"), &environment), 0);
     assert_eq!(code(&bench, "work", &format!("--deadline {}", both - 1), &environment), 3);
     assert_eq!(code(&bench, "tick", &format!("--deadline {tick}"), &environment), 0);
+}
+
+#[test]
+fn code_that_masks_interrupts_delays_a_handler() {
+    let bench = Bench::new();
+    let critical = r#"__asm volatile("cpsid i"); work(sink); __asm volatile("cpsie i");"#;
+    bench.compile("gate", &FIRMWARE.replace("work(sink);", critical), "");
+    let tick = worst(&bench, "tick");
+    let within = |cycles| format!("--deadline {cycles}");
+    assert_eq!(code(&bench, "tick", &within(tick), ""), 0);
+    assert_eq!(code(&bench, "tick", &within(9999), "interrupts: {SysTick: 10000}"), 3);
+    let environment = "{interrupts: {SysTick: 10000}, masked: 700}";
+    assert_eq!(code(&bench, "tick", &within(tick + 700), environment), 0);
+    assert_eq!(code(&bench, "tick", &within(tick + 699), environment), 3);
+    // `work` starts masked, so one tick may be pending and another come.
+    let both = worst(&bench, "work") + 2 * tick;
+    assert_eq!(code(&bench, "work", &within(both), environment), 0);
+    assert_eq!(code(&bench, "work", &within(both - 1), environment), 3);
+}
+
+#[test]
+fn each_iteration_of_a_sequence_can_be_preempted() {
+    let bench = bench();
+    bench.write("env.yaml", "interrupts: {SysTick: 10000}");
+    let stress =
+        "stress gate.elf work --target cortex-m0 --env env.yaml --iterations 3 --input n=2";
+    let all = bench.json(stress)["bound_cycles"].as_u64().unwrap() + 3 * worst(&bench, "tick");
+    bench.run(&format!("{stress} --deadline {all}")).expect(0);
+    bench.run(&format!("{stress} --deadline {}", all - 1)).expect(3);
 }

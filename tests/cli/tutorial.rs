@@ -1,8 +1,8 @@
-//! The commands of docs/tutorial.md print what it shows.
+//! The commands of the tutorial print what it shows, and those of the reference run.
 
 use std::fs;
 
-use crate::support::{Bench, root};
+use crate::support::{Bench, Ran, root};
 
 /// Columns are as wide as their widest cell, so spacing is not compared.
 fn squeezed(text: &str) -> String {
@@ -28,5 +28,51 @@ fn the_tutorial_runs_as_written() {
         for expected in shown.lines() {
             assert!(printed.contains(&squeezed(expected)), "no `{expected}` in {ran}");
         }
+    }
+}
+
+/// The `sh` blocks of a page.
+fn scripts(page: &str) -> Vec<String> {
+    let page = fs::read_to_string(root().join("docs").join(page)).unwrap();
+    page.split("```").filter_map(|block| block.strip_prefix("sh\n")).map(str::to_owned).collect()
+}
+
+fn shell(bench: &Bench, script: &str) -> Ran {
+    let script = format!("thumbscrew() {{ \"$0\" \"$@\"; }}\n{script}");
+    let mut command = bench.program("sh", "-e -c");
+    Ran::new(&script, &command.args([&script, env!("CARGO_BIN_EXE_thumbscrew")]).output().unwrap())
+}
+
+#[test]
+fn the_examples_of_the_reference_run() {
+    let (bench, scripts) = (Bench::new(), scripts("commands.md"));
+    assert!(scripts.len() >= 3);
+    for script in scripts {
+        shell(&bench, &script).expect(0);
+    }
+}
+
+#[test]
+fn the_recipe_for_ci_passes_until_the_firmware_slows() {
+    let bench = Bench::new();
+    fs::create_dir(bench.path("build")).unwrap();
+    bench.write("timing.yaml", "inputs: {n: {range: [0, 9]}}");
+    let build = |turns: u32| {
+        let source = format!(
+            "volatile int n, sink;
+            __attribute__((noipa)) void control_step(void) {{ for (int i = n * {turns}; i > 0; i--) sink++; }}
+            int main(void) {{ for (;;) control_step(); }}"
+        );
+        bench.compile("build/firmware", &source, "-mcpu=cortex-m3");
+    };
+    let [gates, renew] = scripts("tutorial.md").try_into().unwrap();
+    build(2);
+    shell(&bench, &renew).expect(0);
+    shell(&bench, &gates).expect(0);
+    // Over the baseline but within the deadline, and then over both.
+    for (turns, gets_to_the_audit) in [(3, true), (100, false)] {
+        build(turns);
+        let ran = shell(&bench, &gates).expect(1);
+        assert_eq!(ran.stdout.contains("baseline"), gets_to_the_audit, "{ran}");
     }
 }

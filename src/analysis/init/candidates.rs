@@ -75,7 +75,7 @@ pub fn candidates(
         Err(error @ ScenarioError::Boot(_)) => boot_error = Some(error),
         Err(error) => return Err(error),
     }
-    let mut code = Code::new(image, Features { core: target.core, fpu: target.fpu });
+    let mut code = Code::new(image, Features::of(target));
     let handlers: Vec<_> = enabled.iter().map(|handler| handler.address).collect();
     let program = Program::discover(&mut code, &handlers, &[]);
     let mut found = BTreeMap::new();

@@ -74,7 +74,7 @@ impl Reached {
 
     fn branches(&self, scenario: &Scenario) -> Share {
         let target = &scenario.target;
-        let mut code = Code::new(&scenario.image, Features { core: target.core, fpu: target.fpu });
+        let mut code = Code::new(&scenario.image, Features::of(target));
         let taken: Vec<(Address, Address)> = (self.moves.iter())
             .filter_map(
                 |one| if let Move::Branch { at, to } = *one { Some((at, to)) } else { None },

@@ -1,3 +1,5 @@
+//! Benchmark files as people save them, against the clean file.
+
 use super::*;
 use crate::environment::ValueType;
 

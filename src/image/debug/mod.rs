@@ -71,6 +71,6 @@ fn text(string: &Reader) -> Option<String> {
 }
 
 /// The last part of a path from any system.
-fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

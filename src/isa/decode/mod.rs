@@ -17,7 +17,7 @@ use parsed::{Disassembler, Encoding, Parsed};
 
 use super::{Condition, Flow, Instruction, ItState, Operation, Special};
 use crate::image::Address;
-use crate::target::Core;
+use crate::target::{Core, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
@@ -185,6 +185,10 @@ impl Decoder {
 }
 
 impl Features {
+    pub fn of(target: &Target) -> Self {
+        Self { core: target.core, fpu: target.fpu }
+    }
+
     fn has(self, needs: Needs) -> bool {
         match needs {
             Needs::V7 => matches!(self.core, Core::M3 | Core::M4),

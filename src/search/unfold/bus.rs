@@ -4,14 +4,13 @@ use super::memory::Key;
 use super::processor::{Stop, Symbolic};
 use super::world::Own;
 use crate::image::Address;
-use crate::isa::Size;
-use crate::machine::{Route, register};
+use crate::isa::{Processor, Size};
+use crate::machine::{Bank, Route, register};
 use crate::scenario::Port;
 use crate::search::Hazard;
 use crate::search::dag::Cause;
 use crate::timing::Event;
 use crate::value::{Binary, Domain, Value};
-use crate::{isa::Processor, machine::Bank};
 
 impl Symbolic<'_, '_> {
     pub fn load_routed(&mut self, route: Route, size: Size) -> Value {

@@ -1,7 +1,12 @@
 //! Whether a worst case keeps its deadline, once the handlers that can preempt it are counted.
 //!
-//! Interference is the classic response-time fixed point over each handler's bound and least
-//! interval. It can leave a deadline undecided but never breaks one, since no input shows it.
+//! Handlers and masked interrupts can leave a deadline undecided but never break one, since no input
+//! shows them. They are counted only if the environment says something of them.
+
+mod masks;
+mod response;
+
+pub use response::Interference;
 
 use super::{Verdict, wcet};
 use crate::environment::{EnvironmentError, Keyed, Time};
@@ -10,22 +15,13 @@ use crate::machine::{Exception, Handler, Machine, register};
 use crate::scenario::{Options, Scenario, Shape, StateMode, interrupt_named};
 use crate::search::{Budget, HazardFound, Outcome};
 use crate::timing::Cycles;
-
-/// A response time that has not settled after this many rounds is taken to have no bound.
-const MOST_ROUNDS: usize = 1_000_000;
-
-/// A handler that can delay the entry.
-#[derive(Clone, Debug)]
-pub struct Interference {
-    pub name: String,
-    pub interval: Cycles,
-    /// The bound of one run, and of refilling what it displaces. `None` if none was proved.
-    pub cost: Option<Cycles>,
-}
+use response::Delays;
 
 pub struct Deadline {
     limit: Cycles,
-    interference: Vec<Interference>,
+    delays: Delays,
+    /// Code here can keep the entry from starting, and nothing says for how long.
+    masking: Option<Address>,
     waived: Vec<Address>,
 }
 
@@ -43,6 +39,8 @@ pub enum Obstacle {
     Waits,
     /// It is met without the handlers, but not proved with them.
     Interference,
+    /// The code here masks interrupts, and the environment does not say for how long.
+    Masking(Address),
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +49,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     pub obstacle: Option<Obstacle>,
     pub interference: Vec<Interference>,
+    /// How long masked interrupts can keep the entry from starting.
+    pub blocking: Cycles,
     /// The bound with interference, if that is within the limit.
     pub response: Option<Cycles>,
 }
@@ -89,7 +89,8 @@ impl Deadline {
             .iter()
             .map(|place| locate(scenario, place))
             .collect::<Result<_, _>>()?;
-        let mut deadline = Self { limit, interference: Vec::new(), waived };
+        let mut deadline = Self { limit, delays: Delays::NONE, masking: None, waived };
+        deadline.add_masks(scenario)?;
         let mut machine = Machine::from_snapshot(&scenario.start);
         for (index, declared) in environment.interrupts.iter().enumerate() {
             let wrong = |cause, mend| environment.error(&declared.origin, cause, mend);
@@ -104,12 +105,14 @@ impl Deadline {
             let interval = declared.value.floor(scenario.clock_hz).ok_or_else(|| {
                 wrong("the core's clock is not known", "give --clock, or the interval in cycles")
             })?;
-            if can_delay(scenario, &mut machine, handler) {
+            if scenario.shape == (Shape::Handler { exception: handler.exception.0 }) {
+                deadline.delays.own_interval = Some(interval);
+            } else if can_delay(scenario, &mut machine, handler) {
                 let share = budget.share(1.0 / (environment.interrupts.len() - index) as f64);
                 let cost = deadline
                     .bound_of(scenario, options, handler, &share)
                     .map(|bound| bound + refill(scenario));
-                deadline.interference.push(Interference {
+                deadline.delays.handlers.push(Interference {
                     name: declared.name.clone(),
                     interval,
                     cost,
@@ -117,6 +120,33 @@ impl Deadline {
             }
         }
         Ok(deadline)
+    }
+
+    /// For a figure that is the sum of so many iterations.
+    pub fn over(mut self, iterations: usize) -> Self {
+        self.delays.iterations = iterations.max(1) as u64;
+        self
+    }
+
+    /// Masks keep a handler from starting. In thread code they can only have kept others pending.
+    fn add_masks(&mut self, scenario: &Scenario) -> Result<(), EnvironmentError> {
+        let (environment, registers) = (&scenario.environment, scenario.start.registers());
+        let in_cycles = |masked: &Keyed<Time>| {
+            masked.value.ceiling(scenario.clock_hz).ok_or_else(|| {
+                let mend = "give --clock, or the time in cycles";
+                environment.error(&masked.origin, "the core's clock is not known", mend)
+            })
+        };
+        match (scenario.shape, environment.masked.as_ref().map(in_cycles).transpose()?) {
+            (Shape::Handler { .. }, Some(masked)) => self.delays.blocking = masked,
+            (Shape::Handler { .. }, None) if environment.interrupts.is_empty() => {}
+            (Shape::Handler { .. }, None) => self.masking = masks::masking_elsewhere(scenario),
+            _ => {
+                let masks = registers.primask | registers.faultmask | registers.basepri;
+                self.delays.starts_masked = masks != 0;
+            }
+        }
+        Ok(())
     }
 
     fn bound_of(
@@ -163,8 +193,8 @@ impl Deadline {
                 .enumerate()
                 .filter(|(_, hazard)| !self.waives(&scenario.image, hazard))
         };
-        let response =
-            outcome.bound.and_then(|bound| response_time(bound, &self.interference, self.limit));
+        let bound = outcome.bound.filter(|_| self.masking.is_none());
+        let response = bound.and_then(|bound| self.delays.response_time(bound, self.limit));
         let shown = if outcome.witness.as_ref().is_some_and(|witness| witness.cycles > self.limit) {
             Some(Obstacle::Witness)
         } else {
@@ -176,7 +206,9 @@ impl Deadline {
             None => Some(Obstacle::NoBound),
             Some(bound) if bound > self.limit => Some(Obstacle::Bound),
             _ if outcome.excludes_waits() => Some(Obstacle::Waits),
-            _ if response.is_none() => Some(Obstacle::Interference),
+            _ if response.is_none() => {
+                Some(self.masking.map_or(Obstacle::Interference, Obstacle::Masking))
+            }
             _ => unwaived().next().map(|(index, _)| Obstacle::Hazard(index)),
         };
         let verdict = match (shown, doubt) {
@@ -188,7 +220,8 @@ impl Deadline {
             limit: self.limit,
             verdict,
             obstacle: shown.or(doubt),
-            interference: self.interference,
+            interference: self.delays.handlers,
+            blocking: self.delays.blocking,
             response,
         }
     }
@@ -200,8 +233,7 @@ fn can_delay(scenario: &Scenario, machine: &mut Machine, handler: Handler) -> bo
     let Shape::Handler { exception } = scenario.shape else { return true };
     let subgroup_bits = (scenario.start.stored(register::AIRCR) >> 8 & 7) + 1;
     let own = machine.handler(Exception(exception));
-    handler.exception != Exception(exception)
-        && own.is_none_or(|own| handler.priority >> subgroup_bits <= own.priority >> subgroup_bits)
+    own.is_none_or(|own| handler.priority >> subgroup_bits <= own.priority >> subgroup_bits)
 }
 
 /// What the preempted code may pay to read again each flash line that was buffered or cached.
@@ -215,59 +247,4 @@ fn refill(scenario: &Scenario) -> Cycles {
         cached.map(|cache| u64::from(cache.lines) * (wait_states + u64::from(cache.miss_penalty)));
     let buffers = 2 + u64::from(flash.prefetch_lines);
     Cycles(buffers * wait_states + misses.sum::<u64>())
-}
-
-/// The least time that holds `bound` and every run of a handler that can start within it.
-fn response_time(bound: Cycles, handlers: &[Interference], limit: Cycles) -> Option<Cycles> {
-    let mut response = bound;
-    for _ in 0..MOST_ROUNDS {
-        let delay = |handler: &Interference| {
-            Some(handler.cost? * response.0.div_ceil(handler.interval.0.max(1)))
-        };
-        let next = bound + handlers.iter().map(delay).sum::<Option<Cycles>>()?;
-        if next > limit || next == response {
-            return Some(next).filter(|&next| next <= limit);
-        }
-        response = next;
-    }
-    None
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Runs the handlers as often as they may, a cycle at a time, until the work is done.
-    fn simulate(mut work: u64, handlers: &[(u64, u64)], limit: u64) -> Option<Cycles> {
-        let mut owed = 0;
-        (0..limit).find_map(|now| {
-            owed += handlers
-                .iter()
-                .filter(|(interval, _)| now % interval == 0)
-                .map(|(_, cost)| cost)
-                .sum::<u64>();
-            *(if owed > 0 { &mut owed } else { &mut work }) -= 1;
-            (work == 0).then_some(Cycles(now + 1))
-        })
-    }
-
-    #[test]
-    fn the_response_time_is_that_of_a_simulation() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..500 {
-            let pairs: Vec<_> =
-                (0..random.u8(..4)).map(|_| (random.u64(10..200), random.u64(1..30))).collect();
-            let handler = |&(interval, cost)| Interference {
-                name: String::new(),
-                interval: Cycles(interval),
-                cost: Some(Cycles(cost)),
-            };
-            let (work, handlers) =
-                (random.u64(1..500), pairs.iter().map(handler).collect::<Vec<_>>());
-            assert_eq!(
-                response_time(Cycles(work), &handlers, Cycles(1000)),
-                simulate(work, &pairs, 1000)
-            );
-        }
-    }
 }

@@ -1,0 +1,123 @@
+//! Why a question gets no answer.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use miette::Diagnostic;
+
+use super::MOST_ITERATIONS;
+use crate::analysis::replay::ReplayError;
+use crate::environment::EnvironmentError;
+use crate::image::ImageError;
+use crate::scenario::ScenarioError;
+use crate::target::{BadTiming, TargetError};
+
+/// A file or a setting that cannot be used.
+///
+/// It is displayed as the command line words it, with the file, the place, the cause and the mend.
+/// So it calls a setting by its flag: `--target` for [`Loader::target`](crate::Loader::target).
+#[derive(Debug)]
+pub struct Error(Box<Refusal>);
+
+/// What an [`Error`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The firmware file, or its listing of symbols.
+    Firmware,
+    /// The target or its SVD file, or that the firmware does not fit it.
+    Target,
+    /// The environment file, or an input's range.
+    Environment,
+    /// A location, a stub, the number of iterations or the objective.
+    Question,
+    /// The start-up code could not be run as far as the entry.
+    Boot,
+    /// The timeout came before the start-up code had been run.
+    Timeout,
+    /// The benchmark file.
+    Benchmark,
+}
+
+impl Error {
+    /// What it is about.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.0)?;
+        self.0.help().map_or(Ok(()), |mend| write!(f, "; {mend}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[derive(Debug, thiserror::Error, Diagnostic)]
+pub(crate) enum Refusal {
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Image(#[from] ImageError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Environment(#[from] EnvironmentError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Scenario(#[from] ScenarioError),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Replay(#[from] ReplayError),
+    #[error("--wait-states: {0}")]
+    #[diagnostic(help("give the number of cycles that a read of the flash adds"))]
+    WaitStates(BadTiming),
+    #[error("--iterations {0}: a sequence has 1 to {MOST_ITERATIONS} iterations")]
+    #[diagnostic(help("give a number in that range"))]
+    Iterations(usize),
+    #[error("--objective window:0 holds no iteration")]
+    #[diagnostic(help("give a window of at least 1"))]
+    EmptyWindow,
+    #[error("--objective window:{window} is longer than the {iterations} iterations")]
+    #[diagnostic(help("shorten the window, or raise --iterations"))]
+    LongWindow { window: usize, iterations: usize },
+    #[error("{}: the header has no column for the input `{input}`", file.display())]
+    #[diagnostic(help("add the column, or fix the input's value with --input '{input}=VALUE'"))]
+    MissingColumn { file: PathBuf, input: String },
+    #[error("{}, row {row}, column `{input}`: {value} is out of the input's range", file.display())]
+    #[diagnostic(help("correct the value, or widen the input's `range` or `values`"))]
+    OutOfRange { file: PathBuf, row: u64, input: String, value: String },
+    #[error("{}: {cause}", file.display())]
+    #[diagnostic(help("{mend}"))]
+    Unsupported { file: PathBuf, cause: String, mend: String },
+}
+
+impl Refusal {
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Image(_) => ErrorKind::Firmware,
+            Self::Target(_) | Self::WaitStates(_) | Self::Unsupported { .. } => ErrorKind::Target,
+            Self::Environment(_) | Self::Scenario(ScenarioError::Environment(_)) => {
+                ErrorKind::Environment
+            }
+            Self::Scenario(ScenarioError::Boot(cause)) if cause.is_out_of_time() => {
+                ErrorKind::Timeout
+            }
+            Self::Scenario(ScenarioError::Boot(_)) => ErrorKind::Boot,
+            Self::Scenario(_)
+            | Self::Iterations(_)
+            | Self::EmptyWindow
+            | Self::LongWindow { .. } => ErrorKind::Question,
+            Self::Replay(_) | Self::MissingColumn { .. } | Self::OutOfRange { .. } => {
+                ErrorKind::Benchmark
+            }
+        }
+    }
+
+    pub(super) fn published(self) -> Error {
+        Error(Box::new(self))
+    }
+}

@@ -1,0 +1,20 @@
+//! The library's public face, and the steps that it shares with the command line.
+//!
+//! What `lib.rs` exports from here is kept for good, so it shows no type of another room or of a
+//! dependency. Every struct is opaque and every enum may grow.
+
+mod effort;
+mod error;
+mod firmware;
+mod posed;
+mod question;
+mod results;
+
+pub(crate) use effort::{DEFAULT_TIMEOUT, Effort};
+pub(crate) use error::Refusal;
+pub use error::{Error, ErrorKind};
+pub(crate) use firmware::Loaded;
+pub use firmware::{Firmware, Loader};
+pub(crate) use posed::{MOST_ITERATIONS, Posed, environment, sequence};
+pub use question::{Globals, Objective, Question};
+pub use results::{Benchmark, Replay, Status, WorstCase};
