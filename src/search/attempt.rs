@@ -6,34 +6,27 @@
 use super::asker::{Asker, Effort};
 use super::climb::{Climber, Corpus};
 use super::clock::Clock;
-use super::dag::{Dag, Label, NodeId, Note, Repeat};
+use super::dag::{Dag, Repeat};
 use super::exits::Exits;
-use super::judge::{Judge, Ruling, Span};
-use super::prove::{Lessons, Prover, Referee};
+use super::judge::{Judge, Span};
+use super::prove::{Lessons, Prover};
 use super::space::Space;
-use super::sweep::{LANES, Sweep};
+use super::sweep::Sweep;
 use super::tally::{Entrant, Tally};
 use super::threads::on_each;
+use super::tree::Tree;
+use super::umpire::{LANE_STEPS_PER_EFFORT, Marks, REPLAYED_TURNS, SLICE, Umpire};
 use super::unfold::Unfolding;
-use super::weighted::{BEYOND_COUNT, NO_PATH, Sense, Weight, Weighted};
+use super::weighted::{NO_PATH, Sense, Weight, Weighted};
 use super::witness::Reader;
 use super::{Reason, Workers};
-use crate::scenario::{End, Scenario};
-use crate::solver::Answer;
-use crate::value::{Assignment, Compare, Domain, Evaluator, Node, Term};
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use crate::scenario::Scenario;
+use crate::value::{Compare, Domain, Node, Term};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-/// An input dearer than this is not replayed: it would take minutes.
-const LONGEST_REPLAY: u64 = 1 << 29;
-/// Such an input is replayed with its long loops cut down to this many turns.
-const REPLAYED_TURNS: u64 = 1 << 20;
-const SHORTENING_ALLOWANCE: Effort = 2000;
-/// Operations on lanes that a millisecond buys.
-const LANE_STEPS_PER_EFFORT: u64 = 40_000;
 /// A sweep that would take longer than this on each job is not begun.
 const LONGEST_SWEEP: Effort = 100_000;
-const SLICE: Effort = 20;
 /// Graphs of fewer edges than this keep several states of the caches apart at each node.
 const SMALL_DAG: usize = 20_000;
 
@@ -47,19 +40,6 @@ pub struct Attempt {
     /// For each summarised loop, what cuts it down to a length that can be replayed.
     shortened: Vec<Term>,
     marks: Marks,
-}
-
-/// How far the workers have got.
-#[derive(Default)]
-struct Marks {
-    /// No complete path is heavier.
-    ceiling: AtomicI64,
-    /// The dag cannot rule out a path this heavy, whatever its input replays to.
-    floor: AtomicI64,
-    is_closed: AtomicBool,
-    is_too_long: AtomicBool,
-    next_batch: AtomicU64,
-    batches_done: AtomicU64,
 }
 
 impl Attempt {
@@ -155,6 +135,13 @@ impl Attempt {
             space.batches().saturating_mul(sweep.batch_size()) / LANE_STEPS_PER_EFFORT / jobs as u64
         };
         let sweep = sweep.filter(|sweep| sweep_effort(sweep) <= LONGEST_SWEEP);
+        let tree = timed
+            .as_ref()
+            .filter(|_| workers.tree && sweep.is_none())
+            .and_then(|timed| Tree::plan(dag, &unfolding.terms, timed));
+        if tree.is_some() {
+            marks.start_afresh();
+        }
         let exits = Mutex::new(exits);
         let is_over = || tally.budget.is_spent() || marks.is_exhausted(tally);
         let is_spent = || tally.budget.is_spent();
@@ -182,8 +169,9 @@ impl Attempt {
             let mut exits =
                 (job == 0).then(|| exits.lock().unwrap_or_else(PoisonError::into_inner));
             let mut scratch = sweep.as_ref().map(|(_, sweep)| sweep.scratch());
+            let mut walker = tree.as_ref().map(|tree| (tree, tree.walker()));
             // What each worker has had, scaled by its share, and what all have had.
-            let (mut behind, mut spent) = ([0; 4], 0);
+            let (mut behind, mut spent) = ([0; 5], 0);
             loop {
                 let is_hopeful =
                     exits.as_ref().is_some_and(|exits| !exits.is_closed() && exits.may_close());
@@ -193,7 +181,12 @@ impl Attempt {
                 let is_sweeping = sweep
                     .as_ref()
                     .filter(|(space, _)| marks.next_batch.load(Relaxed) < space.batches());
+                let is_walking = walker.as_ref().is_some_and(|(tree, walker)| {
+                    (walker.is_on_a_limb() || marks.next_batch.load(Relaxed) < tree.limbs())
+                        && !marks.is_tree_too_wide.load(Relaxed)
+                });
                 let shares = [
+                    (Task::Walk, is_walking.then_some(16)),
                     (
                         Task::Exits,
                         exits
@@ -242,6 +235,9 @@ impl Attempt {
                         umpire.asker.spent() - began
                     }
                     (Task::Sweep, _, Some((sweep, scratch)), ..) => umpire.sweep(sweep, scratch),
+                    (Task::Walk, ..) => {
+                        walker.as_mut().map_or(0, |(tree, walker)| umpire.walk(tree, walker))
+                    }
                     (Task::Climb, _, _, Some(climber), _) => {
                         let began = climber.corpus.spent();
                         climber.climb(SLICE);
@@ -327,134 +323,7 @@ pub fn weigh(
 enum Task {
     Exits,
     Sweep,
+    Walk,
     Climb,
     Prove,
-}
-
-impl Marks {
-    fn to_beat(&self, tally: &Tally) -> Weight {
-        tally.best().max(self.floor.load(Relaxed))
-    }
-
-    fn is_exhausted(&self, tally: &Tally) -> bool {
-        tally.is_settled() || self.ceiling.load(Relaxed) <= self.to_beat(tally)
-    }
-
-    fn publish(&self, tally: &Tally) {
-        if self.is_closed.load(Relaxed) {
-            tally.lower(self.ceiling.load(Relaxed));
-        }
-    }
-}
-
-/// Takes one thread's findings to the tally.
-struct Umpire<'a> {
-    dag: &'a Dag,
-    unfolding: &'a Unfolding,
-    timed: Option<&'a Weighted>,
-    shortened: &'a [Term],
-    marks: &'a Marks,
-    tally: &'a Tally<'a>,
-    reader: &'a Reader<'a>,
-    entrant: Entrant<'a>,
-    asker: Asker<'a>,
-}
-
-impl Umpire<'_> {
-    /// Replays an input that takes the same path as `values`, with fewer turns of its long loops.
-    fn replay_shortened(&mut self, values: &mut Evaluator) {
-        let mut facts = Vec::new();
-        for edge in self
-            .reader
-            .path(values, NodeId::START, self.dag.end)
-            .into_iter()
-            .map(|edge| self.dag.edge(edge))
-        {
-            facts.extend((edge.label != Label::Timing).then_some(edge.condition));
-            facts.extend(self.dag.notes_of(edge).filter_map(|note| match *note {
-                Note::Repeat { repeat, most, .. } if most > REPLAYED_TURNS => {
-                    Some(self.shortened[repeat])
-                }
-                _ => None,
-            }));
-        }
-        if let Answer::Sat(model) =
-            self.asker.possible(&self.unfolding.terms, &facts, Term::FIRST, SHORTENING_ALLOWANCE)
-        {
-            let mut candidate = self.reader.candidate(&model, &mut self.asker);
-            self.entrant.judge.runner.set_limit(LONGEST_REPLAY / 4);
-            self.entrant.enter(self.tally, &mut candidate, &mut ());
-        }
-    }
-
-    fn sweep(
-        &mut self,
-        (space, sweep): &(Space, Sweep),
-        scratch: &mut super::sweep::Scratch,
-    ) -> Effort {
-        let count = (SLICE * LANE_STEPS_PER_EFFORT).div_ceil(sweep.batch_size());
-        let first = self.marks.next_batch.fetch_add(count, Relaxed).min(space.batches());
-        let batches = first..space.batches().min(first + count);
-        let mut heaviest = (NO_PATH, 0, 0);
-        for batch in batches.clone() {
-            sweep.fill(space, batch, scratch);
-            let weights = sweep.weigh(scratch);
-            heaviest = (0..LANES)
-                .map(|lane| (weights[lane], batch, lane))
-                .fold(heaviest, |most, one| if one.0 > most.0 { one } else { most });
-        }
-        if heaviest.0 > self.to_beat() {
-            self.propose(&sweep.model(space, heaviest.1, heaviest.2));
-        }
-        let swept = batches.end - batches.start;
-        if self.marks.batches_done.fetch_add(swept, std::sync::atomic::Ordering::AcqRel) + swept
-            == space.batches()
-        {
-            self.proved(self.to_beat());
-        }
-        swept * sweep.batch_size() / LANE_STEPS_PER_EFFORT
-    }
-}
-
-impl Referee for Umpire<'_> {
-    fn to_beat(&self) -> Weight {
-        self.marks.to_beat(self.tally)
-    }
-
-    fn ceiling(&self) -> Weight {
-        self.marks.ceiling.load(Relaxed)
-    }
-
-    fn proved(&mut self, ceiling: Weight) {
-        self.marks.ceiling.fetch_min(ceiling, Relaxed);
-        self.marks.publish(self.tally);
-    }
-
-    fn propose(&mut self, model: &Assignment) {
-        let mut values = Evaluator::new(&self.unfolding.terms, model);
-        let weight = self.timed.map_or(NO_PATH, |timed| {
-            timed.along(|edge| values.value(self.dag.edge(edge).condition) != 0)
-        });
-        let is_too_long =
-            weight != NO_PATH && weight.unsigned_abs().min(BEYOND_COUNT as u64) > LONGEST_REPLAY;
-        let mut ruling = Ruling::Ended(End::TooLong { at: Default::default() });
-        if is_too_long {
-            self.replay_shortened(&mut values);
-        } else {
-            let mut candidate = self.reader.candidate(model, &mut self.asker);
-            self.entrant
-                .judge
-                .runner
-                .set_limit(weight.unsigned_abs().clamp(1 << 22, LONGEST_REPLAY) * 4);
-            ruling = self.entrant.enter(self.tally, &mut candidate, &mut ());
-            let news = &mut self.tally.books().news;
-            news.truncate(64);
-            news.push(candidate);
-        }
-        if weight > self.marks.floor.fetch_max(weight, Relaxed) {
-            self.marks
-                .is_too_long
-                .store(matches!(ruling, Ruling::Ended(End::TooLong { .. })), Relaxed);
-        }
-    }
 }

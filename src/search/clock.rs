@@ -6,10 +6,12 @@
 use super::dag::{Dag, Edge, EdgeId, NodeId, Note, Repeat, Step};
 use super::weighted::{Link, NO_PATH, Sense, Weight, Weighted, plus};
 use crate::timing::{Automaton, Cycles, KnownCaches, StateId};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct Context {
     state: StateId,
     caches: KnownCaches,
@@ -22,6 +24,28 @@ fn reach(reached: &mut Reached, context: Context, weight: Weight) {
     match reached.iter_mut().find(|(known, _)| *known == context) {
         Some((_, known)) => *known = weight.max(*known),
         None => reached.push((context, weight)),
+    }
+}
+
+/// The dag of a summarised callee, and where it leads from each context that it was timed in.
+pub struct Callee {
+    dag: Dag,
+    timed: Mutex<FxHashMap<(Sense, Context), Reached>>,
+}
+
+impl Callee {
+    pub fn new(dag: Dag) -> Self {
+        Self { dag, timed: Mutex::default() }
+    }
+
+    fn timed(&self) -> MutexGuard<'_, FxHashMap<(Sense, Context), Reached>> {
+        self.timed.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl std::fmt::Debug for Callee {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.dag.fmt(formatter)
     }
 }
 
@@ -186,6 +210,11 @@ impl Clock<'_> {
                             arrive(after, if repeat.counted { weight } else { 0 });
                         }
                     }
+                    Note::Call(ref callee) => {
+                        for (after, weight) in self.called(callee, context)? {
+                            arrive(after, if counts { weight } else { 0 });
+                        }
+                    }
                     Note::Sight(_)
                     | Note::NextStimulus
                     | Note::State(_)
@@ -244,7 +273,7 @@ impl Clock<'_> {
         let mut waiting = vec![0];
         while let Some(source) = waiting.pop() {
             let mut row = Vec::new();
-            for (after, weight) in self.turn(repeat, contexts[source].clone())? {
+            for (after, weight) in self.across(repeat.head, repeat.again, contexts[source].clone())? {
                 let same = contexts.iter().position(|known| *known == after);
                 let alike = (KEPT_APART..contexts.len())
                     .find(|&index| contexts[index].state == after.state);
@@ -270,8 +299,22 @@ impl Clock<'_> {
         Some((contexts, matrix))
     }
 
-    fn turn(&mut self, repeat: &Repeat, start: Context) -> Option<Reached> {
-        let (origins, links, last) = self.spread(repeat.head, repeat.again, start)?;
+    fn called(&mut self, callee: &Callee, start: Context) -> Option<Reached> {
+        let key = (self.sense, start);
+        if let Some(reached) = callee.timed().get(&key) {
+            return Some(reached.clone());
+        }
+        let (dag, automaton) = (&callee.dag, &mut *self.automaton);
+        let (sense, stop) = (self.sense, self.stop);
+        let mut inner = Clock { dag, automaton, sense, counted: 0..1, variants: 1, stop };
+        let reached = inner.across(NodeId::START, dag.end?, key.1.clone())?;
+        callee.timed().insert(key, reached.clone());
+        Some(reached)
+    }
+
+    /// The contexts at `to`, each by its heaviest way from `from`.
+    fn across(&mut self, from: NodeId, to: NodeId, start: Context) -> Option<Reached> {
+        let (origins, links, last) = self.spread(from, to, start)?;
         let mut so_far = vec![NO_PATH; origins.len()];
         so_far[0] = 0;
         for link in links {

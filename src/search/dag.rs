@@ -48,6 +48,8 @@ pub enum Note {
     /// What the pipeline still owes is counted.
     Finish,
     Cost(Cycles),
+    /// Any path through a summarised callee.
+    Call(std::sync::Arc<super::clock::Callee>),
     /// From `least` to `most` whole turns of [`Dag::repeats`]`[repeat]`.
     Repeat {
         repeat: usize,

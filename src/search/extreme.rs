@@ -38,10 +38,13 @@ pub struct Workers {
     pub climb: bool,
     pub prove: bool,
     pub sweep: bool,
+    pub tree: bool,
+    /// For the first [`Plan`].
+    pub hurry_after: u64,
 }
 
 impl Workers {
-    pub const ALL: Self = Self { climb: true, prove: true, sweep: true };
+    pub const ALL: Self = Self { climb: true, prove: true, sweep: true, tree: true, hurry_after: 100_000 };
 }
 
 #[derive(Clone, Copy)]
@@ -112,20 +115,14 @@ impl<'a> Search<'a> {
         let mut plan = Plan {
             from_any_state: span.from_any_state,
             most_work,
+            hurry_after: self.workers.hurry_after,
             watch: self.watch.clone(),
             ..Plan::new(span.iterations as u32, tally.budget.memory)
         };
         while !tally.should_stop() {
             // The first unfolding may take most of the time, for without it there is no bound.
-            let Some(mut attempt) =
-                self.attempt(scenario, &plan, if self.attempt.is_some() { 0.5 } else { 0.85 })
-            else {
-                plan.confine_stores = true;
-                if self.halt == Some(Halt::Strayed) {
-                    continue;
-                }
-                break;
-            };
+            let share = if self.attempt.is_some() { 0.5 } else { 0.85 };
+            let Some(mut attempt) = self.attempt(scenario, &mut plan, share) else { break };
             let findings = &attempt.unfolding.findings;
             let (finer, may_confine) =
                 (plan.finer().filter(|_| findings.coarse), findings.strays.is_some());
@@ -156,13 +153,16 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Unfolds, again and again while that finds more state to free, within a share of the time left.
-    fn attempt(&mut self, scenario: &mut Scenario, plan: &Plan, share: f64) -> Option<Attempt> {
+    /// Unfolds and times, within a share of the time left.
+    fn attempt(&mut self, scenario: &mut Scenario, plan: &mut Plan, share: f64) -> Option<Attempt> {
         let (span, tally, climbs) = (self.span, self.tally, self.workers.climb);
         let budget = tally.budget.share(share);
         let stop = || budget.is_spent() || tally.is_settled();
-        loop {
-            let (posed, lore) = (&*scenario, &mut self.lore);
+        let forget = || {
+            tally.forget_bound();
+            self.attempt = None;
+        };
+        let unfold = |posed: &Scenario, plan: &Plan, lore: &mut Lore| {
             let climb = |corpus: &mut Corpus, is_done: &(dyn Fn() -> bool + Sync)| {
                 let mut climber =
                     Climber::new(posed, span, tally, corpus, Judge::new(posed, span, is_done));
@@ -176,21 +176,13 @@ impl<'a> Search<'a> {
                     unfolder.sequence()
                 })
             });
-            tally.set_waits(self.lore.waits());
-            self.halt = unfolded.as_ref().err().copied();
-            // What a stray store hits is not state that the program changes.
-            let stores = self.lore.take_stores();
-            let has_strayed = self.halt == Some(Halt::Strayed);
-            if !has_strayed && scenario.free_more(stores) {
-                tally.forget_bound();
-                self.attempt = None;
-                if self.halt.is_none() {
-                    continue;
-                }
-            }
-            let (unfolding, dag) = unfolded.ok()?;
-            return Attempt::new(dag, unfolding, span, tally);
-        }
+            tally.set_waits(lore.waits());
+            unfolded
+        };
+        let unfolded = unfold::until_settled(scenario, plan, &mut self.lore, forget, unfold);
+        self.halt = unfolded.as_ref().err().copied();
+        let (unfolding, dag) = unfolded.ok()?;
+        Attempt::new(dag, unfolding, span, tally)
     }
 
     pub fn is_unfolded(&self) -> bool {
@@ -260,15 +252,7 @@ impl<'a> Search<'a> {
             self.attempt.as_ref().map_or(Vec::new(), |attempt| attempt.exits.hazards(&attempt.dag));
         let mut books = tally.books();
         for ((hazard, at), stimuli) in std::mem::take(&mut books.faults) {
-            match hazards.iter_mut().find(|found| (found.hazard, found.at) == (hazard, at)) {
-                Some(found) => found.stimuli = found.stimuli.take().or(Some(stimuli)),
-                None => hazards.push(HazardFound {
-                    hazard,
-                    at,
-                    calls: Vec::new(),
-                    stimuli: Some(stimuli),
-                }),
-            }
+            HazardFound { hazard, at, calls: Vec::new(), stimuli: Some(stimuli) }.join(&mut hazards);
         }
         let mut outcome = Outcome {
             witness,

@@ -2,8 +2,8 @@
 //!
 //! [`unfold`] turns a question into a [`dag`] of all its executions, and [`clock`] lays time over
 //! that; the heaviest path is the first bound. Then three workers close the gap: [`climb`] looks for
-//! dear inputs, [`prove`] refutes or confirms heavy paths, and [`sweep`] tries every input where they
-//! are few. Only the [`judge`]'s replay makes a figure for an input.
+//! dear inputs, [`prove`] refutes or confirms heavy paths, and [`sweep`] or [`tree`] tries every input where
+//! they are few. Only the [`judge`]'s replay makes a figure for an input.
 
 pub mod asker;
 pub mod attempt;
@@ -26,6 +26,8 @@ pub mod tally;
 #[cfg(test)]
 pub mod tests;
 pub mod threads;
+mod tree;
+mod umpire;
 pub mod unfold;
 pub mod weighted;
 pub mod witness;

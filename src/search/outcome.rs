@@ -42,6 +42,21 @@ pub struct HazardFound {
     pub stimuli: Option<Vec<Stimulus>>,
 }
 
+impl HazardFound {
+    /// Adds it to `hazards`, or lends its input to the one that is there.
+    pub fn join(self, hazards: &mut Vec<Self>) {
+        match hazards.iter_mut().find(|known| (known.hazard, known.at) == (self.hazard, self.at)) {
+            Some(known) => {
+                known.stimuli = known.stimuli.take().or(self.stimuli);
+                if known.calls.is_empty() {
+                    known.calls = self.calls;
+                }
+            }
+            None => hazards.push(self),
+        }
+    }
+}
+
 /// An input and a proved limit on all others.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {

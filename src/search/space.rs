@@ -8,7 +8,7 @@ const MOST_LISTED: u64 = 1 << 22;
 const MOST_INPUTS: u64 = 1 << 34;
 
 /// The values that one variable has to take.
-enum Digit {
+pub enum Digit {
     /// Every pattern of these bits, with the others as in `rest`.
     Bits {
         mask: u32,
@@ -22,7 +22,7 @@ enum Digit {
 }
 
 impl Digit {
-    fn new(range: Range, needed: u32) -> Option<Self> {
+    pub fn new(range: Range, needed: u32) -> Option<Self> {
         let ((known, rest), (first, last)) = (range.known_bits(), range.ends());
         let (mask, count) = (needed & !known, u64::from(last.wrapping_sub(first)) + 1);
         // The bits that are not needed stay clear, so every pattern of the others has to be in range.
@@ -39,7 +39,7 @@ impl Digit {
         Some(Self::Listed(values))
     }
 
-    fn count(&self) -> u64 {
+    pub fn count(&self) -> u64 {
         match self {
             Self::Bits { mask, .. } => 1 << mask.count_ones(),
             Self::Run { count, .. } => *count,
@@ -47,7 +47,7 @@ impl Digit {
         }
     }
 
-    fn value(&self, index: u64) -> u32 {
+    pub fn value(&self, index: u64) -> u32 {
         match *self {
             Self::Listed(ref values) => values[index as usize],
             Self::Run { first, .. } => first.wrapping_add(index as u32),

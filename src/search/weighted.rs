@@ -18,7 +18,7 @@ pub fn plus(a: Weight, b: Weight) -> Weight {
 }
 
 /// Which extreme is wanted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sense {
     Worst,
     Best,

@@ -239,7 +239,7 @@ impl Rounds<'_, '_> {
             };
             let (audit, progress) = alongside(testers, test, || search(hunt, scenario, lore));
             let has_learnt = self.lore.learn_preemptions() || audit.is_outdated;
-            if !(self.scenario.free_more(self.lore.stores()) || has_learnt) {
+            if !(self.scenario.free_more(self.lore.take_stores()) || has_learnt) {
                 hunt.conclude(audit);
                 return progress;
             }

@@ -174,15 +174,12 @@ impl Teller<'_> {
                     );
                     let is_shown = legs.len() <= span.iterations
                         && shows(&mut self.entrant.judge, &mut candidate, exit, stored);
-                    super::add_hazard(
-                        &mut crossed.hazards,
-                        HazardFound {
+                    HazardFound {
                             hazard,
                             at,
                             calls,
                             stimuli: is_shown.then_some(candidate.stimuli),
-                        },
-                    );
+                        }.join(&mut crossed.hazards);
                 }
                 Cause::Goal | Cause::Branch(_) => {}
             }

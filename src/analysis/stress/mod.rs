@@ -21,7 +21,7 @@ use crate::search::tally::Tally;
 use crate::search::threads::with_room;
 use crate::search::unfold::{self, Carried, Lore, Plan, Unfolding};
 use crate::search::weighted::{NO_PATH, Sense, Weight};
-use crate::search::{Budget, HazardFound, Outcome, Question, Reason, Search, Workers};
+use crate::search::{Budget, Outcome, Question, Reason, Search, Workers};
 use crossing::Crossed;
 
 /// A sequence is unfolded whole if that takes no more work than this.
@@ -89,7 +89,7 @@ fn worst_sequence(scenario: &mut Scenario, question: Question, budget: &Budget) 
     if is_crossed {
         outcome.hazards.retain(|found| found.stimuli.is_some());
     }
-    hazards.into_iter().for_each(|found| add_hazard(&mut outcome.hazards, found));
+    hazards.into_iter().for_each(|found| found.join(&mut outcome.hazards));
     if !tally.is_settled() {
         reasons.retain(|reason| outcome.bound.is_none() || !matches!(reason, Reason::Gap { .. }));
         reasons
@@ -112,14 +112,6 @@ fn worst_sequence(scenario: &mut Scenario, question: Question, budget: &Budget) 
     outcome
 }
 
-fn add_hazard(hazards: &mut Vec<HazardFound>, found: HazardFound) {
-    match hazards.iter_mut().find(|known| (known.hazard, known.at) == (found.hazard, found.at)) {
-        Some(known) if found.stimuli.is_some() => *known = found,
-        Some(_) => {}
-        None => hazards.push(found),
-    }
-}
-
 /// The first iteration, and one that stands for all the others.
 fn unfold_carried(
     scenario: &mut Scenario,
@@ -128,19 +120,14 @@ fn unfold_carried(
 ) -> Option<(Unfolding, Carried)> {
     let (budget, mut plan) = (tally.budget.share(0.5), Plan::new(1, tally.budget.memory));
     let stop = || budget.is_spent();
-    loop {
-        let unfolded =
-            unfold::with(scenario, &plan, lore, Asker::new(&stop, &budget), &|_| (), |unfolder| {
-                unfolder.carried()
-            });
+    let unfold = |posed: &Scenario, plan: &Plan, lore: &mut Lore| {
+        let asker = Asker::new(&stop, &budget);
+        let unfolded = unfold::with(posed, plan, lore, asker, &|_| (), |unfolder| unfolder.carried());
         tally.set_waits(lore.waits());
-        let stores = lore.take_stores();
-        if matches!(unfolded, Err(unfold::Halt::Strayed)) {
-            plan.confine_stores = true;
-        } else if !scenario.free_more(stores) || unfolded.is_err() {
-            return unfolded.ok().and_then(|(unfolding, carried)| Some((unfolding, carried?)));
-        }
-    }
+        unfolded
+    };
+    let (unfolding, carried) = unfold::until_settled(scenario, &mut plan, lore, || (), unfold).ok()?;
+    Some((unfolding, carried?))
 }
 
 /// Bounds the first iteration and the later ones each on its own.
@@ -170,7 +157,7 @@ fn bound_apart(
             .exits
             .hazards(&attempt.dag)
             .into_iter()
-            .for_each(|found| add_hazard(&mut crossed.hazards, found));
+            .for_each(|found| found.join(&mut crossed.hazards));
         unfolding = attempt.unfolding;
     }
     if let [Some(first), Some(later)] = bounds[..]

@@ -41,11 +41,12 @@ impl Unfolded {
         let (stop, mut lore) = (|| budget.is_spent(), Lore::default());
         let mut plan = Plan::new(span.iterations as u32, budget.memory);
         plan.from_any_state = span.from_any_state;
-        let (mut unfolding, mut dag) = loop {
+        let unfold = |posed: &Scenario, plan: &Plan, lore: &mut Lore| {
             let asker = Asker::new(&stop, budget);
-            let unfolded = unfold::with(scenario, &plan, &mut lore, asker, &|_| (), |unfolder| {
-                unfolder.sequence()
-            });
+            unfold::with(posed, plan, lore, asker, &|_| (), |unfolder| unfolder.sequence())
+        };
+        let (mut unfolding, mut dag) = loop {
+            let unfolded = unfold::until_settled(scenario, &mut plan, &mut lore, || (), unfold);
             let (unfolding, dag) = unfolded.map_err(|halt| match halt {
                 Halt::OutOfMemory => Reason::Memory,
                 _ => stopped(budget),
@@ -53,9 +54,7 @@ impl Unfolded {
             let has_gap = dag.exits.iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
             let may_unroll = unfolding.findings.coarse
                 && dag.repeats.iter().any(|repeat| repeat.counted && repeat.most <= FEW_TURNS);
-            if scenario.free_more(lore.stores()) {
-                continue;
-            } else if has_gap && unfolding.findings.strays.is_some() && !plan.confine_stores {
+            if has_gap && unfolding.findings.strays.is_some() && !plan.confine_stores {
                 plan.confine_stores = true;
             } else if let Some(finer) = plan.finer().filter(|_| may_unroll) {
                 plan = finer;

@@ -1,11 +1,12 @@
 //! The search against brute force on the concrete machine.
 
 mod counts;
+mod idioms;
 pub mod programs;
 
 use super::judge::Span;
 use super::weighted::Sense;
-use super::{Budget, Outcome, Question, Status, Workers, extreme};
+use super::{Budget, Outcome, Progress, Question, Status, Workers, extreme};
 use crate::scenario::{End, Runner, Scenario, Stimulus};
 use crate::timing::Cycles;
 use fastrand::Rng;
@@ -15,7 +16,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 const ENVIRONMENT: &str = "inputs: { x: { at: x, range: [0, 63] }, y: { at: y, range: [-8, 7] } }";
-const NONE: Workers = Workers { climb: false, prove: false, sweep: false };
+const NONE: Workers = Workers { climb: false, prove: false, sweep: false, tree: false, ..Workers::ALL };
 
 /// A random function of `x` and `y` that begins with the statements `first`.
 fn single(board: &programs::Board, writer: &mut Writer, first: &str) -> Firmware {
@@ -58,6 +59,13 @@ pub fn interrupted_at(count: u32) -> Budget {
     Budget { progress: Arc::new(progress), ..budget }
 }
 
+fn until_bounded() -> Budget {
+    let budget = Budget::default();
+    let interrupted = budget.interrupted.clone();
+    let progress = move |now: Progress| _ = interrupted.fetch_or(now.bound.is_some(), Relaxed);
+    Budget { progress: Arc::new(progress), ..budget }
+}
+
 #[test]
 fn each_worker_alone_agrees_with_brute_force() {
     let (mut exact, mut proved) = (0, 0);
@@ -91,6 +99,11 @@ fn each_worker_alone_agrees_with_brute_force() {
             outcome
         };
         search(Sense::Worst, NONE, Budget::default());
+        for sense in [Sense::Worst, Sense::Best] {
+            // Stopped at its first bound, which has every callee summarised that can be.
+            search(sense, Workers { hurry_after: 0, ..NONE }, until_bounded());
+        }
+        search(Sense::Worst, Workers { tree: true, ..NONE }, Budget::default());
         search(
             Sense::Worst,
             Workers { climb: true, ..NONE },

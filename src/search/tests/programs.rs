@@ -47,6 +47,7 @@ static const uint32_t large[32] = { 7, 1u << 31, 90000, 3, [9] = 255, 17, [20] =
 CALLED static uint32_t steps(uint32_t n) { uint32_t s = 0; while (n--) { sink = n; s += n; } return s; }
 CALLED static uint32_t twice(uint32_t x) { return x & 2 ? x * 2 : steps(x & 3); }
 CALLED static uint32_t depth(uint32_t n) { if (n < 2) return n; sink = n; return depth(n - 1) ^ depth(n - 2) << 1; }
+CALLED static uint32_t product(uint32_t x, uint32_t y) { union { uint32_t bits; float value; } a = { x }, b = { y }; a.value *= b.value; return a.bits; }
 static uint32_t (*const either[2])(uint32_t) = { steps, twice };
 ";
 
@@ -68,7 +69,7 @@ impl Writer {
         }
         let (x, y, shift) =
             (self.expression(depth - 1), self.expression(depth - 1), self.0.u32(..6));
-        match self.0.u8(..17) {
+        match self.0.u8(..18) {
             0..6 => format!("({x} {} {y})", ["+", "-", "*", "&", "|", "^"][self.0.usize(..6)]),
             6 => format!("({x} >> {shift})"),
             7 => format!("({x} << {})", 5 * shift),
@@ -80,6 +81,7 @@ impl Writer {
             13 => format!("(uint32_t)(int8_t)bytes[{x} & 7]"),
             14 => format!("(uint32_t)((uint64_t){x} * ({y} << 14) >> 20)"),
             15 => format!("({} ? {x} : {y})", self.condition(0)),
+            16 => format!("product({x} << {}, {y} << 23)", 5 * shift),
             _ => x,
         }
     }

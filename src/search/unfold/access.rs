@@ -8,7 +8,7 @@ use super::candidates;
 use super::memory::{Cell, Key, Memory};
 use super::preempt::Touch;
 use super::processor::{Stop, Symbolic};
-use super::state::choose;
+use super::state::{LookUp, choose};
 use crate::image::Address;
 use crate::isa::{Fault, Processor, Size};
 use crate::machine::{Area, Intent, Kind, Route};
@@ -22,6 +22,8 @@ use std::rc::Rc;
 const MOST_CANDIDATES: usize = 1024;
 /// The most that are followed in peripherals, each on a path of its own.
 const MOST_REGISTERS: usize = 32;
+/// The most that are ruled out again by what a branch shows of the byte loaded.
+const MOST_SCANNED: usize = 128;
 /// How far before an array the constant part of an address in it may lie.
 const MOST_BIAS: u32 = 4;
 
@@ -64,7 +66,7 @@ impl Symbolic<'_, '_> {
     pub fn load_from(&mut self, address: Value, size: Size, aligned: bool) -> Result<Value, Stop> {
         if self.unfolder.scouting.is_some() && address.range.single().is_none() {
             self.note_busy();
-            return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
+            return Ok(self.unfolder.fresh(Range::between(0, size.mask())));
         }
         let many = match self.spread(address, size, aligned, Event::load, false)? {
             Spread::One(route) => return Ok(self.load_routed(route, size)),
@@ -73,7 +75,7 @@ impl Symbolic<'_, '_> {
         self.note_busy();
         let is_memory = matches!(many.area.kind, Kind::Flash | Kind::Ram);
         let Some(listed) = many.listed.as_ref().filter(|_| is_memory) else {
-            return Ok(self.unfolder.opaque(Range::between(0, size.mask())));
+            return Ok(self.unfolder.fresh(Range::between(0, size.mask())));
         };
         let entries: Vec<(u32, Value)> =
             listed.iter().map(|&at| (at, self.load_memory(many.canonical(at), size))).collect();
@@ -81,10 +83,15 @@ impl Symbolic<'_, '_> {
         if self.unfolder.tables_left < entries.len() {
             self.unfolder.findings.coarse = true;
             let ranges = entries.iter().map(|(_, value)| value.range);
-            return Ok(self.unfolder.opaque(ranges.reduce(Range::join).unwrap_or(Range::FULL)));
+            return Ok(self.unfolder.fresh(ranges.reduce(Range::join).unwrap_or(Range::FULL)));
         }
         self.unfolder.tables_left -= entries.len();
-        Ok(self.look_up(address, &entries))
+        let value = self.look_up(address, &entries);
+        if size == Size::Byte && entries.len() <= MOST_SCANNED {
+            let entries = entries.iter().map(|&(at, held)| (at, held.range)).collect();
+            self.state.looked_up = Some(Rc::new(LookUp { address, value, entries }));
+        }
+        Ok(value)
     }
 
     /// Chooses among `entries`, which are sorted by address and not empty, by halves.
@@ -171,7 +178,10 @@ impl Symbolic<'_, '_> {
             |address| *arrays.entry(address).or_insert_with(|| array_at(image, address));
         let holds_all =
             |&(first, end): &(u32, u32)| first <= low && high.saturating_add(size.bytes()) <= end;
-        if array(Address(low)).as_ref().is_some_and(holds_all) {
+        if let Some(holder) = array(Address(low)).filter(holds_all) {
+            if let Some(base) = self.base {
+                self.unfolder.lore.indexed.entry((self.state.pc, base)).or_insert(holder);
+            }
             return Ok(());
         }
         // A compiler folds the -1 of `a[i - 1]` into the base, which then lies just before the array.
@@ -182,10 +192,20 @@ impl Symbolic<'_, '_> {
             .find_map(starts_there)
             .or_else(|| array(base));
         // Where the constant is only an offset from some pointer, it names no array that is in reach.
+        // A split may have parted these addresses from those in the array.
+        let was_split = self.pins.iter().any(|&(term, _)| term == address.term);
+        let reach = if was_split { self.unfolder.terms.range(address.term) } else { many.range };
         let in_reach = |&(first, end): &(u32, u32)| {
-            end - first >= size.bytes() && many.touches(first, end - size.bytes())
+            end - first >= size.bytes()
+                && self.unfolder.chip.map.kind_at(Address(first)) == Kind::Ram
+                && reach.meet(Range::between(first, end - size.bytes())).is_some()
+                && (was_split || many.touches(first, end - size.bytes()))
         };
-        let Some((first, end)) = extent.filter(in_reach) else { return Ok(()) };
+        // An index that an unrolled loop has counted up may by now lie in the next array.
+        let site = self.base.map(|base| (self.state.pc, base));
+        let earlier = site.and_then(|site| self.unfolder.lore.indexed.get(&site).copied());
+        let Some((first, end)) = earlier.or(extent.filter(in_reach)) else { return Ok(()) };
+        self.unfolder.lore.indexed.extend(site.map(|site| (site, (first, end))));
         let last = end - size.bytes();
         if !self.unfolder.plan.confine_stores && many.listed.is_some() {
             let spent = self.unfolder.spent();
@@ -273,6 +293,7 @@ impl Symbolic<'_, '_> {
             };
         }
         let at = Address(only.unwrap_or_default());
+        self.unfolder.summaries.access(chip.map.kind_at(at), at.0, at.0.saturating_add(low_bits));
         let mut privileged = true;
         if chip.map.kind_at(at) == Kind::System {
             let is_privileged = chip.peripherals.system.is_privileged(self);
@@ -319,6 +340,7 @@ impl Symbolic<'_, '_> {
             let sides = [Range::between(low, last), Range::between(last + 1, high)];
             return Err(Stop::Split { condition, subject: Some((address.term, sides)) });
         }
+        self.unfolder.summaries.access(many.area.kind, low, high.saturating_add(size.bytes() - 1));
         match many.area.kind {
             Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
             Kind::Flash if write => return Err(self.fault(Fault::ReadOnly)),

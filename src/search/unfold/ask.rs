@@ -36,8 +36,8 @@ impl Unfolder<'_> {
         let depths = (0..self.frames.len()).rev().take(4).map(Some);
         for depth in depths.chain([None]) {
             let wider = self.context_from(here, depth);
-            if self.terms.cone_size(&[&wider.facts, subjects].concat(), wider.horizon, room) >= room
-            {
+            let roots = [&wider.facts, subjects].concat();
+            if self.terms.circuit_size(&roots, wider.horizon, room) >= room {
                 break;
             }
             widest = wider;
@@ -69,28 +69,44 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn ask(&mut self, context: &Context, also: &[Term]) -> Answer {
+        let began = self.asker.spent();
         let answer = self.asker.possible(
             &self.terms,
             &[&context.facts, also].concat(),
             context.horizon,
             self.allowance(),
         );
+        // A study's limit on work covers its inner loops' questions too.
+        if self.trials > 0 {
+            self.work += super::WORK_PER_EFFORT * (self.asker.spent() - began);
+        }
         self.findings.coarse |= answer == Answer::Unknown;
         answer
     }
 
-    /// Whether any execution gets here. The innermost call is asked about first, as its
-    /// answer serves for every call like it.
-    pub(super) fn is_reachable(&mut self, here: Guard) -> Answer {
-        let near = self.context_from(here, self.frames.len().checked_sub(1));
+    /// Whether the innermost calls alone show that no execution gets here. That answer serves for
+    /// every call like them.
+    pub(super) fn is_refuted_nearby(&mut self, here: Guard) -> bool {
         let room = 4 * self.allowance() as usize * CONTEXT_PER_EFFORT;
-        if self.terms.cone_size(&near.facts, near.horizon, room) < room
-            && let refuted @ Answer::Unsat(_) = self.ask(&near, &[])
-        {
-            return refuted;
+        for depth in (0..self.frames.len()).rev().take(2) {
+            let near = self.context_from(here, Some(depth));
+            if self.terms.circuit_size(&near.facts, near.horizon, room) >= room {
+                break;
+            }
+            match self.ask(&near, &[]) {
+                Answer::Sat(_) => {}
+                answer => return answer != Answer::Unknown,
+            }
         }
-        let wide = self.widest(here, &[]);
-        self.ask(&wide, &[])
+        false
+    }
+
+    /// Whether no execution gets here.
+    pub(super) fn is_refuted(&mut self, here: Guard) -> bool {
+        self.is_refuted_nearby(here) || {
+            let wide = self.widest(here, &[]);
+            matches!(self.ask(&wide, &[]), Answer::Unsat(_))
+        }
     }
 
     /// Every value that `term` can have here, in order, unless they are more than `most`.

@@ -9,7 +9,7 @@ use super::state::{Saved, State};
 use super::walk::Onward;
 use crate::flow::{Block, Branch};
 use crate::image::Address;
-use crate::isa::{self, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register};
+use crate::isa::{self, Addressing, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register, Size};
 use crate::machine::{Kind, exception};
 use crate::scenario::StubSite;
 use crate::search::dag::{Cause, Label, Step};
@@ -99,7 +99,15 @@ impl Unfolder<'_> {
             while let Some((mut thread, pins)) = unsplit.pop() {
                 self.work += 1;
                 thread.state.pc = instruction.address;
+                let base = match instruction.operation {
+                    Operation::Store { at: Addressing::Indexed { n, .. }, .. } => thread.state.registers.general[n.index()]
+                        .range
+                        .single()
+                        .filter(|&base| self.chip.map.kind_at(Address(base)) == Kind::Ram),
+                    _ => None,
+                };
                 let mut core = Symbolic {
+                    base,
                     unfolder: self,
                     state: &mut thread.state,
                     pins: &pins,
@@ -150,27 +158,32 @@ impl Unfolder<'_> {
 
     /// Why a block cannot or should not be run.
     fn obstacle(&mut self, block: &Block, state: &State) -> Option<Cause> {
-        let (start, map) = (block.start, &self.chip.map);
+        let (start, chip) = (block.start, self.chip);
+        let map = &chip.map;
         if self.scenario.stub(StubSite::Function(start)).is_some() {
             return None;
         } else if !map.is_executable(start) {
             return Some(Cause::Hazard(Hazard::Fault(Fault::NoCode)));
         }
         let end = block.instructions.last().map_or(start.plus(2), Instruction::next);
-        let is_changed =
-            |half: Address| {
-                let in_image = self.scenario.image.read(half, 2);
-                state.memory.get(Key::of(map.canonical(half))).is_some_and(|cell| {
-                    self.initial.get(&Key::of(map.canonical(half))) != Some(cell)
-                }) || in_image.is_some_and(|bytes| *bytes != self.halfword(half).to_le_bytes())
+        if map.kind_at(start) == Kind::Ram {
+            let is_changed = |half: Address| {
+                let cell = self.peek(state, Key::of(map.canonical(half)));
+                let held = cell.read(&mut state.tracker(&mut self.terms), half.0 % 4, Size::Half);
+                let decoded = self.scenario.image.read(half, 2).map_or_else(
+                    || super::halfword(self.scenario, half),
+                    |bytes| u16::from_le_bytes([bytes[0], bytes[1]]),
+                );
+                held.and_then(|held| held.range.single()) != Some(decoded.into())
             };
-        if map.kind_at(start) == Kind::Ram
-            && (start.0..end.0).step_by(2).map(Address).any(is_changed)
-        {
-            return Some(Cause::Gap(Gap::ChangedCode));
+            let mut halves = (start.0..end.0).step_by(2).map(Address);
+            if halves.any(is_changed) {
+                return Some(Cause::Gap(Gap::ChangedCode));
+            }
+            self.summaries.spoil();
         }
         block.instructions.is_empty().then(|| {
-            let halves = [self.halfword(start), self.halfword(start.plus(2))];
+            let halves = [start, start.plus(2)].map(|half| super::halfword(self.scenario, half));
             match self.decoder.decode(start, halves, ItState::default()) {
                 Err(DecodeError::Undefined) => Cause::Hazard(Hazard::Fault(Fault::Undefined)),
                 _ => Cause::Gap(Gap::Unsupported),
@@ -216,6 +229,7 @@ impl Unfolder<'_> {
         let (mut unsplit, mut done) = (vec![(state, Pins::new())], Vec::new());
         while let Some((mut state, pins)) = unsplit.pop() {
             match action(&mut Symbolic {
+                base: None,
                 unfolder: self,
                 state: &mut state,
                 pins: &pins,
@@ -438,9 +452,9 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn span_of(&mut self, instructions: &[Instruction], events: &[Event]) -> Step {
-        let start = &self.scenario.start;
+        let scenario = self.scenario;
         Step::Span(
-            self.automaton.span(instructions, events, &|address| super::halfword(start, address)),
+            self.automaton.span(instructions, events, &|address| super::halfword(scenario, address)),
         )
     }
 

@@ -55,7 +55,11 @@ impl Symbolic<'_, '_> {
             }
             Route::Device(field) => {
                 let chip = self.unfolder.chip;
-                self.note_busy();
+                // A wait may feed a watchdog.
+                match value.range.single() {
+                    Some(_) => self.unfolder.signals += 1,
+                    None => self.note_busy(),
+                }
                 field.store(self, value, |this, word, value, mask| {
                     chip.peripherals.write(this, word, value, mask);
                     this.unfolder.lore.stored.insert((word, 4));

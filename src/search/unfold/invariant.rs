@@ -10,7 +10,7 @@ use super::memory::{Cell, Key};
 use super::state::{BITS, State, choose, values_of};
 use crate::isa::{Register, Size};
 use crate::solver::Answer;
-use crate::value::{Assignment, Binary, Compare, Domain, Evaluator, Range, Term, Value};
+use crate::value::{Assignment, Binary, Compare, Domain, Evaluator, Node, Range, Term, Value};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -19,6 +19,7 @@ const JOINS: u8 = 2;
 const WIDENINGS: u8 = 5;
 /// The most counters of one turn that the solver is asked about.
 const MOST_DOUBTS: usize = 6;
+const SMALL_CHOICE: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Spot {
@@ -109,7 +110,7 @@ impl Unfolder<'_> {
                     Some(self.counted(state, first, stride, mask, turns))
                 }
                 (Change::Varying { range, .. }, Some(first), _) => {
-                    let later = self.opaque(range);
+                    let later = self.fresh(range);
                     variables.extend(later.range.single().is_none().then_some((spot, later.term)));
                     let is_bit = matches!(spot, Spot::Register(index) if BITS.contains(&index));
                     let later = if is_bit { self.as_bit(later) } else { later };
@@ -209,7 +210,7 @@ impl Unfolder<'_> {
                 invariant.smashed.push(stretch);
             }
         }
-        let (mut doubts, mut settled) = (0, BTreeMap::new());
+        let (mut doubts, mut kept, mut settled) = (0, 0, BTreeMap::new());
         for spot in self.spots_moved(trial, invariant) {
             let known = invariant.changes.get(&spot).copied();
             let values = [&mut *first, &mut trial.general, &mut trial.again]
@@ -233,6 +234,12 @@ impl Unfolder<'_> {
                         .range
                         .single()
                         .is_some_and(|value| now.range.single() == Some(value)) =>
+                {
+                    continue;
+                }
+                None if trial.turns.is_some()
+                    && matches!(spot, Spot::Piece(..))
+                    && self.is_kept(now.term, next.term, &trial.staying, &mut kept) =>
                 {
                     continue;
                 }
@@ -272,19 +279,19 @@ impl Unfolder<'_> {
         settled: &mut BTreeMap<Term, Option<bool>>,
     ) -> Term {
         let literal = |&fact: &Term| {
-            if let crate::value::Node::Negate(atom) = self.terms.node(fact) {
+            if let Node::Negate(atom) = self.terms.node(fact) {
                 (atom, Term::FALSE)
             } else {
                 (fact, Term::TRUE)
             }
         };
         let known: BTreeMap<Term, Term> = staying.facts.iter().map(literal).collect();
-        if matches!(self.terms.node(term), crate::value::Node::Select(..)) {
+        if self.is_choice(term) {
             term = self.terms.substitute(&[term], |part| {
                 known.get(&part).copied().or((part < staying.horizon).then_some(part))
             })[0];
         }
-        while let crate::value::Node::Select(when, then, otherwise) = self.terms.node(term)
+        while let Node::Select(when, then, otherwise) = self.terms.node(term)
             && term >= staying.horizon
         {
             if !settled.contains_key(&when) && settled.len() < MOST_DOUBTS {
@@ -300,6 +307,25 @@ impl Unfolder<'_> {
         term
     }
 
+    /// A choice between zero and one is written as logic.
+    fn is_choice(&self, term: Term) -> bool {
+        matches!(self.terms.node(term), Node::Select(..) | Node::Logic(..) | Node::Negate(_))
+    }
+
+    /// Whether a choice among constants is what it was, when the turn comes back. Rewriting may
+    /// have mixed it with the choices of the turn.
+    fn is_kept(&mut self, now: Term, next: Term, staying: &Context, doubts: &mut usize) -> bool {
+        if !(self.is_choice(now) && self.is_choice(next)) || *doubts == MOST_DOUBTS {
+            return false;
+        }
+        *doubts += 1;
+        let same = self.terms.compare(Compare::Equal, now, next);
+        let differs = self.terms.negate(same);
+        let wider = Context { facts: staying.facts.clone(), horizon: staying.horizon.min(now) };
+        self.terms.circuit_size(&[differs], wider.horizon, SMALL_CHOICE) < SMALL_CHOICE
+            && matches!(self.ask(&wider, &[differs]), Answer::Unsat(_))
+    }
+
     fn guess_counter(&mut self, spot: Spot, now: Value, next: Value) -> Option<Change> {
         let mask = match spot {
             Spot::Register(index) if index < BITS.start => u32::MAX,
@@ -307,7 +333,7 @@ impl Unfolder<'_> {
             Spot::Piece(_, _, size) => size.mask(),
         };
         let unmasked = match self.terms.node(next.term) {
-            crate::value::Node::Binary(Binary::And, inner, by)
+            Node::Binary(Binary::And, inner, by)
                 if matches!(self.terms.range(by).single(), Some(0xff | 0xffff)) =>
             {
                 inner

@@ -1,8 +1,8 @@
 //! How many turns a summarised loop can make.
 //!
 //! Each comparison of a counter suggests the turn at which the loop must stop, and the solver
-//! checks that it does. Failing that, a value that moves one way on every turn limits the turns to
-//! its range.
+//! checks that it does. Failing that there may be a [rank](super::ranking), and last a value that
+//! moves one way on every turn limits the turns to its range.
 
 use super::Unfolder;
 use super::invariant::{Change, Invariant, Trial};
@@ -21,8 +21,17 @@ pub struct Limit {
     /// The most whole turns, in terms of what the loop started with.
     pub last: Term,
     pub most: u32,
-    /// It comes from a counter, and not merely from a range.
-    pub is_tight: bool,
+    pub basis: Basis,
+}
+
+/// What a limit rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Counter,
+    /// Something that falls on every turn.
+    Rank,
+    /// Merely the range of a value that moves one way, so it may be far too high.
+    Range,
 }
 
 /// The terms under `roots` that were made since `horizon`, and the older ones that they use.
@@ -55,6 +64,11 @@ impl Unfolder<'_> {
         guesses.sort_by_key(|&last| self.terms.range(last).unsigned().1);
         guesses.dedup();
         let near = guesses.iter().copied().find(|&last| self.stops_within(last, trial, false));
+        if near.is_none()
+            && let ranked @ Some(_) = self.ranked_limit(first, invariant, trial)
+        {
+            return ranked;
+        }
         let Some(last) = near.or_else(|| {
             guesses
                 .into_iter()
@@ -62,14 +76,14 @@ impl Unfolder<'_> {
                 .find(|&last| self.stops_within(last, trial, true))
         }) else {
             let most = self.monotone_limit(first, invariant, trial)?;
-            return Some(Limit { last: self.terms.word(most), most, is_tight: false });
+            return Some(Limit { last: self.terms.word(most), most, basis: Basis::Range });
         };
         let most = self.terms.range(last).unsigned().1;
         if most <= FEW_TURNS {
-            return Some(Limit { last, most, is_tight: true });
+            return Some(Limit { last, most, basis: Basis::Counter });
         }
         let context = self.context(first, &[last]);
-        Some(Limit { last, most: self.greatest(&context, last), is_tight: true })
+        Some(Limit { last, most: self.greatest(&context, last), basis: Basis::Counter })
     }
 
     /// Whether the turn after `last` whole turns never comes back.

@@ -4,13 +4,15 @@
 //! the solver, which may know that no input gets this far; then it is studied, and summarised if
 //! unrolling it to its limit would cost too much.
 
+use super::limit::Basis;
 use super::routine::{Pending, Routine};
 use super::state::{State, values_of};
 use super::summary::{Site, Study, Turns};
 use super::{Halt, Unfolder};
 use crate::scenario::Shared;
+use crate::search::Hazard;
+use crate::search::dag::Cause;
 use crate::search::guard::Guard;
-use crate::solver::Answer;
 
 /// The solver is first asked after this many turns that could have been the last.
 const FIRST_DOUBT: u64 = 12;
@@ -34,6 +36,12 @@ pub struct LoopLore {
     /// Numbers of turns that the solver has found to be one too many.
     hints: Vec<u64>,
     vain_doubts: u32,
+    /// Its turns are decided by constants, and a study has given nothing better than unrolling.
+    resists: bool,
+    /// It has a rank, which is tightest when it is found at once.
+    is_ranked: bool,
+    /// Whether nothing can leave it, once it has been found endless.
+    is_sealed: Option<bool>,
     /// The call sites from which it is known not to be a wait.
     computing_for: Vec<Option<crate::image::Address>>,
 }
@@ -65,7 +73,10 @@ impl Progress {
 
 enum Next {
     Unroll,
+    /// No execution gets here, in this call.
     Stop,
+    /// Nor is one likely to in any other.
+    Ended,
     Summarise(Box<Study>, Turns),
 }
 
@@ -80,6 +91,13 @@ impl Unfolder<'_> {
         let (head, ranks) = (site.of().head(), site.of().ranks.clone());
         self.drive(routine, Some(index), site.of().body(), pending)?;
         let declared = self.scenario.loop_bound(head, &site.of().blocks);
+        if self.lore_of(site).is_sealed == Some(true) && self.stop_at.is_none() {
+            if let Some(state) = self.merge_all(pending.take(ranks.start)) {
+                self.exit(state, Cause::Hazard(Hazard::Endless), head, None);
+            }
+            return Ok(());
+        }
+        let usual = self.lore_of(site).ended_after;
         let mut progress = Progress {
             guards: Vec::new(),
             undecided: 0,
@@ -89,12 +107,12 @@ impl Unfolder<'_> {
             stuck: 0,
             is_open: false,
             most: declared,
-            next_doubt: FIRST_DOUBT.max(self.lore_of(site).ended_after + 2),
+            next_doubt: FIRST_DOUBT.max(usual + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_study: if self.trials > 0 {
-                (3, self.plan.unroll / 16)
+                (if (1..FIRST_STUDY).contains(&usual) { usual + 2 } else { 3 }, self.plan.unroll / 16)
             } else {
-                (FIRST_STUDY, self.plan.unroll)
+                (FIRST_STUDY, self.unroll() * if self.lore_of(site).resists { 64 } else { 1 })
             },
         };
         let mut arrival = self.merge_all(pending.take(ranks.start));
@@ -106,9 +124,13 @@ impl Unfolder<'_> {
             match self.review(site, &state, &mut progress, declared)? {
                 Next::Unroll => {}
                 Next::Stop => return Ok(()),
+                Next::Ended => break,
                 Next::Summarise(study, turns) => {
                     self.summarise(site, state, &study, turns, pending)?;
                     if matches!(turns, Turns::Endless) {
+                        if self.lore_of(site).is_sealed.is_none() && declared.is_none() {
+                            self.lore_of(site).is_sealed = Some(self.is_sealed(site));
+                        }
                         break;
                     }
                     return Ok(());
@@ -129,6 +151,11 @@ impl Unfolder<'_> {
         let lore = self.lore_of(site);
         lore.ended_after = lore.ended_after.max(progress.undecided);
         Ok(())
+    }
+
+    /// The work that unrolling one loop may take.
+    fn unroll(&self) -> u64 {
+        if self.is_hurried() && self.spent() / 4 > self.plan.hurry_after { self.plan.unroll / 8 } else { self.plan.unroll }
     }
 
     fn lore_of(&mut self, site: Site) -> &mut LoopLore {
@@ -163,27 +190,46 @@ impl Unfolder<'_> {
             return Ok(Next::Stop);
         }
         let work = self.work - progress.began;
+        let is_stuck = progress.stuck == STUCK_TURNS && progress.undecided > 0;
+        if is_stuck && self.is_refuted_nearby(state.guard) {
+            return Ok(Next::Ended);
+        }
         let looks_endless = progress.unchanged
-            || (progress.stuck == STUCK_TURNS && progress.undecided > 0)
+            || is_stuck
             || (made == 1 && !site.of().has_exit && self.stop_at.is_none());
         let is_due = progress.undecided >= progress.next_study.0
+            || (made == 1 && self.lore_of(site).is_ranked)
             || (work >= progress.next_study.1 && made >= FEWEST_TURNS);
         if !(looks_endless || is_due) {
             return Ok(Next::Unroll);
         }
         let turn_work = (work / made).max(self.work - progress.last.0).max(1);
-        let study = self.study(site, state, Vec::new(), turn_work)?;
+        let study = self.study(site, state, None, turn_work)?;
         progress.began = self.work - work;
         if is_due {
             progress.next_study =
                 (4 * progress.undecided.max(8), 4 * work.max(progress.next_study.1));
         }
-        let Some(study) = study else { return Ok(Next::Unroll) };
+        // The general state of a summary may reach gaps that no real turn does.
+        let is_decided = is_due && progress.undecided == 0 && self.trials == 0;
+        let is_worse = |study: &Study| {
+            let rest = study.limit.map(|limit| u64::from(limit.most).saturating_mul(turn_work));
+            is_decided && study.traits.has_gap && rest.is_some_and(|rest| rest < MOST_UNROLLING)
+        };
+        let Some(study) = study.filter(|study| !is_worse(study)) else {
+            self.lore_of(site).resists |= is_decided;
+            return Ok(Next::Unroll);
+        };
+        if study.limit.is_some_and(|limit| limit.basis == Basis::Rank)
+            && !std::mem::replace(&mut self.lore_of(site).is_ranked, true)
+        {
+            return Err(Halt::StartOver);
+        }
         // No more turns at all may well mean that the last ones were too many already.
         progress.is_open = match study.limit {
-            Some(limit) if is_due => !limit.is_tight || limit.most == 0,
+            Some(limit) if is_due => limit.basis == Basis::Range || limit.most == 0,
             // Stuck until a counter wraps: more likely no input gets here.
-            Some(limit) => u64::from(limit.most) > self.plan.patience,
+            Some(limit) => limit.most == 0 || u64::from(limit.most) > self.plan.patience,
             None => is_due,
         };
         progress.next_doubt = progress.next_doubt.min(if progress.is_open {
@@ -201,16 +247,19 @@ impl Unfolder<'_> {
             found.into_iter().chain(declared.map(|most| most - made)).min().map(u32::try_from);
         let turns = match most {
             _ if found.is_none() && study.is_endless(&self.terms) => Turns::Endless,
-            _ if !is_due => return Ok(Next::Unroll),
+            _ if !is_due => {
+                progress.most = progress.most.into_iter().chain(found.map(|rest| made + rest)).min();
+                return Ok(Next::Unroll);
+            }
             Some(Ok(most)) => {
                 let rest = u64::from(most).saturating_mul(turn_work);
-                if rest <= if self.trials > 0 { turn_work } else { self.plan.unroll } {
+                if rest <= if self.trials > 0 { turn_work } else { self.unroll() } {
                     (progress.next_study, progress.most) =
                         ((u64::MAX, u64::MAX), Some(made + u64::from(most)));
                     return Ok(Next::Unroll);
                 }
                 // A limit from a range may be far too high, so unrolling may still find a better one.
-                let is_loose = study.limit.is_some_and(|limit| !limit.is_tight);
+                let is_loose = study.limit.is_some_and(|limit| limit.basis == Basis::Range);
                 if is_loose && self.is_patient(progress, work) {
                     return Ok(Next::Unroll);
                 }
@@ -268,7 +317,13 @@ impl Unfolder<'_> {
             return Ok(false);
         }
         progress.next_doubt = progress.next_doubt.max(2 * progress.undecided);
-        let mut is_reached = |guard: &Guard| !matches!(self.is_reachable(*guard), Answer::Unsat(_));
+        // A loop that soon ends anyway is not worth a hard question.
+        let is_brief = (1..FIRST_STUDY).contains(&self.lore_of(site).ended_after);
+        if is_brief && self.is_hurried() && !progress.is_open {
+            self.findings.coarse = true;
+            return Ok(self.is_refuted_nearby(progress.guards[made as usize]));
+        }
+        let mut is_reached = |guard: &Guard| !self.is_refuted(*guard);
         if is_reached(&progress.guards[made as usize]) {
             self.lore_of(site).vain_doubts += 1;
             return Ok(false);

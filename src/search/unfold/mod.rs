@@ -9,14 +9,18 @@ mod access;
 mod ask;
 mod block;
 mod bus;
+mod callee;
 mod candidates;
+mod endless;
 mod invariant;
 mod limit;
 mod loops;
 mod memory;
 mod paths;
+mod plan;
 mod preempt;
 mod processor;
+mod ranking;
 mod routine;
 mod sequence;
 mod state;
@@ -28,18 +32,19 @@ mod watch;
 mod world;
 
 pub use paths::{Explored, Guide, Position};
+pub use plan::{Plan, until_settled};
 pub use sequence::{Carried, Stage};
 pub use waits::polled_values;
 pub use watch::Watch;
 
 use super::WaitFound;
-use super::asker::{Asker, Effort};
+use super::asker::Asker;
 use super::dag::Dag;
 use super::guard::{Guard, Guards};
-use crate::flow::{Branch, Code};
+use crate::flow::Code;
 use crate::image::Address;
 use crate::isa::{Decoder, Size};
-use crate::machine::{Chip, Snapshot};
+use crate::machine::Chip;
 use crate::scenario::{InputId, Port, Scenario, Shape, StubSite};
 use crate::timing::{Automaton, Cycles, StateId};
 use crate::value::{Term, Terms};
@@ -55,63 +60,9 @@ const BYTES_PER_TERM: usize = 160;
 /// What an edge of the dag grows to once it is timed and split.
 const GROWTH: usize = 12;
 const WORK_PER_EFFORT: u64 = 500;
+const LONGEST_CONCRETE_RUN: u64 = 1 << 25;
 /// How long the effects of a store outside its array are followed.
 const STRAYING_WORK: u64 = 200_000;
-
-/// What to unfold, and how finely.
-#[derive(Clone, Debug)]
-pub struct Plan {
-    pub iterations: u32,
-    /// The first iteration may be in any state of the automaton, after any inputs.
-    pub from_any_state: bool,
-    /// Paths stop at these places.
-    pub goals: Vec<Address>,
-    /// Paths that go these ways leave an exit, and go on.
-    pub branches: BTreeSet<Branch>,
-    /// How often in all the scenario's preempting handlers may fire.
-    pub preemptions: u32,
-    /// A store through a computed address is taken to stay in the object that it points into.
-    pub confine_stores: bool,
-    /// A loop is summarised if unrolling it takes more work than this. A unit is about an instruction.
-    pub unroll: u64,
-    /// How many turns a loop with no known limit is unrolled for.
-    pub patience: u64,
-    /// For each question to the solver.
-    pub allowance: Effort,
-    pub most_work: u64,
-    pub most_bytes: u64,
-    /// With one, the dag also notes each [`Sight`](super::dag::Sight).
-    pub watch: Option<Watch>,
-}
-
-impl Plan {
-    pub fn new(iterations: u32, most_bytes: u64) -> Self {
-        Self {
-            iterations,
-            from_any_state: false,
-            goals: Vec::new(),
-            branches: BTreeSet::new(),
-            preemptions: 0,
-            confine_stores: false,
-            unroll: 1 << 17,
-            patience: 300,
-            allowance: 100,
-            most_work: u64::MAX / 2,
-            most_bytes,
-            watch: None,
-        }
-    }
-
-    /// The next plan to try if this one gave up precision.
-    pub fn finer(&self) -> Option<Self> {
-        (self.unroll < loops::MOST_UNROLLING).then(|| Self {
-            unroll: 8 * self.unroll,
-            patience: 4 * self.patience,
-            allowance: 4 * self.allowance,
-            ..self.clone()
-        })
-    }
-}
 
 /// Why unfolding broke off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +88,8 @@ pub struct Lore {
     loops: FxHashMap<Address, LoopLore>,
     /// The extent of the array at each address that a store has been based on.
     arrays: FxHashMap<Address, Option<(u32, u32)>>,
+    /// The array that a store first pointed into, by its address and its base register's value.
+    indexed: FxHashMap<(Address, u32), (u32, u32)>,
     waits: BTreeMap<Address, WaitFound>,
     /// The waits and the sleeps that lie in an iteration, and not between two.
     met: BTreeSet<Address>,
@@ -146,15 +99,9 @@ pub struct Lore {
 }
 
 impl Lore {
+    /// The address and size of each store outside the stack since the last call, in order.
     pub fn take_stores(&mut self) -> Vec<(Address, u32)> {
-        let stores = self.stores();
-        self.stored.clear();
-        stores
-    }
-
-    /// The address and size of each store outside the stack, in order.
-    pub fn stores(&self) -> Vec<(Address, u32)> {
-        let mut stores: Vec<_> = self.stored.iter().copied().collect();
+        let mut stores: Vec<_> = self.stored.drain().collect();
         stores.sort_unstable();
         stores
     }
@@ -244,6 +191,7 @@ pub struct Unfolder<'a> {
     code: Code<'a>,
     decoder: Decoder,
     routines: FxHashMap<Address, Rc<Routine>>,
+    summaries: callee::Summaries,
     cuts: Vec<Address>,
     terms: Terms,
     guards: Guards,
@@ -266,10 +214,16 @@ pub struct Unfolder<'a> {
     delivering: Option<crate::scenario::Delivery>,
     /// The registers and the handlers' variables that were read, in order.
     polls: Vec<Address>,
+    /// How many constants have been written to registers.
+    signals: u64,
     /// How many more entries of tables may be written out as terms.
     tables_left: usize,
     work: u64,
     ceiling: u64,
+    /// How often the study under way may still fork.
+    forks_left: u64,
+    /// Outside trials, every value so far has been a constant.
+    is_concrete: bool,
     next_check: u64,
 }
 
@@ -307,6 +261,7 @@ pub fn with<T>(
         code,
         decoder: Decoder::new(features),
         routines: FxHashMap::default(),
+        summaries: Default::default(),
         cuts,
         terms: Terms::new(),
         guards: Guards::default(),
@@ -323,9 +278,12 @@ pub fn with<T>(
         running: preempt::Running::Program,
         delivering: None,
         polls: Vec::new(),
+        signals: 0,
         tables_left: 2 * plan.unroll as usize,
         work: 0,
         ceiling: plan.most_work,
+        forks_left: u64::MAX,
+        is_concrete: true,
         next_check: 0,
     };
     let unfolded = unfold(&mut unfolder)?;
@@ -345,8 +303,23 @@ impl Unfolder<'_> {
         self.work + WORK_PER_EFFORT * self.asker.spent()
     }
 
+    fn is_hurried(&self) -> bool {
+        self.spent() >= self.plan.hurry_after && !self.runs_concretely()
+    }
+
+    /// Whether it is best to go on with the one path that there is, which is quick and exact.
+    fn runs_concretely(&self) -> bool {
+        self.is_concrete && self.work < LONGEST_CONCRETE_RUN
+    }
+
+    /// Whether more is asked of a path than its time and how it ends.
+    fn looks_inside(&self) -> bool {
+        let Plan { watch, goals, branches, preemptions, .. } = self.plan;
+        watch.is_some() || !goals.is_empty() || !branches.is_empty() || *preemptions > 0
+    }
+
     fn check_budget(&mut self) -> Result<(), Halt> {
-        if self.work > self.ceiling {
+        if self.work > self.ceiling || self.forks_left == 0 || self.summaries.is_spoilt {
             return Err(Halt::OutOfWork);
         } else if self.work < self.next_check {
             return Ok(());
@@ -365,12 +338,12 @@ impl Unfolder<'_> {
             Ok(())
         }
     }
-
-    fn halfword(&self, address: Address) -> u16 {
-        halfword(&self.scenario.start, address)
-    }
 }
 
-fn halfword(snapshot: &Snapshot, address: Address) -> u16 {
-    snapshot.peek(address, Size::Half).unwrap_or(0) as u16
+/// A halfword of code as the graphs have it: from the image, where start-up may have yet to copy it.
+fn halfword(scenario: &Scenario, address: Address) -> u16 {
+    match scenario.image.read(address, 2) {
+        Some(&[low, high]) if scenario.image.holds_code(address) => u16::from_le_bytes([low, high]),
+        _ => scenario.start.peek(address, Size::Half).unwrap_or(0) as u16,
+    }
 }

@@ -69,6 +69,8 @@ pub struct Symbolic<'u, 'a> {
     pub unfolder: &'u mut Unfolder<'a>,
     pub state: &'u mut State,
     pub pins: &'u [(Term, Range)],
+    /// The value of a store's base register, if that is a constant address in RAM.
+    pub base: Option<u32>,
     pub effects: Effects,
 }
 
@@ -272,6 +274,7 @@ impl Processor for Symbolic<'_, '_> {
     }
 
     fn request(&mut self, request: Request) -> Result<(), Stop> {
+        self.unfolder.summaries.spoil();
         match request {
             Request::SupervisorCall(number) => {
                 self.touch(|| Touch::Control);

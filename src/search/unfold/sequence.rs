@@ -168,6 +168,7 @@ impl Unfolder<'_> {
             smashed: Default::default(),
             saved: Default::default(),
             facts: Default::default(),
+            looked_up: None,
             guard: Guard::ALWAYS,
             trail: Trail::new(NodeId::START, None),
             busy: Term::TRUE,
@@ -361,7 +362,7 @@ impl Unfolder<'_> {
         else {
             return Ok(state);
         };
-        let phase = self.opaque(Range::BIT);
+        let phase = self.fresh(Range::BIT);
         let one_more = state.tracker(&mut self.terms).test(phase, 0);
         let [more, same] = self.fork(state, one_more, Label::Other);
         let more = more.map_or(Ok(None), |state| self.run_handler(state, Exception::SYS_TICK))?;

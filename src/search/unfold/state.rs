@@ -6,7 +6,7 @@ use crate::image::Address;
 use crate::isa::{Register, Registers, Size};
 use crate::search::dag::{Cause, Edge, Exit, Label, NodeId, Note, Step};
 use crate::search::guard::Guard;
-use crate::value::{Binary, Domain, Facts, Node, Range, Term, Terms, Tracker, Value};
+use crate::value::{Binary, Compare, Domain, Facts, Range, Term, Terms, Tracker, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -38,6 +38,13 @@ pub struct Saved {
     pub link: u32,
 }
 
+/// A value that was loaded from one of several addresses, and the range of what each of them holds.
+pub struct LookUp {
+    pub address: Value,
+    pub value: Value,
+    pub entries: Vec<(u32, Range)>,
+}
+
 #[derive(Clone)]
 pub struct State {
     pub pc: Address,
@@ -47,6 +54,8 @@ pub struct State {
     pub smashed: Rc<Vec<(Key, Key)>>,
     pub saved: SmallVec<[Saved; 8]>,
     pub facts: Facts,
+    /// The latest load from one of several addresses.
+    pub looked_up: Option<Rc<LookUp>>,
     pub guard: Guard,
     pub trail: Trail,
     /// Holds if the path has done anything that a wait would not, since a trial began.
@@ -68,7 +77,27 @@ impl State {
     pub fn narrow(&mut self, terms: &mut Terms, condition: Value, truth: bool) -> bool {
         let mut live = values_of(&mut self.registers);
         live.retain(|value| value.range.single().is_none());
-        self.facts.assume(terms, condition, truth, &mut live)
+        let is_possible = self.facts.assume(terms, condition, truth, &mut live);
+        drop(live);
+        is_possible && self.narrow_address(terms)
+    }
+
+    /// What is known of a loaded value rules out addresses: that ends a scan at a string's NUL.
+    fn narrow_address(&mut self, terms: &mut Terms) -> bool {
+        let narrowed = |found: &LookUp| self.facts.refine(terms, found.value).range;
+        // Where the scan ends its pointer is left a term, so that its distance from the start is known.
+        let range = self.looked_up.as_deref().map(narrowed);
+        let Some(range) = range.filter(|range| range.single().is_none()) else { return true };
+        let fits = |&&(_, held): &&(u32, Range)| held.meet(range).is_some();
+        let is_telling = |found: &mut Rc<LookUp>| !found.entries.iter().all(|entry| fits(&entry));
+        let Some(found) = self.looked_up.take_if(is_telling) else { return true };
+        let mut left = found.entries.iter().filter(fits).map(|&(address, _)| address);
+        let Some(first) = left.next() else { return false };
+        let last = left.next_back().unwrap_or(first);
+        let mut d = self.tracker(terms);
+        let offset = d.binary_with(Binary::Sub, found.address, first);
+        let within = d.compare_with(Compare::LessUnsigned, offset, last - first + 1);
+        self.narrow(terms, within, true)
     }
 }
 
@@ -124,13 +153,19 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn fresh(&mut self, range: Range) -> Value {
+        self.is_concrete &= self.trials > 0 || range.single().is_some();
         let term = self.terms.variable(range);
         self.terms.value(term)
     }
 
-    /// A value that stands for something the search has lost track of.
-    pub(super) fn opaque(&mut self, range: Range) -> Value {
-        self.fresh(range)
+    /// A fresh value for the register at this index of [`values_of`].
+    pub(super) fn fresh_register(&mut self, index: usize, range: Range) -> Value {
+        let word = self.fresh(range);
+        if !BITS.contains(&index) {
+            return word;
+        }
+        let bit = self.terms.test(word.term, 0);
+        self.terms.value(bit)
     }
 
     pub(super) fn note(&mut self, state: &mut State, note: Note) {
@@ -199,6 +234,7 @@ impl Unfolder<'_> {
             return if holds { [Some(only), None] } else { [None, fails.then_some(only)] };
         }
         state.trail.steps = steps;
+        self.forks_left = self.forks_left.saturating_sub(1);
         self.close(&mut state, 2);
         let conditions = [condition.term, self.terms.negate(condition.term)];
         let guards = self.guards.fork(state.guard, conditions);
@@ -274,13 +310,16 @@ impl Unfolder<'_> {
         for (index, (ours, theirs)) in
             pairs.enumerate().filter(|(_, (ours, theirs))| ours != theirs)
         {
-            *ours = choose(&mut self.terms, on_a, *ours, *theirs, BITS.contains(&index));
+            let on_ours = unnarrowed(&mut self.terms, &a.facts, *ours, theirs.term);
+            let on_theirs = unnarrowed(&mut self.terms, &b.facts, *theirs, ours.term);
+            *ours = choose(&mut self.terms, on_a, on_ours, on_theirs, BITS.contains(&index));
         }
         for &stretch in b.smashed.iter() {
             if !a.smashed.contains(&stretch) {
                 Rc::make_mut(&mut a.smashed).push(stretch);
             }
         }
+        a.looked_up = None;
         a.saved.retain(|saved| b.saved.contains(saved));
         (a.facts, a.guard) = (a.facts.join(&b.facts), guard);
         (a.busy, a.surely_busy) =
@@ -346,7 +385,7 @@ impl Unfolder<'_> {
         if cell != Cell::Unknown {
             return cell;
         }
-        let named = Cell::Whole(self.opaque(Range::FULL));
+        let named = Cell::Whole(self.fresh(Range::FULL));
         state.memory.set(key, named.clone());
         named
     }
@@ -355,7 +394,7 @@ impl Unfolder<'_> {
     pub(super) fn get(&mut self, state: &mut State, key: Key, offset: u32, size: Size) -> Value {
         let cell = self.cell(state, key);
         let known = cell.read(&mut state.tracker(&mut self.terms), offset, size);
-        known.unwrap_or_else(|| self.opaque(Range::between(0, size.mask())))
+        known.unwrap_or_else(|| self.fresh(Range::between(0, size.mask())))
     }
 
     pub(super) fn put(
@@ -381,32 +420,25 @@ pub fn choose(terms: &mut Terms, on_a: Term, a: Value, b: Value, is_bit: bool) -
     let term = if is_bit {
         terms.select_bit(on_a, a.term, b.term)
     } else {
-        choose_word(terms, on_a, a.term, b.term)
+        terms.select(on_a, a.term, b.term)
     };
     let range = a.range.join(b.range);
     Value { term, range: range.meet(terms.range(term)).unwrap_or(range) }
 }
 
-/// Two places in one buffer become its start plus a choice, so that their distance from the start
-/// keeps its small range: a string's length is such a distance.
-fn choose_word(terms: &mut Terms, on_a: Term, a: Term, b: Term) -> Term {
-    /// No RAM lies below this.
-    const LOWEST_POINTER: u32 = 1 << 28;
-    for base in [b, a].map(|term| terms.linear(term).0).into_iter().flatten() {
-        if a != b && terms.range(base).unsigned().0 >= LOWEST_POINTER {
-            let offsets = [a, b].map(|term| terms.binary(Binary::Sub, term, base));
-            let is_plain = |&offset: &Term| {
-                terms.linear(offset).0.is_none_or(|rest| {
-                    matches!(terms.node(rest), Node::Select(..))
-                        && terms.range(rest).count() <= 1 << 16
-                        && terms.range(rest).unsigned().0 < LOWEST_POINTER
-                })
-            };
-            if offsets.iter().all(is_plain) {
-                let offset = terms.select(on_a, offsets[0], offsets[1]);
-                return terms.binary(Binary::Add, base, offset);
-            }
-        }
+/// `value` in terms of the base of `other` again, if its path had narrowed that base to a constant.
+fn unnarrowed(terms: &mut Terms, facts: &Facts, value: Value, other: Term) -> Value {
+    /// Smaller numbers are no pointers, and pointers further apart are not into one buffer.
+    const NEAR: u32 = 1 << 8;
+    let Some(base) = terms.linear(other).0.filter(|&base| !terms.range(base).is_bit()) else {
+        return value;
+    };
+    let Some(start) = facts.refine(terms, terms.value(base)).range.single() else { return value };
+    let (low, high) = terms.range(value.term).unsigned();
+    let is_near = NEAR <= start && start <= low && high - start < NEAR;
+    if !(is_near || (low, high, base) == (start, start, other)) {
+        return value;
     }
-    terms.select(on_a, a, b)
+    let offset = terms.binary_with(Binary::Sub, value.term, start);
+    Value { term: terms.binary(Binary::Add, base, offset), ..value }
 }

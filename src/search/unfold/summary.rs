@@ -15,6 +15,8 @@ pub const MOST_ROUNDS: usize = 48;
 /// A study may cost this much work, or as much as this many turns.
 const STUDY_WORK: u64 = 400_000;
 const STUDY_TURNS: u64 = 40;
+/// On a concrete run a study may fork this often: with more, its summary would be far from exact.
+const FEW_FORKS: u64 = 256;
 /// Stands for any number of turns where they cost nothing.
 const MANY_TURNS: u64 = 1 << 16;
 
@@ -48,6 +50,10 @@ pub struct Traits {
     /// Some path stops inside it.
     stops: bool,
     skipped_a_store: bool,
+    /// Some path writes a constant to a register.
+    pub signals: bool,
+    /// Some path cannot be followed.
+    pub has_gap: bool,
 }
 
 /// What the turns of a summary come to.
@@ -107,6 +113,7 @@ impl Unfolder<'_> {
         scouting: bool,
         look: impl FnOnce(&mut Self, [NodeId; 2]) -> T,
     ) -> Result<Option<(Trial, Traits, T)>, Halt> {
+        let is_concrete = self.is_concrete;
         let (mark, exits, horizon) = (self.dag.mark(), self.dag.exits.len(), self.terms.next());
         let mut general = Box::new(first.clone());
         (general.trail.iteration, general.busy) = (Some(0), Term::FALSE);
@@ -117,21 +124,24 @@ impl Unfolder<'_> {
         self.generalise(&mut general, invariant, Some(turns), false);
         let head = self.close(&mut general, 1);
         self.refresh(&mut general, site.of().head(), polled);
+        self.is_concrete = is_concrete;
         let outer = self.scouting;
         self.scouting = outer.or(scouting.then(Scouting::default));
         self.trials += 1;
-        let mut pending = Pending::default();
+        let (mut pending, signals) = (Pending::default(), self.signals);
         let result = self.turn(site, general.clone(), &mut pending);
         self.trials -= 1;
         let skipped_a_store = self.scouting.is_some_and(|scouting| scouting.skipped_a_store);
         self.scouting = outer.and(self.scouting);
         let stops = self.dag.exits.len() > exits;
+        let has_gap = self.dag.exits[exits..].iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
         let found = result.map(|again| {
             let mut again = again?;
             let end = self.close(&mut again, 1);
             let staying =
                 Context { facts: self.guards.conditions(again.guard, general.guard), horizon };
-            let traits = Traits { leaves: pending.count() > 0, stops, skipped_a_store };
+            let (leaves, signals) = (pending.count() > 0, self.signals > signals);
+            let traits = Traits { leaves, stops, skipped_a_store, signals, has_gap };
             Some((
                 Trial { general, again, turns: Some(turns), staying },
                 traits,
@@ -167,17 +177,25 @@ impl Unfolder<'_> {
     }
 
     /// Finds an invariant and a limit for the loop that `first` is about to turn, if they come cheaply.
+    /// With `polled` only a wait is of interest.
     pub(super) fn study(
         &mut self,
         site: Site,
         first: &State,
-        polled: Vec<Shared>,
+        polled: Option<Vec<Shared>>,
         turn_work: u64,
     ) -> Result<Option<Study>, Halt> {
         let (outer, coarse) = (self.ceiling, self.findings.coarse);
         self.ceiling =
             outer.min(self.work + STUDY_WORK.max(self.plan.unroll).max(STUDY_TURNS * turn_work));
+        let is_spare = self.trials == 0 && self.runs_concretely();
+        if is_spare {
+            self.forks_left = FEW_FORKS;
+        }
         let result = self.study_fully(site, &mut first.clone(), polled);
+        if is_spare {
+            self.forks_left = u64::MAX;
+        }
         (self.ceiling, self.findings.coarse) = (outer, coarse);
         match result {
             Err(Halt::OutOfWork) if self.work <= outer => Ok(None),
@@ -191,14 +209,18 @@ impl Unfolder<'_> {
         &mut self,
         site: Site,
         first: &mut State,
-        polled: Vec<Shared>,
+        polled: Option<Vec<Shared>>,
     ) -> Result<Option<Study>, Halt> {
+        let (is_for_wait, polled) = (polled.is_some(), polled.unwrap_or_default());
         let mut invariant = Invariant::default();
         let Some((mut trial, mut traits)) =
             self.settle(site, first, &mut invariant, None, &polled, true)?
         else {
             return Ok(None);
         };
+        if is_for_wait && self.leaves_traces(first, &invariant) {
+            return Ok(None);
+        }
         let mut limit =
             traits.leaves.then(|| self.find_limit(first, &invariant, &mut trial)).flatten();
         if traits.skipped_a_store && self.scouting.is_none() {

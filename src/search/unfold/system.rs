@@ -3,7 +3,7 @@
 use super::Unfolder;
 use super::block::{Departures, Thread};
 use super::processor::Stop;
-use super::state::State;
+use super::state::{Saved, State};
 use super::walk::Onward;
 use crate::flow::Block;
 use crate::image::Address;
@@ -15,6 +15,10 @@ use crate::search::{Gap, Hazard};
 use crate::timing::Event;
 use crate::value::{Compare, Domain};
 use smallvec::SmallVec;
+
+/// The bytes that an exception stacks: at least, and with floats and padding.
+const BASIC_FRAME: u32 = 32;
+const LARGEST_FRAME: u32 = 108;
 
 impl Unfolder<'_> {
     fn apply_stub(&mut self, stub: &Stub, state: &mut State) {
@@ -87,7 +91,7 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn settings(&mut self, state: &mut State) -> Option<crate::timing::Settings> {
-        super::processor::Symbolic { unfolder: self, state, pins: &[], effects: Default::default() }
+        super::processor::Symbolic { unfolder: self, state, pins: &[], base: None, effects: Default::default() }
             .settings()
             .ok()
     }
@@ -131,12 +135,18 @@ impl Unfolder<'_> {
         exception: Exception,
     ) -> Vec<(Box<State>, Event)> {
         let (system, resume) = (&self.chip.peripherals.system, state.pc);
-        let mut entered = Vec::new();
+        let (mut entered, top) = (Vec::new(), state.stack_pointer());
         for (state, entry) in self.attempt(state, resume, |core| {
             exception::enter(core, system, exception, resume, ItState::default())
         }) {
             for (mut state, vector) in self.by_value(state, entry.handler, resume) {
                 self.watch_stack(&mut state);
+                // The frame is spared like pushed registers, if it lies on the handler's own stack.
+                if let Some((top, first)) = top.zip(state.stack_pointer())
+                    && (BASIC_FRAME..=LARGEST_FRAME).contains(&top.wrapping_sub(first))
+                {
+                    state.saved.push(Saved { first, link: first + BASIC_FRAME - 4 });
+                }
                 if vector & 1 == 0 {
                     self.exit(
                         state,

@@ -1,9 +1,10 @@
 //! Tells a wait from a loop that computes.
 //!
 //! A wait's coming back depends on what it reads from a register or from a handler's variable, and
-//! its turns leave nothing behind but the last value read and a count for its timeout.
+//! its turns leave nothing behind but the last value read and a count for its timeout. One
+//! that counts nothing may also write constants to registers, as it does to feed a watchdog.
 
-use super::invariant::{Change, Spot};
+use super::invariant::{Change, Invariant, Spot};
 use super::limit::{cone, new_variables};
 use super::memory::Key;
 use super::state::State;
@@ -67,7 +68,7 @@ impl Unfolder<'_> {
         first: &State,
         polled: Vec<Shared>,
     ) -> Result<Option<(Study, Turns)>, Halt> {
-        let Some(mut study) = self.study(site, first, polled, 0)? else { return Ok(None) };
+        let Some(mut study) = self.study(site, first, Some(polled), 0)? else { return Ok(None) };
         let Some(ports) = self.polled_ports(site, first, &mut study) else { return Ok(None) };
         let head = site.of().head();
         let is_tested = |shared: &Shared| {
@@ -171,6 +172,24 @@ impl Unfolder<'_> {
         Ok(tried?.and_then(|(_, _, costs)| costs))
     }
 
+    fn is_global(&self, state: &State, key: Key) -> bool {
+        key.address().is_some_and(|address| {
+            self.chip.map.kind_at(address) == Kind::Ram
+                && !self.is_on_stack(state, address)
+                && !self.is_dead(state, key)
+        })
+    }
+
+    /// Whether the loop changes a global other than by counting, which no wait does.
+    pub(super) fn leaves_traces(&self, first: &State, invariant: &Invariant) -> bool {
+        invariant.changes.iter().any(|change| match change {
+            (&Spot::Piece(key, ..), Change::Varying { .. } | Change::Lost) => {
+                self.is_global(first, key)
+            }
+            _ => false,
+        })
+    }
+
     /// The ports that decide whether the loop comes back, if it is a wait.
     fn polled_ports(
         &mut self,
@@ -178,7 +197,7 @@ impl Unfolder<'_> {
         first: &State,
         study: &mut Study,
     ) -> Option<BTreeSet<Port>> {
-        let Study { invariant, trial, polled, .. } = study;
+        let Study { invariant, trial, polled, traits, .. } = study;
         if !matches!(self.ask(&trial.staying, &[trial.again.busy]), Answer::Unsat(_)) {
             return None;
         }
@@ -195,7 +214,7 @@ impl Unfolder<'_> {
                     let address = key.address()?;
                     let is_ram = self.chip.map.kind_at(address) == Kind::Ram;
                     (
-                        is_ram && !self.is_on_stack(first, address) && !self.is_dead(first, key),
+                        self.is_global(first, key),
                         !is_ram || self.is_dead(first, key),
                     )
                 }
@@ -224,7 +243,9 @@ impl Unfolder<'_> {
         };
         let mut tested = new_variables(&self.terms, &trial.staying.facts, horizon);
         let is_timeout = counters == 1 && tested.contains(&turns);
-        if !varying.values().all(forgets) || (global_counters > 0 && !is_timeout) {
+        // Signals that are counted are the loop's work: clock pulses, say.
+        let is_working = traits.signals && counters > 0;
+        if is_working || !varying.values().all(forgets) || (global_counters > 0 && !is_timeout) {
             return None;
         }
         let carried: Vec<Term> =

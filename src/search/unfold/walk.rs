@@ -11,7 +11,6 @@ use crate::flow::{Block, Graph};
 use crate::image::Address;
 use crate::search::Gap;
 use crate::search::dag::{Cause, Region};
-use crate::solver::Answer;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -201,16 +200,16 @@ impl Unfolder<'_> {
     fn call(
         &mut self,
         from: &Block,
-        state: Box<State>,
+        mut state: Box<State>,
         returns_to: Address,
     ) -> Result<Vec<Box<State>>, Halt> {
-        if self.stop_at == Some(state.pc) {
+        if self.stop_at == Some(state.pc) || self.by_summary(&mut state, returns_to)? {
             return Ok(vec![state]);
         }
         let under_way = self.frames.iter().filter(|frame| frame.start == state.pc).count();
         if under_way >= 8
             && under_way.is_power_of_two()
-            && matches!(self.is_reachable(state.guard), Answer::Unsat(_))
+            && self.is_refuted(state.guard)
         {
             return Ok(Vec::new());
         }

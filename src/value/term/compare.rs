@@ -63,7 +63,12 @@ impl Terms {
             _ if self.range(a).is_bit() && constant <= 1 => {
                 return Some(self.signed_as((a, constant == 1)));
             }
-            Node::Binary(Binary::Sub, x, y) => self.balance(x, y, constant.wrapping_neg()),
+            // A difference that is known better than its operands tell is left for branches to narrow.
+            Node::Binary(Binary::Sub, x, y)
+                if self.range(x).minus(self.range(y)).within(self.range(a)) =>
+            {
+                self.balance(x, y, constant.wrapping_neg())
+            }
             Node::Binary(Binary::Xor, x, y) if constant == 0 => (x, y),
             Node::Unary(op @ (Unary::ReverseBits | Unary::ReverseBytes), x) => {
                 (x, self.word(op.apply(constant)))

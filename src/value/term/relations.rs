@@ -67,7 +67,8 @@ impl Terms {
             Node::Binary(Binary::And, a, b) => self.lowest_bit_cleared(a, b, range),
             Node::Binary(Binary::Sub, a, b) => self
                 .magnitude(Binary::Xor, a, b, range)
-                .or_else(|| self.remainder(a, 0, b, 1, range)),
+                .or_else(|| self.remainder(a, 0, b, 1, range))
+                .or_else(|| self.distance(a, b, range)),
             Node::Binary(Binary::Xor, a, b) => self.magnitude(Binary::Add, b, a, range),
             Node::Binary(Binary::Add, a, b) => match (self.known(b), self.node(a)) {
                 // The dividend's constant has been moved outward.
@@ -89,6 +90,32 @@ impl Terms {
             }
             _ => None,
         }
+    }
+
+    /// How far a choice among places in one buffer is from its start: a string's length, say.
+    fn distance(&self, end: Term, start: Term, range: &RangeOf) -> Option<Range> {
+        const LOWEST_POINTER: u32 = 1 << 8;
+        const MOST_PLACES: usize = 600;
+        let least = |term| self.range(term).unsigned().0;
+        if self.known(start).is_some() || least(start) < LOWEST_POINTER {
+            return None;
+        }
+        let (mut places, mut found) = (vec![(end, Range::exactly(0))], None::<Range>);
+        for _ in 0..MOST_PLACES {
+            let Some((place, by)) = places.pop() else { return found };
+            match self.node(place) {
+                Node::Select(_, a, b) if place > start => places.extend([(a, by), (b, by)]),
+                Node::Binary(Binary::Add, a, b) if place > start => {
+                    let (base, step) = if least(a) >= least(b) { (a, b) } else { (b, a) };
+                    places.push((base, by.plus(range(step))));
+                }
+                _ => {
+                    let apart = if place == start { by } else { by.plus(range(place).minus(range(start))) };
+                    found = Some(found.map_or(apart, |found| found.join(apart)));
+                }
+            }
+        }
+        None
     }
 
     /// `x & (x - 1)` has one more trailing zero than `x`.

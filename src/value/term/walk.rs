@@ -54,6 +54,29 @@ impl Terms {
         self.cone(roots, horizon, enter).len()
     }
 
+    /// As [`Terms::cone_size`], with a product or a quotient counted as the adders that it takes.
+    pub fn circuit_size(&self, roots: &[Term], horizon: Term, cap: usize) -> usize {
+        let (mut seen, mut size) = (FxHashSet::default(), 0);
+        self.cone(roots, horizon, |term| {
+            let is_new = size < cap && self.known(term).is_none() && seen.insert(term);
+            size += if is_new { self.adders(self.node_within(term, horizon)) } else { 0 };
+            is_new
+        });
+        size
+    }
+
+    fn adders(&self, node: Node) -> usize {
+        use crate::value::Binary::{DivSigned, DivUnsigned, Mul, MulHighSigned, MulHighUnsigned};
+        let rows = |term| self.range(term).possible_bits().count_ones() as usize;
+        match node {
+            Node::Binary(Mul, a, b) => 1 + 2 * rows(a).min(rows(b)),
+            Node::Binary(MulHighSigned | MulHighUnsigned, a, b) => 1 + 8 * rows(a).min(rows(b)),
+            Node::Binary(DivSigned | DivUnsigned, a, _) => 1 + 8 * rows(a),
+            Node::Float(..) => 256,
+            _ => 1,
+        }
+    }
+
     /// `roots` with each term for which `replace` has an answer replaced by it, simplified anew.
     /// A replacement has to stay within the range of the term it replaces.
     pub fn substitute(

@@ -1,0 +1,113 @@
+//! Shapes of real firmware that each need a method of their own, against brute force.
+
+use super::programs::{BOARDS, Firmware};
+use super::{ENVIRONMENT, NONE, brute_force, until_bounded};
+use crate::scenario::Scenario;
+use crate::search::judge::Span;
+use crate::search::weighted::Sense;
+use crate::search::{Budget, Hazard, Outcome, Question, Status, Workers, extreme};
+use crate::timing::Cycles;
+use fastrand::Rng;
+use std::time::Duration;
+
+/// `body` as a function of `x` and `y` on a Cortex-M3, built with the flags that `seed` picks.
+fn posed(seed: u64, functions: &str, body: &str, environment: &str) -> Scenario {
+    let board = BOARDS.iter().find(|board| board.0 == "cortex-m3").unwrap();
+    let source = format!("{functions}\nCALLED void step(uint32_t x, int32_t y) {{ {body} }}\n");
+    Firmware::build(board, &mut Rng::with_seed(seed), &source, "step(0, 0);")
+        .scenario("step", environment)
+}
+
+fn search(scenario: &mut Scenario, workers: Workers, budget: Budget) -> Outcome {
+    let question = Question { span: Span::ONE, sense: Sense::Worst, seeds: &[], workers };
+    extreme(scenario, question, &budget.at_most(Duration::from_secs(60)))
+}
+
+/// Checks that the first bound is no lower than the truth, and at most `slack` times as high.
+fn assert_bounded(scenario: &mut Scenario, workers: Workers, slack: f64) {
+    let [(_, Cycles(worst)), _] = brute_force(scenario);
+    let outcome = search(scenario, workers, until_bounded());
+    let is_near = |Cycles(bound)| worst <= bound && bound as f64 <= slack * worst as f64;
+    assert!(outcome.bound.is_some_and(is_near), "{:?} for {worst}", outcome.bound);
+}
+
+#[test]
+fn draining_a_ring_takes_as_many_turns_as_it_holds() {
+    let ring = "volatile uint16_t head, tail;
+        CALLED int available(void) { return (128 + head - tail) & 127; }
+        CALLED int take(void) { if (head == tail) return -1; tail = (tail + 1) & 127; return 1; }";
+    for (seed, drain) in [(1, "while (available()) take();"), (2, "while (take() >= 0) ;")] {
+        let body = format!("head = x * 77 & 127; tail = y * 5 & 127; {drain}");
+        assert_bounded(&mut posed(seed, ring, &body, ENVIRONMENT), NONE, 1.1);
+    }
+}
+
+#[test]
+fn a_printed_number_is_as_long_as_its_digits() {
+    let print = "CALLED uint32_t length(const char *s) { const char *p = s; while (*p) p++; return p - s; }
+        CALLED void print(uint32_t n, uint32_t base) {
+            char text[33], *p = text + 32;
+            *p = 0;
+            do *--p = '0' + (n % base & 15); while (n /= base);
+            steps(length(p));
+        }";
+    for seed in 0..3 {
+        let body = "print(x * 60000000, 10); print(y, 10);";
+        assert_bounded(&mut posed(seed, print, body, ENVIRONMENT), NONE, 1.2);
+    }
+}
+
+#[test]
+fn a_summarised_callee_costs_no_less_than_any_call() {
+    let body = "uint32_t a = x << 26 | 1;
+        for (int i = 0; i < 4; i++) a = product(a, i & 1 ? 0x3c000001 : y * 0x01234567);
+        sink = a;";
+    for seed in 0..3 {
+        let hurried = Workers { hurry_after: 0, ..NONE };
+        assert_bounded(&mut posed(seed, "", body, ENVIRONMENT), hurried, 4.0);
+    }
+}
+
+/// Four bytes are too many for a sweep, but a run reads on only while they are digits.
+#[test]
+fn a_parser_is_tried_on_all_that_it_reads() {
+    let body = "uint32_t n = 0; for (int i = 0; i < 4 && text[i] - 48u < 3; i++) n = n * 3 + text[i] - 48;
+        if (n * n % 97 == 2) steps(9); else if (n * n % 97 == 5) steps(99);";
+    let mut scenario = posed(1, "uint8_t text[4];", body, "inputs: { text: {} }");
+    let outcome = search(&mut scenario, Workers { tree: true, ..NONE }, Budget::default());
+    // 14 squared is 2 modulo 97, and no square is 5. The digits of 14 in base 3 are 0112.
+    let digits = outcome.witness.as_ref().unwrap().stimuli[0].values.values().copied();
+    assert_eq!(digits.collect::<Vec<_>>(), b"0112".map(u64::from));
+    assert_eq!(outcome.status(), Status::Exact);
+}
+
+#[test]
+fn every_call_of_an_error_handler_is_left_out_and_listed() {
+    let handler = "CALLED void fail(void) { for (;;) steps(5); }";
+    let body = "if (x == 3) fail(); steps(x & 7); if (y == 2) fail(); steps(y & 3);";
+    let outcome = search(&mut posed(1, handler, body, ENVIRONMENT), Workers::ALL, Budget::default());
+    assert_eq!(outcome.status(), Status::Exact);
+    let hazards: Vec<_> = outcome.hazards.iter().map(|found| found.hazard).collect();
+    assert_eq!(hazards, [Hazard::Endless]);
+}
+
+#[test]
+fn a_wait_may_feed_a_watchdog_but_counted_pulses_are_work() {
+    let waits = |body: &str| {
+        let body = format!("if (x == 1) {{ {body} }}");
+        search(&mut posed(1, "", &body, ENVIRONMENT), Workers::ALL, until_bounded()).waits.len()
+    };
+    assert_eq!(waits("while (AT(0x40000000) & 1) AT(0x40000400) = 1;"), 1);
+    assert_eq!(waits("for (int i = 0; i < 99 && AT(0x40000000) & 1; i++) AT(0x40000400) = 1;"), 0);
+}
+
+/// The index is free over 16 bits, and the variables after the ring decide the time.
+#[test]
+fn a_store_far_outside_its_array_is_listed_and_spoils_nothing() {
+    let ring = "struct { uint8_t ring[64]; uint32_t turns; } port = { .turns = 3 }; uint16_t at;";
+    let body = "port.ring[at] = 1; steps(*(volatile uint32_t *)&port.turns);";
+    let mut scenario = posed(1, ring, body, "inputs: { at: {} }");
+    let outcome = search(&mut scenario, NONE, Budget::default());
+    assert!(outcome.bound.is_some_and(|bound| bound < Cycles(200)), "{:?}", outcome.bound);
+    assert!(outcome.hazards.iter().any(|found| found.hazard == Hazard::StrayStore));
+}

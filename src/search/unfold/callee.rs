@@ -1,0 +1,250 @@
+//! Summaries of callees that only compute, such as soft-float routines.
+//!
+//! Once an unfolding has grown large, such a callee is unfolded just once for each call site, with
+//! its arguments free or fixed. Every call then stands for all the paths of that dag, timed from the
+//! state that the call is in, and its results keep only their ranges.
+
+use super::memory::{Cell, Key, Memory};
+use super::state::{BITS, State, Trail, values_of};
+use super::{Halt, Unfolder};
+use crate::image::Address;
+use crate::isa::{Register, Size};
+use crate::machine::{Kind, register};
+use crate::search::clock::Callee;
+use crate::search::dag::{NodeId, Note};
+use crate::search::exits::ask_about;
+use crate::search::guard::Guard;
+use crate::solver::Answer;
+use crate::value::{Range, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// A callee is summarised if unfolding it takes so much work.
+const WORTHWHILE: std::ops::Range<u64> = 60..40_000;
+/// How far below the caller's stack pointer it may keep its frames.
+const FRAMES: u32 = 1024;
+/// How many sets of constant arguments get a summary of their own at one call site.
+const MOST_VARIANTS: usize = 3;
+/// A first argument with fewer values than this says too much to be forgotten.
+const FEW_VALUES: u64 = 1 << 20;
+const ARGUMENTS: usize = 4;
+
+type Arguments = [Option<u32>; ARGUMENTS];
+
+/// All that a summary takes from its caller, the arguments aside.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Site {
+    callee: Address,
+    link: u32,
+    stack: u32,
+    exception: u16,
+    traps: u32,
+}
+
+struct Summary {
+    paths: Arc<Callee>,
+    /// The arguments that its paths or its result depend on.
+    uses: [bool; ARGUMENTS],
+    /// The range of each value that it may change, by its index in [`values_of`].
+    results: Vec<(usize, Range)>,
+    /// The words of its frames.
+    scratch: Vec<Key>,
+    is_busy: bool,
+}
+
+#[derive(Default)]
+pub struct Summaries {
+    known: FxHashMap<Site, Vec<(Arguments, Rc<Summary>)>>,
+    /// Callees that do more than compute, that are not worth it, or that are being summarised.
+    refused: FxHashSet<Address>,
+    /// The stack pointer at the call that is being summarised.
+    below: Option<u32>,
+    /// That callee has done more than compute.
+    pub is_spoilt: bool,
+}
+
+impl Summaries {
+    /// Notes something that a summarised callee may not do.
+    pub fn spoil(&mut self) {
+        self.is_spoilt |= self.below.is_some();
+    }
+
+    /// Notes an access. A summarised callee may only reach its own frames, and constants.
+    pub fn access(&mut self, kind: Kind, first: u32, last: u32) {
+        let is_own = |top: u32| kind == Kind::Ram && top - FRAMES <= first && last < top;
+        self.is_spoilt |= kind != Kind::Flash && self.below.is_some_and(|top| !is_own(top));
+    }
+}
+
+impl Unfolder<'_> {
+    /// Takes a state from the start of a callee to its return by a summary, if there is one.
+    pub(super) fn by_summary(&mut self, state: &mut State, to: Address) -> Result<bool, Halt> {
+        let is_refused = self.summaries.is_spoilt || self.summaries.refused.contains(&state.pc);
+        if !self.is_hurried() || is_refused || self.looks_inside() {
+            return Ok(false);
+        }
+        let Some(site) = self.site_of(state, to) else { return Ok(false) };
+        let Some(general) = self.summary(site, [None; ARGUMENTS], state)? else { return Ok(false) };
+        let given = |index: usize| state.registers.general[index].range;
+        let constants: Arguments =
+            std::array::from_fn(|index| given(index).single().filter(|_| general.uses[index]));
+        let is_constant = (0..ARGUMENTS).all(|i| constants[i].is_some() || !general.uses[i]);
+        if is_constant || (general.uses[0] && (2..FEW_VALUES).contains(&given(0).count())) {
+            return Ok(false);
+        }
+        let summary = self.summary(site, constants, state)?.unwrap_or(general);
+        self.note(state, Note::Call(summary.paths.clone()));
+        for &(index, range) in &summary.results {
+            *values_of(&mut state.registers)[index] = self.fresh_register(index, range);
+        }
+        summary.scratch.iter().for_each(|&key| state.memory.set(key, Cell::Unknown));
+        if summary.is_busy {
+            (state.busy, state.surely_busy) = (Term::TRUE, self.work);
+        }
+        state.pc = to;
+        self.work += 8;
+        self.findings.coarse = true;
+        Ok(true)
+    }
+
+    fn site_of(&mut self, state: &mut State, returns_to: Address) -> Option<Site> {
+        let link = state.registers.general[Register::LR.index()].range.single();
+        Some(Site {
+            callee: state.pc,
+            link: link.filter(|&link| link == returns_to.0 | 1)?,
+            stack: state.stack_pointer().filter(|&top| top >= FRAMES)?,
+            exception: state.registers.exception,
+            traps: self.get(state, Key::of(register::CCR), 0, Size::Word).range.single()?,
+        })
+    }
+
+    fn summary(
+        &mut self,
+        site: Site,
+        arguments: Arguments,
+        caller: &State,
+    ) -> Result<Option<Rc<Summary>>, Halt> {
+        let known = self.summaries.known.entry(site).or_default();
+        if let Some((_, summary)) = known.iter().find(|(given, _)| *given == arguments) {
+            return Ok(Some(summary.clone()));
+        } else if known.len() > MOST_VARIANTS {
+            return Ok(None);
+        }
+        let general = known.first().map(|(_, general)| general.clone());
+        self.summaries.refused.insert(site.callee);
+        let outer = (
+            std::mem::take(&mut self.dag),
+            std::mem::take(&mut self.frames),
+            std::mem::take(&mut self.trials),
+            self.scouting.take(),
+            self.summaries.below.replace(site.stack),
+            self.ceiling,
+        );
+        let began = self.work;
+        self.ceiling = self.plan.most_work.min(began + WORTHWHILE.end);
+        let made = self.summarise_call(site, arguments, caller, general.is_none());
+        (self.dag, self.frames, self.trials, self.scouting, self.summaries.below, self.ceiling) =
+            outer;
+        // A summary serves many calls, so its work is not held against a study or an outer summary.
+        self.ceiling = self.plan.most_work.min(self.ceiling + (self.work - began));
+        let is_spoilt = std::mem::take(&mut self.summaries.is_spoilt);
+        let made = match made {
+            Ok(_) if is_spoilt => None,
+            Err(Halt::OutOfWork) if self.work <= self.ceiling => None,
+            Err(halt) => {
+                self.summaries.refused.remove(&site.callee);
+                return Err(halt);
+            }
+            Ok(made) => made.map(Rc::new),
+        };
+        let Some(summary) = made.or(general) else { return Ok(None) };
+        self.summaries.refused.remove(&site.callee);
+        self.summaries.known.entry(site).or_default().push((arguments, summary.clone()));
+        Ok(Some(summary))
+    }
+
+    /// The callee's start, from any caller at `site` that passes `arguments`.
+    fn any_call(&mut self, site: Site, arguments: Arguments, caller: &State) -> Box<State> {
+        let mut state = Box::new(State {
+            pc: site.callee,
+            registers: caller.registers.clone(),
+            memory: Memory::default(),
+            smashed: Rc::new(vec![(
+                Key::of(Address(site.stack - FRAMES)),
+                Key::of(Address(site.stack - 1)),
+            )]),
+            saved: Default::default(),
+            facts: Default::default(),
+            looked_up: None,
+            guard: Guard::ALWAYS,
+            trail: Trail::new(NodeId::START, Some(0)),
+            busy: Term::FALSE,
+            surely_busy: 0,
+        });
+        state.memory.set(Key::of(register::CCR), Cell::Whole(self.constant(site.traps)));
+        for (index, value) in values_of(&mut state.registers).into_iter().enumerate() {
+            let fixed = match index {
+                _ if index == Register::SP.index() => Some(site.stack),
+                _ if index == Register::LR.index() => Some(site.link),
+                _ => arguments.get(index).copied().flatten(),
+            };
+            let any = if BITS.contains(&index) { Range::BIT } else { Range::FULL };
+            *value = self.fresh_register(index, fixed.map_or(any, Range::exactly));
+        }
+        state
+    }
+
+    fn summarise_call(
+        &mut self,
+        site: Site,
+        arguments: Arguments,
+        caller: &State,
+        is_first: bool,
+    ) -> Result<Option<Summary>, Halt> {
+        let (mut start, began) = (self.any_call(site, arguments, caller), self.work);
+        let returns_to = Address::of_code(site.link);
+        let Ok([mut end]) = <[_; 1]>::try_from(self.invoke(start.clone(), None, Some(returns_to))?)
+        else {
+            return Ok(None);
+        };
+        let is_plain = |note: &Note| match *note {
+            Note::Repeat { repeat, .. } => self.dag.repeats[repeat].counted,
+            _ => matches!(note, Note::Call(_)),
+        };
+        if (end.pc, end.stack_pointer()) != (returns_to, Some(site.stack))
+            || (is_first && self.work - began < WORTHWHILE.start)
+            || !self.dag.notes.iter().all(is_plain)
+        {
+            return Ok(None);
+        }
+        for exit in &self.dag.exits {
+            let allowance = self.plan.allowance;
+            let answer = ask_about(exit, &self.terms, &self.guards, &mut self.asker, allowance);
+            if !matches!(answer, Answer::Unsat(_)) {
+                return Ok(None);
+            }
+        }
+        self.dag.end = Some(self.close(&mut end, 1));
+        let decisive = [self.dag.conditions(), vec![end.registers.general[0].term]].concat();
+        let used = self.terms.variables(&decisive);
+        // What a summary inside this one depends on is no longer to be seen in the terms.
+        let is_nested = self.dag.notes.iter().any(|note| matches!(note, Note::Call(_)));
+        let uses = std::array::from_fn(|index| {
+            is_nested || used.binary_search(&start.registers.general[index].term).is_ok()
+        });
+        let pairs = values_of(&mut start.registers).into_iter().zip(values_of(&mut end.registers));
+        let changed = pairs.enumerate().filter(|(_, (before, after))| before.term != after.term);
+        let results = changed.map(|(index, (_, after))| (index, after.range)).collect();
+        let mut scratch = start.memory.differences(&end.memory);
+        let is_frame = |key: &Key| key.address().is_some_and(|word| word.0 < site.stack);
+        scratch.retain(is_frame);
+        Ok((end.smashed == start.smashed).then(|| Summary {
+            paths: Arc::new(Callee::new(std::mem::take(&mut self.dag))),
+            uses,
+            results,
+            scratch,
+            is_busy: end.busy != Term::FALSE,
+        }))
+    }
+}
