@@ -80,7 +80,7 @@ fn float(rng: &mut Rng, value: u64, exponent_bits: u8, fraction_bits: u8) -> u64
         4 => exponent = [0, 1, top - 1, top][rng.usize(..4)],
         5 => {
             (exponent, fraction) =
-                ((top / 2).saturating_add_signed(rng.i64(-12..=20)), rng.u64(..=ones))
+                ((top / 2).saturating_add_signed(rng.i64(-12..=33)), rng.u64(..=ones))
         }
         // Subnormals with few bits take the longest to normalise.
         6 | 7 => {

@@ -8,7 +8,8 @@ use super::candidates;
 use super::memory::{Cell, Key, Memory};
 use super::preempt::Touch;
 use super::processor::{Stop, Symbolic};
-use super::state::{LookUp, choose};
+use super::scan::LookUp;
+use super::state::choose;
 use crate::image::Address;
 use crate::isa::{Fault, Processor, Size};
 use crate::machine::{Area, Intent, Kind, Route};
@@ -284,8 +285,11 @@ impl Symbolic<'_, '_> {
         let mut only = range.single();
         if only.is_none() {
             let pinned = Value { range, ..address };
-            let listed =
-                candidates::of(&self.unfolder.terms, &self.state.facts, pinned, MOST_CANDIDATES);
+            let terms = &self.unfolder.terms;
+            let mut listed = candidates::of(terms, &self.state.facts, pinned, MOST_CANDIDATES);
+            if let Some(listed) = &mut listed {
+                self.state.keep_unscanned(terms, address.term, listed);
+            }
             only = match listed.as_deref() {
                 Some([]) => return Err(Stop::Infeasible),
                 Some(&[only]) => Some(only),

@@ -22,6 +22,7 @@ mod preempt;
 mod processor;
 mod ranking;
 mod routine;
+mod scan;
 mod sequence;
 mod state;
 mod summary;

@@ -2,11 +2,12 @@
 
 use super::Unfolder;
 use super::memory::{Cell, Key, Memory};
+use super::scan::{LookUp, unnarrowed};
 use crate::image::Address;
 use crate::isa::{Register, Registers, Size};
 use crate::search::dag::{Cause, Edge, Exit, Label, NodeId, Note, Step};
 use crate::search::guard::Guard;
-use crate::value::{Binary, Compare, Domain, Facts, Range, Term, Terms, Tracker, Value};
+use crate::value::{Domain, Facts, Range, Term, Terms, Tracker, Value};
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -36,13 +37,6 @@ impl Trail {
 pub struct Saved {
     pub first: u32,
     pub link: u32,
-}
-
-/// A value that was loaded from one of several addresses, and the range of what each of them holds.
-pub struct LookUp {
-    pub address: Value,
-    pub value: Value,
-    pub entries: Vec<(u32, Range)>,
 }
 
 #[derive(Clone)]
@@ -80,24 +74,6 @@ impl State {
         let is_possible = self.facts.assume(terms, condition, truth, &mut live);
         drop(live);
         is_possible && self.narrow_address(terms)
-    }
-
-    /// What is known of a loaded value rules out addresses: that ends a scan at a string's NUL.
-    fn narrow_address(&mut self, terms: &mut Terms) -> bool {
-        let narrowed = |found: &LookUp| self.facts.refine(terms, found.value).range;
-        // Where the scan ends its pointer is left a term, so that its distance from the start is known.
-        let range = self.looked_up.as_deref().map(narrowed);
-        let Some(range) = range.filter(|range| range.single().is_none()) else { return true };
-        let fits = |&&(_, held): &&(u32, Range)| held.meet(range).is_some();
-        let is_telling = |found: &mut Rc<LookUp>| !found.entries.iter().all(|entry| fits(&entry));
-        let Some(found) = self.looked_up.take_if(is_telling) else { return true };
-        let mut left = found.entries.iter().filter(fits).map(|&(address, _)| address);
-        let Some(first) = left.next() else { return false };
-        let last = left.next_back().unwrap_or(first);
-        let mut d = self.tracker(terms);
-        let offset = d.binary_with(Binary::Sub, found.address, first);
-        let within = d.compare_with(Compare::LessUnsigned, offset, last - first + 1);
-        self.narrow(terms, within, true)
     }
 }
 
@@ -424,21 +400,4 @@ pub fn choose(terms: &mut Terms, on_a: Term, a: Value, b: Value, is_bit: bool) -
     };
     let range = a.range.join(b.range);
     Value { term, range: range.meet(terms.range(term)).unwrap_or(range) }
-}
-
-/// `value` in terms of the base of `other` again, if its path had narrowed that base to a constant.
-fn unnarrowed(terms: &mut Terms, facts: &Facts, value: Value, other: Term) -> Value {
-    /// Smaller numbers are no pointers, and pointers further apart are not into one buffer.
-    const NEAR: u32 = 1 << 8;
-    let Some(base) = terms.linear(other).0.filter(|&base| !terms.range(base).is_bit()) else {
-        return value;
-    };
-    let Some(start) = facts.refine(terms, terms.value(base)).range.single() else { return value };
-    let (low, high) = terms.range(value.term).unsigned();
-    let is_near = NEAR <= start && start <= low && high - start < NEAR;
-    if !(is_near || (low, high, base) == (start, start, other)) {
-        return value;
-    }
-    let offset = terms.binary_with(Binary::Sub, value.term, start);
-    Value { term: terms.binary(Binary::Add, base, offset), ..value }
 }
