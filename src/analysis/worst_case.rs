@@ -31,7 +31,15 @@ pub enum Verdict {
 impl Verdict {
     /// That of several gates together.
     pub fn of_all(verdicts: impl IntoIterator<Item = Self>) -> Self {
-        let gravity = |verdict: &Self| (*verdict == Self::Broken, *verdict == Self::Undecided);
-        verdicts.into_iter().max_by_key(gravity).unwrap_or(Self::Met)
+        verdicts.into_iter().max_by_key(|verdict| verdict.gravity()).unwrap_or(Self::Met)
+    }
+
+    /// The greater, the worse.
+    pub fn gravity(self) -> u8 {
+        match self {
+            Self::Met => 0,
+            Self::Undecided => 1,
+            Self::Broken => 2,
+        }
     }
 }

@@ -84,9 +84,6 @@ pub(crate) enum Refusal {
     #[error("--objective window:{window} is longer than the {iterations} iterations")]
     #[diagnostic(help("shorten the window, or raise --iterations"))]
     LongWindow { window: usize, iterations: usize },
-    #[error("{}: the header has no column for the input `{input}`", file.display())]
-    #[diagnostic(help("add the column, or fix the input's value with --input '{input}=VALUE'"))]
-    MissingColumn { file: PathBuf, input: String },
     #[error("{}, row {row}, column `{input}`: {value} is out of the input's range", file.display())]
     #[diagnostic(help("correct the value, or widen the input's `range` or `values`"))]
     OutOfRange { file: PathBuf, row: u64, input: String, value: String },
@@ -111,9 +108,7 @@ impl Refusal {
             | Self::Iterations(_)
             | Self::EmptyWindow
             | Self::LongWindow { .. } => ErrorKind::Question,
-            Self::Replay(_) | Self::MissingColumn { .. } | Self::OutOfRange { .. } => {
-                ErrorKind::Benchmark
-            }
+            Self::Replay(_) | Self::OutOfRange { .. } => ErrorKind::Benchmark,
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Loaded, Refusal};
 use crate::analysis::Objective;
-use crate::analysis::replay::{Replay, Rule, Violation, replay};
+use crate::analysis::replay::{Replay, ReplayError, Rule, Violation, replay};
 use crate::environment::Environment;
 use crate::image::Address;
 use crate::report::{self, ReplayReport, Sequence, Subject};
@@ -67,8 +67,8 @@ impl Posed {
     ) -> Result<Replay, Refusal> {
         let replay = replay(&mut self.scenario, benchmark, show, &|| budget.is_spent())?;
         if let Some(file) = benchmark.map(Path::to_owned) {
-            if let Some(input) = replay.missing.first().cloned() {
-                return Err(Refusal::MissingColumn { file, input });
+            if let Some(input) = replay.missing.clone() {
+                return Err(ReplayError::MissingColumn { file, input }.into());
             }
             if let Some(Violation { row, rule: Rule::Limits { input, value } }) =
                 replay.violation.clone()

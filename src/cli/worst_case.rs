@@ -91,19 +91,11 @@ pub(super) fn deadline(
 }
 
 fn exit(reports: &[WorstCaseReport]) -> Exit {
-    let any_is = |verdict| {
-        reports
-            .iter()
-            .filter_map(|report| report.judgement)
-            .any(|judgement| judgement.verdict == verdict)
-    };
-    if any_is(Verdict::Broken) {
-        Exit::Broken
-    } else if any_is(Verdict::Undecided)
-        || reports.iter().any(|report| report.found.worst.witness.is_none())
-    {
-        Exit::Undecided
-    } else {
-        Exit::Answered
+    let judgements = reports.iter().filter_map(|report| report.judgement);
+    let is_answered = reports.iter().all(|report| report.found.worst.witness.is_some());
+    match Verdict::of_all(judgements.map(|judgement| judgement.verdict)) {
+        Verdict::Broken => Exit::Broken,
+        Verdict::Met if is_answered => Exit::Answered,
+        _ => Exit::Undecided,
     }
 }

@@ -225,6 +225,11 @@ impl Environment {
         }
     }
 
+    /// The error for a declared time that is not in cycles, on a core whose clock is not known.
+    pub fn no_clock(&self, origin: &Origin) -> EnvironmentError {
+        self.error(origin, "the core's clock is not known", "give --clock, or the time in cycles")
+    }
+
     /// A declaration's limits, once its type is known.
     pub fn limits(&self, spec: &ValueSpec, of: &ValueType) -> Result<Limits, EnvironmentError> {
         let list = |values: &Vec<Literal>| {

@@ -1,5 +1,6 @@
 //! Bytes and IT state to a typed instruction, and each instruction's meaning.
 
+pub mod bit_band;
 mod condition;
 mod decode;
 mod execute;
@@ -25,6 +26,6 @@ pub use instruction::{Flow, Instruction};
 pub use operation::{
     Addressing, Barrier, Base, Data, Operand, Operation, Pair, Reversal, Shift, Special,
 };
-pub use processor::{Fault, Jump, Processor, Request, Size, Variable};
+pub use processor::{EXCEPTION_RETURNS, Fault, Jump, Processor, Request, Size, Variable};
 pub use register_set::{RegisterSet, SingleSet};
 pub use registers::{Flags, FloatStatus, Register, Registers};

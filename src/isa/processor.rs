@@ -23,6 +23,9 @@ impl Size {
     }
 }
 
+/// In a handler, a `Jump::Exchange` to here or above is a return from the exception.
+pub const EXCEPTION_RETURNS: Address = Address(0xf000_0000);
+
 /// How a branch treats its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Jump {

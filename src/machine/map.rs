@@ -4,17 +4,12 @@
 
 use super::Field;
 use crate::image::Address;
-use crate::isa::{Fault, Size};
+use crate::isa::{Fault, Size, bit_band};
 use crate::target::{RegionKind, Target};
 
 /// The private peripheral bus: NVIC, SCB, SysTick and the debug units.
 const SYSTEM_START: u32 = 0xe000_0000;
 const SYSTEM_LAST: u32 = 0xe00f_ffff;
-
-/// Each bit of the first megabyte of SRAM and of the peripherals has a word of its own.
-const BIT_BANDS: [u32; 2] = [0x2000_0000, 0x4000_0000];
-const BIT_BAND_ALIAS: u32 = 0x0200_0000;
-const BIT_BAND_ALIAS_SIZE: u32 = 0x0200_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -83,9 +78,9 @@ impl MemoryMap {
         // A chip may put registers of its own on the external part of the private bus only.
         map.lay(SYSTEM_START, 0xe003_ffff, Kind::System, SYSTEM_START);
         if target.bit_banding {
-            for band in BIT_BANDS {
-                let start = band + BIT_BAND_ALIAS;
-                map.lay(start, start + BIT_BAND_ALIAS_SIZE - 1, Kind::BitBand, start);
+            for band in bit_band::AREAS {
+                let start = band + bit_band::ALIAS_BYTES;
+                map.lay(start, start + bit_band::ALIAS_BYTES - 1, Kind::BitBand, start);
             }
         }
         map
@@ -130,11 +125,8 @@ impl MemoryMap {
 
     /// The byte, and the bit of it, that a bit-band alias stands for.
     pub fn bit_band(&self, address: Address) -> Option<(Address, u32)> {
-        (self.kind_at(address) == Kind::BitBand).then(|| {
-            let offset = address.0 % BIT_BAND_ALIAS_SIZE;
-            let band = address.0 - offset - BIT_BAND_ALIAS;
-            (Address(band + offset / 32), offset / 4 % 8)
-        })
+        let (byte, bit) = bit_band::aliased_by(address.0)?;
+        (self.kind_at(address) == Kind::BitBand).then_some((Address(byte), bit))
     }
 
     /// Whether instructions can be fetched here (ARMv7-M manual, B3.1: devices are execute-never).

@@ -66,13 +66,6 @@ impl Machine {
         Self { state: State::new(snapshot), code: Code::new(&chip.target), chip }
     }
 
-    /// Powers the chip on again: memory holds the image at its load addresses, and SP and PC come
-    /// from the vector table.
-    #[cfg(test)]
-    pub fn reset(&mut self) {
-        self.restore(&Snapshot::at_reset(Arc::clone(self.chip())));
-    }
-
     /// Does what running without start-up code needs: puts the image at its run addresses too, and
     /// turns the FPU on.
     pub fn skip_startup(&mut self) {

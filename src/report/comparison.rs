@@ -2,23 +2,16 @@
 //!
 //! The figures at the top hold over all of them: the worst of the inputs, and the highest bound.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::doubts::verdict_word;
 use super::page::{Cell, Content, Page, Section, Table};
-use super::{File, Report, WorstCaseReport, merged};
-use crate::analysis::Verdict;
+use super::{File, Report, WorstCaseReport, merged, several};
 use crate::search::Outcome;
 use crate::timing::Cycles;
 
 /// At least two.
 pub struct Comparison<'a>(pub &'a [WorstCaseReport<'a>]);
-
-fn name<'a>(report: &WorstCaseReport<'a>) -> &'a str {
-    report.subject.scenario.environment.file().unwrap_or_default()
-}
 
 fn worst(report: &WorstCaseReport) -> Option<Cycles> {
     report.found.worst.witness.as_ref().map(|witness| witness.cycles)
@@ -33,13 +26,7 @@ impl<'a> Comparison<'a> {
     /// The first whose deadline fares worst.
     fn tightest(&self) -> &WorstCaseReport<'a> {
         let rank = |report: &&WorstCaseReport| {
-            let verdict = report.judgement.map(|judgement| judgement.verdict);
-            (
-                verdict == Some(Verdict::Broken),
-                verdict == Some(Verdict::Undecided),
-                verdict.is_some(),
-                worst(report),
-            )
+            (report.judgement.map(|judgement| judgement.verdict.gravity()), worst(report))
         };
         self.0.iter().rev().max_by_key(rank).unwrap_or(&self.0[0])
     }
@@ -73,7 +60,7 @@ impl<'a> Comparison<'a> {
             let verdict =
                 report.judgement.map_or("none", |judgement| verdict_word(judgement.verdict).0);
             vec![
-                Cell::text(name(report)),
+                Cell::text(several::name(report.subject)),
                 figure(worst(report)),
                 figure(report.found.worst.bound),
                 Cell::text(status),
@@ -116,27 +103,15 @@ impl Report for Comparison<'_> {
             .extract_if(.., |section| others.iter().all(|other| has(other, section)));
         let shared = Page { sections: shared.collect(), ..Page::default() };
         for (report, own) in self.0.iter().zip(pages) {
-            for mut section in own.sections.into_iter().filter(|section| !has(&shared, section)) {
-                if let Content::Table(table) = &mut section.content {
-                    table.on_screen = 0;
-                }
-                page.add(format!("{}: {}", name(report), section.title), section.content);
-            }
+            let sections = own.sections.into_iter().filter(|section| !has(&shared, section));
+            several::add_sections(&mut page, report.subject, sections);
         }
         page.sections.extend(shared.sections);
         page
     }
 
-    /// Each environment's files go in a folder of its own, and the dearest's at the top as well.
     fn files(&self) -> Vec<File> {
-        let mut files = Vec::new();
-        for (number, report) in (1..).zip(self.0) {
-            let stem = Path::new(name(report)).file_stem().unwrap_or_default().to_string_lossy();
-            let moved =
-                |file: File| File::new(format!("{number}-{stem}/{}", file.name), file.bytes);
-            files.extend(report.files().into_iter().map(moved));
-        }
-        files.extend(self.dearest().files());
-        files
+        let each = self.0.iter().map(|report| (report.subject, report.files()));
+        several::files(each, self.dearest().files())
     }
 }

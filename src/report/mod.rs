@@ -8,6 +8,7 @@ mod classes;
 mod comparison;
 mod costs;
 mod doubts;
+mod draft;
 mod estimate;
 mod export;
 mod html;
@@ -19,13 +20,16 @@ mod prune;
 mod reach;
 mod replay;
 mod sequence;
+mod several;
 mod subject;
 mod suite;
+mod suites;
 mod targets;
 mod test_comp;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trace;
 mod words;
 mod worst_case;
 
@@ -35,16 +39,19 @@ use serde_json::{Value, json};
 
 pub use audit::{AuditReport, Part, image_record};
 pub use comparison::Comparison;
+pub use draft::DraftReport;
 pub use estimate::EstimateReport;
-pub use init::{CandidatesReport, DraftReport};
+pub use init::CandidatesReport;
 pub use page::Page;
 pub use prune::PruneReport;
 pub use reach::ReachReport;
-pub use replay::{ReplayReport, Tracer};
+pub use replay::ReplayReport;
 pub use subject::Subject;
-pub use suite::{SuiteReport, Suites};
+pub use suite::SuiteReport;
+pub use suites::Suites;
 pub use targets::TargetsReport;
 pub use text::printable;
+pub use trace::Tracer;
 pub use words::{findings, progress};
 pub use worst_case::{Sequence, WorstCaseReport};
 

@@ -1,4 +1,4 @@
-//! The report of `replay`, and the lines of its trace.
+//! The report of `replay`.
 
 use std::fmt::Write as _;
 
@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::costs::Run;
 use super::page::{Content, Fact, Note, Page, Tone};
-use super::{Report, Subject, merged, printable, words};
-use crate::analysis::profile::Traced;
+use super::{Report, Subject, merged, words};
 use crate::analysis::replay::Replay;
 
 pub struct ReplayReport<'a> {
@@ -24,54 +23,6 @@ fn hexadecimal(bytes: &[u8]) -> String {
         let _ = write!(text, "{byte:02x}");
         text
     })
-}
-
-/// Words a run's instructions one after another.
-pub struct Tracer<'a> {
-    subject: Subject<'a>,
-    iteration: Option<usize>,
-    elapsed: u64,
-}
-
-impl<'a> Tracer<'a> {
-    pub fn new(subject: Subject<'a>) -> Self {
-        Self { subject, iteration: None, elapsed: 0 }
-    }
-
-    /// One line, after a heading if it is the first of its iteration.
-    pub fn text(&mut self, step: &Traced) -> String {
-        let mut heading = String::new();
-        if self.iteration.replace(step.iteration) != Some(step.iteration) {
-            heading = format!(
-                "Iteration {}\n   total cycles  address     {:32}  {:28}  stalls\n",
-                step.iteration + 1,
-                "instruction",
-                "place"
-            );
-            self.elapsed = 0;
-        }
-        self.elapsed += step.cycles.0;
-        let place = printable(&self.subject.scenario.image.describe(step.address));
-        let line = format!(
-            "{:8} {:6}  {}  {:32}  {place:28}  {}",
-            self.elapsed,
-            step.cycles.0,
-            step.address,
-            step.text,
-            words::stalls(step.stalls)
-        );
-        format!("{heading}{}\n", line.trim_end())
-    }
-
-    pub fn json(step: &Traced) -> Value {
-        json!({
-            "iteration": step.iteration,
-            "address": step.address.to_string(),
-            "instruction": step.text,
-            "cycles": step.cycles,
-            "stalls": step.stalls.iter().map(|(cause, cycles)| (cause.to_string(), cycles.0)).collect::<Value>(),
-        })
-    }
 }
 
 impl<'a> ReplayReport<'a> {

@@ -1,16 +1,12 @@
 //! Addresses to what time depends on: the bus, the memory behind it, alignment and the flash line.
 
 use crate::image::Address;
-use crate::isa::Size;
+use crate::isa::{Size, bit_band};
 use crate::target::{RegionKind, Target};
 
 const SYSTEM_SPACE: u32 = 0x2000_0000;
 const PRIVATE_SPACE: u32 = 0xe000_0000;
 const VENDOR_SPACE: u32 = 0xe010_0000;
-/// The two areas whose bits have words of their own. Each alias lies `ALIAS_OFFSET` above its area.
-const BIT_BAND_AREAS: [u32; 2] = [0x2000_0000, 0x4000_0000];
-const BIT_BAND_BYTES: u32 = 0x10_0000;
-const ALIAS_OFFSET: u32 = 0x200_0000;
 const PAGE_BITS: u32 = 20;
 
 /// A bus that leaves a Cortex-M3 or M4. The smaller cores have only one.
@@ -141,12 +137,12 @@ impl AddressMap {
     pub fn new(target: &Target) -> Self {
         let flashes = target.regions.iter().map(|region| (region.start.0, region.size));
         let buses = target.timing.buses.values().map(|bus| (bus.start, bus.size));
-        let areas = BIT_BAND_AREAS.map(|area| (area, BIT_BAND_BYTES));
+        let areas = bit_band::AREAS.map(|area| (area, bit_band::AREA_BYTES));
         let mut cuts = vec![0, SYSTEM_SPACE, PRIVATE_SPACE, VENDOR_SPACE];
         for (start, size) in flashes.chain(buses).chain(areas) {
             for cut in [start, start.wrapping_add(size)] {
                 cuts.push(cut);
-                cuts.extend(alias_of(cut));
+                cuts.extend(bit_band::alias_of(cut));
             }
         }
         cuts.sort_unstable();
@@ -269,23 +265,10 @@ impl AddressMap {
     }
 }
 
-/// Where the bits of `address` begin in a bit-band alias.
-fn alias_of(address: u32) -> Option<u32> {
-    let area = BIT_BAND_AREAS.into_iter().find(|&it| address.wrapping_sub(it) <= BIT_BAND_BYTES)?;
-    Some(area + ALIAS_OFFSET + (address - area) * 32)
-}
-
-/// The byte that an address in a bit-band alias stands for.
-fn aliased_by(address: u32) -> Option<u32> {
-    BIT_BAND_AREAS.into_iter().find_map(|area| {
-        let offset = address.wrapping_sub(area + ALIAS_OFFSET) / 32;
-        (offset < BIT_BAND_BYTES).then(|| area + offset)
-    })
-}
-
 /// The class of an aligned access, with every difference that cannot matter left out.
 fn classify(target: &Target, address: u32) -> AccessClass {
-    let aliased = aliased_by(address).filter(|_| target.bit_banding);
+    let aliased =
+        bit_band::aliased_by(address).map(|(byte, _)| byte).filter(|_| target.bit_banding);
     let address = aliased.unwrap_or(address);
     let flash = &target.timing.flash;
     let is_flash = (target.regions.iter())

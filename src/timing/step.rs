@@ -9,9 +9,7 @@ use super::op::{Op, Transfer};
 use super::settings::Switch;
 use super::{Event, Happening};
 use crate::image::Address;
-
-/// Branches to here and above return from an exception.
-const EXCEPTION_RETURNS: Address = Address(0xf000_0000);
+use crate::isa::EXCEPTION_RETURNS;
 
 /// Where a load from flash finds its line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -93,18 +93,14 @@ impl Deadline {
         deadline.add_masks(scenario)?;
         let mut machine = Machine::from_snapshot(&scenario.start);
         for (index, declared) in environment.interrupts.iter().enumerate() {
-            let wrong = |cause, mend| environment.error(&declared.origin, cause, mend);
+            let mend = "give its name in the target, its handler or its IRQ number";
+            let unknown =
+                || environment.error(&declared.origin, "no such interrupt has a handler", mend);
             let handler =
                 interrupt_named(&scenario.image, &scenario.target, &mut machine, &declared.name)
-                    .ok_or_else(|| {
-                        wrong(
-                            "no such interrupt has a handler",
-                            "give its name in the target, its handler or its IRQ number",
-                        )
-                    })?;
-            let interval = declared.value.floor(scenario.clock_hz).ok_or_else(|| {
-                wrong("the core's clock is not known", "give --clock, or the interval in cycles")
-            })?;
+                    .ok_or_else(unknown)?;
+            let interval = declared.value.floor(scenario.clock_hz);
+            let interval = interval.ok_or_else(|| environment.no_clock(&declared.origin))?;
             if scenario.shape == (Shape::Handler { exception: handler.exception.0 }) {
                 deadline.delays.own_interval = Some(interval);
             } else if can_delay(scenario, &mut machine, handler) {
@@ -132,10 +128,10 @@ impl Deadline {
     fn add_masks(&mut self, scenario: &Scenario) -> Result<(), EnvironmentError> {
         let (environment, registers) = (&scenario.environment, scenario.start.registers());
         let in_cycles = |masked: &Keyed<Time>| {
-            masked.value.ceiling(scenario.clock_hz).ok_or_else(|| {
-                let mend = "give --clock, or the time in cycles";
-                environment.error(&masked.origin, "the core's clock is not known", mend)
-            })
+            masked
+                .value
+                .ceiling(scenario.clock_hz)
+                .ok_or_else(|| environment.no_clock(&masked.origin))
         };
         match (scenario.shape, environment.masked.as_ref().map(in_cycles).transpose()?) {
             (Shape::Handler { .. }, Some(masked)) => self.delays.blocking = masked,

@@ -6,9 +6,9 @@ mod play;
 mod ranges;
 mod survey;
 
-use super::replay::{ReplayError, Violation, replay};
+use super::replay::{ReplayError, Violation, missing_input, replay};
 use super::suite::{Coverage, Reached};
-use crate::environment::{Table, TableError};
+use crate::environment::Table;
 use crate::scenario::benchmark::{self, Reader};
 use crate::scenario::{End, Scenario};
 use crate::search::Budget;
@@ -123,17 +123,11 @@ pub fn prune(
     Ok(findings.grouped(scenario, equivalence))
 }
 
-fn open(scenario: &mut Scenario, path: &Path) -> Result<Reader, TableError> {
+fn open(scenario: &mut Scenario, path: &Path) -> Result<Reader, ReplayError> {
     let mut reader = Reader::open(scenario, path)?;
     reader.spreads = Some(Vec::new());
-    let mut missing = scenario.declared.iter().filter(|&&id| !reader.gives(id));
-    match missing.find(|&&id| scenario.input(id).allowed.count() > 1) {
-        Some(&id) => {
-            let input = &scenario.input(id).name;
-            let mend =
-                format!("add the column, or fix the input's value with --input '{input}=VALUE'");
-            Err(reader.error(format!("the header has no column for the input `{input}`"), &mend))
-        }
+    match missing_input(scenario, &reader) {
+        Some(input) => Err(ReplayError::MissingColumn { file: path.into(), input: input.into() }),
         None => Ok(reader),
     }
 }

@@ -1,6 +1,6 @@
 //! Runs one benchmark a row at a time, under the environment's rules.
 
-use crate::analysis::replay::{Conformance, Violation};
+use crate::analysis::replay::{Conformance, Violation, no_rows};
 use crate::analysis::suite::Reached;
 use crate::environment::{StateId, TableError};
 use crate::scenario::benchmark::Reader;
@@ -100,8 +100,7 @@ impl<'s> Player<'s> {
                 if row > 0 {
                     break;
                 }
-                let mend = "give a row for each iteration";
-                return Err(reader.error("there is no row below this header", mend));
+                return Err(no_rows(reader));
             };
             if row == 0 {
                 self.begin(waits.unwrap_or(&reader.waits));

@@ -12,7 +12,7 @@ use crate::scenario::benchmark::Reader;
 use crate::scenario::{End, Iteration, Runner, Scenario, Stimulus, Waits};
 use crate::timing::Cycles;
 pub use conformance::{Conformance, Rule, Violation};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const BATCH_ROWS: usize = 4096;
 /// Stimuli past this many are run but not kept.
@@ -21,8 +21,6 @@ const MOST_KEPT: usize = 1 << 16;
 const SUSPICIOUS: u64 = 1 << 24;
 /// An iteration this long is given up.
 const LONGEST_ITERATION: u64 = 1 << 33;
-/// The most bytes in one `--show`.
-const MOST_SHOWN: u32 = 1 << 24;
 
 #[derive(Clone, Debug)]
 pub struct Replay {
@@ -45,8 +43,8 @@ pub struct Replay {
     pub violation: Option<Violation>,
     /// Columns that name nothing.
     pub ignored: Vec<String>,
-    /// Declared inputs that no column gives, and that keep their defaults.
-    pub missing: Vec<String>,
+    /// A declared input that no column gives. All such keep their defaults.
+    pub missing: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -54,12 +52,12 @@ pub enum ReplayError {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Table(#[from] TableError),
+    #[error("{}: the header has no column for the input `{input}`", file.display())]
+    #[diagnostic(help("add the column, or fix the input's value with --input '{input}=VALUE'"))]
+    MissingColumn { file: PathBuf, input: String },
     #[error("--show: nothing is mapped at {0}")]
     #[diagnostic(help("give fewer bytes, or another location"))]
     Unmapped(Address),
-    #[error("--show: {0} bytes are more than the limit of {MOST_SHOWN}")]
-    #[diagnostic(help("give fewer bytes"))]
-    TooMuchShown(u32),
 }
 
 /// With no benchmark, runs one iteration on the state as booted or loaded. `show` is where to read
@@ -95,14 +93,23 @@ pub fn replay(
     Ok(Replay { shown: read_memory(&run.runner, show)?, ..run.replay })
 }
 
+/// The first declared input that has several values and no column.
+pub(super) fn missing_input<'s>(scenario: &'s Scenario, reader: &Reader) -> Option<&'s str> {
+    let absent = scenario.declared.iter().filter(|&&id| !reader.gives(id));
+    let input = absent.map(|&id| scenario.input(id)).find(|input| input.allowed.count() > 1);
+    input.map(|input| input.name.as_str())
+}
+
+pub(super) fn no_rows(reader: &Reader) -> TableError {
+    reader.error("there is no row below this header", "give a row for each iteration")
+}
+
 fn read_memory(runner: &Runner, show: &[(Address, u32)]) -> Result<Vec<Vec<u8>>, ReplayError> {
     let byte = |address| {
         Ok(runner.machine().peek(address, Size::Byte).ok_or(ReplayError::Unmapped(address))? as u8)
     };
-    let bytes = |&(start, size): &(Address, u32)| match size {
-        ..=MOST_SHOWN => (0..size).map(|offset| byte(start.plus(offset))).collect(),
-        _ => Err(ReplayError::TooMuchShown(size)),
-    };
+    let bytes =
+        |&(start, size): &(Address, u32)| (0..size).map(|at| byte(start.plus(at))).collect();
     show.iter().map(bytes).collect()
 }
 
@@ -152,12 +159,7 @@ struct Run<'s> {
 
 impl Run<'_> {
     fn file(&mut self, scenario: &Scenario, reader: &mut Reader) -> Result<(), TableError> {
-        let missing =
-            scenario.declared.iter().filter(|&&id| !reader.gives(id)).map(|&id| scenario.input(id));
-        self.replay.missing = missing
-            .filter(|input| input.allowed.count() > 1)
-            .map(|input| input.name.clone())
-            .collect();
+        self.replay.missing = missing_input(scenario, reader).map(str::to_owned);
         self.replay.ignored.clone_from(&reader.ignored);
         while self.replay.end == End::Completed {
             let mut rows = Vec::new();
@@ -167,12 +169,7 @@ impl Run<'_> {
                 rows.push(Row { stimulus, line: reader.row, has_state: reader.has_state });
             }
             match (rows.is_empty(), self.replay.iterations.is_empty()) {
-                (true, true) => {
-                    return Err(reader.error(
-                        "there is no row below this header",
-                        "give a row for each iteration",
-                    ));
-                }
+                (true, true) => return Err(no_rows(reader)),
                 (true, false) => break,
                 (false, true) => self.replay.waits.clone_from(&reader.waits),
                 (false, false) if (self.should_stop)() => {

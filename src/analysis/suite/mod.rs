@@ -3,8 +3,9 @@
 mod coverage;
 mod select;
 
+use super::wcet::one_iteration;
 use super::{Objective, stress, wcet};
-use crate::scenario::{End, Scenario, StateMode, Waits};
+use crate::scenario::{End, Scenario, Waits};
 use crate::search::classes::{
     Description, Detail, Doubt, Equivalence, Explorer, Key, Member, Pool, Unfolded,
 };
@@ -73,8 +74,8 @@ fn classify(
     budget: &Budget,
 ) -> Suite {
     let iterations = request.iterations.unwrap_or(1);
-    let from_any_state = request.iterations.is_none() && scenario.state != StateMode::Boot;
-    let span = Span { iterations, window: iterations, from_any_state };
+    let from_boot = |iterations| Span { iterations, window: iterations, from_any_state: false };
+    let span = request.iterations.map_or_else(|| one_iteration(scenario), from_boot);
     let unfolded = Unfolded::new(scenario, span, &budget.share(0.6));
     let mut waits = worst.observed_waits();
     unfolded.iter().flat_map(|one| one.waits.iter()).for_each(|wait| waits.insert(wait.clone()));

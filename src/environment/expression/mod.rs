@@ -19,6 +19,8 @@ pub use scope::{Operand, Scope};
 
 /// How deep parentheses, prefixes and conditionals may nest.
 const MOST_DEPTH: usize = 256;
+/// Values and operators in one expression.
+const MOST_STEPS: usize = 200_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExpressionError {
@@ -28,6 +30,8 @@ pub enum ExpressionError {
     BadNumber(String),
     #[error("the expression nests more than {MOST_DEPTH} deep")]
     TooDeep,
+    #[error("the expression has more than {MOST_STEPS} values and operators")]
+    TooManySteps,
     #[error("`{name}` is not an input, an output or a variable")]
     UnknownName { name: String, suggestion: String },
     #[error("`{name}` is not a function")]
@@ -57,7 +61,7 @@ impl ExpressionError {
                 _ => "write an expression as in C",
             },
             Self::BadNumber(_) => "write it like 42, 0x2a, 1.5 or '*'",
-            Self::TooDeep | Self::TooLong => "write it more simply",
+            Self::TooDeep | Self::TooManySteps | Self::TooLong => "write it more simply",
             Self::UnknownName { suggestion, .. } | Self::UnknownFunction { suggestion, .. } => {
                 suggestion
             }

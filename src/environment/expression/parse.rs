@@ -1,7 +1,7 @@
 //! Tokens to postfix order, by C's precedence. Only nesting recurses: a long sum does not.
 
 use super::token::{self, Kind, Token};
-use super::{ExpressionError, MOST_DEPTH};
+use super::{ExpressionError, MOST_DEPTH, MOST_STEPS};
 use crate::environment::value_type::quoted;
 use crate::target::yaml::suggestion;
 
@@ -137,6 +137,9 @@ impl<'a> Parser<'a> {
     }
 
     fn emit(&mut self, step: Step) -> Parsing {
+        if self.parsed.steps.len() == MOST_STEPS {
+            return Err(ExpressionError::TooManySteps);
+        }
         self.parsed.steps.push(step);
         Ok(())
     }

@@ -175,7 +175,7 @@ fn arrays_take_computed_indices() {
 }
 
 #[test]
-fn nesting_is_limited_and_length_is_not() {
+fn nesting_is_limited_long_before_length() {
     let operands = [operand("a", 0, "u8")];
     let nested = |depth| format!("{}a{}", "(a||a&&a|a^a&a==a<a+".repeat(depth), ")".repeat(depth));
     assert!(condition(&nested(MOST_DEPTH), &operands).is_ok());
@@ -184,4 +184,6 @@ fn nesting_is_limited_and_length_is_not() {
     }
     let sum = condition(&format!("{}0 == 30000", "a + ".repeat(10_000)), &operands).unwrap();
     assert!(sum.truth(&mut Words, reader(&[3])));
+    let endless = condition(&"a + ".repeat(MOST_STEPS), &operands);
+    assert_eq!(endless.unwrap_err(), ExpressionError::TooManySteps);
 }

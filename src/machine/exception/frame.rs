@@ -4,7 +4,7 @@ use super::floating::{CONTEXT_WORDS, store_context};
 use super::priority::{members, set_active};
 use super::{Exception, assign, decide_bits, is_set, set_pending};
 use crate::image::Address;
-use crate::isa::{Fault, ItState, Processor, Register, Size, fpscr, xpsr};
+use crate::isa::{EXCEPTION_RETURNS, Fault, ItState, Processor, Register, Size, fpscr, xpsr};
 use crate::machine::Bank;
 use crate::machine::system::{System, register::*};
 use crate::value::Binary;
@@ -45,7 +45,7 @@ pub struct Resumed<W> {
 /// Whether `Jump::Exchange` to `target` is a return from the exception being handled.
 #[inline(always)]
 pub const fn is_exception_return(exception: u16, target: u32) -> bool {
-    target >= 0xf000_0000 && exception != 0
+    target >= EXCEPTION_RETURNS.0 && exception != 0
 }
 
 /// Stacks the context and makes `exception` active, whatever the masks say. The interrupted code

@@ -50,9 +50,10 @@ fn data_is_at_its_run_address_only_without_start_up() {
     let program = Program::sample("memory", "cortex-m3");
     let mut machine = program.machine();
     assert_eq!(program.word(&machine, "beside_code"), 0);
+    let at_reset = machine.snapshot();
     machine.skip_startup();
     assert_eq!(program.word(&machine, "beside_code"), 5);
-    machine.reset();
+    machine.restore(&at_reset);
     assert_eq!(program.word(&machine, "beside_code"), 0);
 }
 
