@@ -109,7 +109,7 @@ impl Loader {
         } else {
             let choice = Target::infer(&image)?;
             inferred.push(format!(
-                "the target is {}, inferred from {}; --target sets another",
+                "the target {} is inferred: {}; --target sets another",
                 choice.target.name, choice.reason
             ));
             choice.target

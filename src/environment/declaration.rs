@@ -186,6 +186,11 @@ impl Environment {
         Some(self.document.name()).filter(|name| !name.is_empty())
     }
 
+    /// Whether there is a file with nothing in it but comments, as a failed export leaves.
+    pub fn is_blank(&self) -> bool {
+        self.file().is_some() && self.document.value().is_null()
+    }
+
     /// Only what is said about the firmware's code, which holds for any entry: no inputs or states.
     pub fn annotations(&self) -> Self {
         let Self { waits, loops, stubs, document, .. } = self.clone();

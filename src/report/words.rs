@@ -66,5 +66,8 @@ pub fn findings(environment: &Environment, findings: &[Finding]) -> Vec<String> 
         .len()
         .checked_sub(MOST_FINDINGS + 1)
         .map(|rest| format!("the environment has {} more such findings", rest + 1));
-    spelt.chain(more).collect()
+    let blank = environment.file().filter(|_| environment.is_blank());
+    let blank =
+        blank.map(|file| format!("{file} is empty, so it restricts nothing and sets no deadline"));
+    spelt.chain(more).chain(blank).collect()
 }

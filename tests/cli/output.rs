@@ -178,3 +178,24 @@ fn completions_schemas_and_targets_are_printed() {
         targets["targets"].as_array().unwrap().iter().any(|target| target["name"] == "stm32f103")
     );
 }
+
+#[test]
+fn an_empty_environment_is_remarked_on() {
+    let bench = Bench::new();
+    bench.write("env.yaml", "# to do\n");
+    let remarks = bench.json(&format!("replay {LADDER} --env env.yaml"))["remarks"].to_string();
+    assert!(remarks.contains("env.yaml is empty"), "{remarks}");
+}
+
+#[test]
+fn symbols_are_read_whatever_ends_their_lines() {
+    let bench = Bench::new();
+    let listing = bench.program("arm-none-eabi-nm", "-S single.elf").output().unwrap().stdout;
+    bench.write("old.txt", String::from_utf8(listing).unwrap().replace('\n', "\r"));
+    assert!(
+        bench.program("arm-none-eabi-strip", "single.elf -o bare.elf").status().unwrap().success()
+    );
+    let cycles =
+        |image| bench.json(&format!("replay {image} parity --target cortex-m0"))["cycles"].clone();
+    assert_eq!(cycles("bare.elf --symbols old.txt"), cycles("single.elf"));
+}

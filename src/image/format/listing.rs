@@ -11,11 +11,12 @@ const GNU_HEADING: &str = "Linker script and memory map";
 
 /// The symbols in a listing. Lines that are not understood are passed over.
 pub(in crate::image) fn read_symbols(text: &str) -> Vec<Symbol> {
+    let lines = |text| str::split(text, ['\n', '\r']).filter(|line| !line.is_empty());
     let is_lld =
-        text.lines().next().is_some_and(|line| line.split_whitespace().take(2).eq(["VMA", "LMA"]));
+        lines(text).next().is_some_and(|line| line.split_whitespace().take(2).eq(["VMA", "LMA"]));
     let (text, is_gnu) = text.split_once(GNU_HEADING).map_or((text, false), |(_, map)| (map, true));
     let mut map = Map::default();
-    for line in text.lines().filter(|line| line.len() < LONGEST_NAME) {
+    for line in lines(text).filter(|line| line.len() < LONGEST_NAME) {
         if map.symbols.len() >= MOST_SYMBOLS {
             break;
         } else if is_gnu {
