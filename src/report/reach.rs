@@ -70,7 +70,10 @@ impl ReachReport<'_> {
         match doubt {
             Doubt::Search(reason @ Reason::Gap { gap: Gap::UnboundedLoop, .. }) => {
                 let note = subject.reason(reason);
-                Note { text: format!("a proof must follow every path, and {}", note.text), ..note }
+                Note {
+                    text: format!("a summary may allow more than its loop does, and {}", note.text),
+                    ..note
+                }
             }
             Doubt::Search(reason) => subject.reason(reason),
             Doubt::Exit { cause, at, calls, has_model } => {

@@ -3,10 +3,14 @@
 use super::File;
 use super::subject::file_name;
 use crate::analysis::reach::Test;
+use crate::analysis::reach::test_comp::Program;
 use crate::environment::ValueType;
 use crate::scenario::Scenario;
+use std::time::{Duration, UNIX_EPOCH};
 
 const FOLDER: &str = "test-suite";
+/// The end of the year 9999: a later date cannot be written.
+const LAST_DATE: Duration = Duration::from_secs(253_402_300_799);
 
 fn document(kind: &str, attributes: &str, children: impl Iterator<Item = String>) -> String {
     let children: String =
@@ -33,20 +37,21 @@ fn input((of, raw): &(ValueType, u64)) -> String {
 
 /// `goal` is the function whose call the tests cover; without one they cover branches.
 pub(super) fn suite(scenario: &Scenario, tests: &[Test], goal: Option<&str>) -> Vec<File> {
-    let (image, entry) = (&scenario.image, scenario.image.describe(scenario.entry));
+    let entry = scenario.image.describe(scenario.entry);
     let edges = goal.map_or("@DECISIONEDGE".to_owned(), |goal| format!("@CALL({goal})"));
-    let source = image.line_at(scenario.entry).map(|line| line.file.to_string());
-    let source = source.unwrap_or_else(|| image.path().to_string_lossy().into_owned());
+    let program = Program::of(scenario);
+    let path = program.path.to_string_lossy();
+    let hash: String = program.sha256.iter().flatten().map(|byte| format!("{byte:02x}")).collect();
+    let built = program.built.clamp(UNIX_EPOCH, UNIX_EPOCH + LAST_DATE);
     let metadata = [
         ("sourcecodelang", "C"),
         ("producer", concat!("thumbscrew ", env!("CARGO_PKG_VERSION"))),
         ("specification", &format!("COVER( init({entry}()), FQL(COVER EDGES({edges})) )")),
-        ("programfile", file_name(&source)),
-        // We never see the source, and the same question must give the same bytes.
-        ("programhash", ""),
+        ("programfile", file_name(&path)),
+        ("programhash", &hash),
         ("entryfunction", &entry),
         ("architecture", "32bit"),
-        ("creationtime", ""),
+        ("creationtime", &humantime::format_rfc3339_seconds(built).to_string()),
     ];
     let metadata = metadata.into_iter().map(|(name, text)| element(name, text));
     let mut files =

@@ -16,12 +16,14 @@ pub enum Rule {
     Input,
     /// An input while another field is not zero, and otherwise constant.
     InputIf { gate: Bits },
+    /// The world decides each read. Left alone, it reads what another field holds.
+    InputLike { source: Bits },
     /// The world decides each read. Left alone, it reads all ones. A poll lasts `within` cycles
     /// at most.
     Ready { within: Option<u64> },
     /// Takes on another field's value, or its inverse, when the world decides.
     Follows { source: Bits, inverted: bool },
-    /// A one that is written stays until the world clears it.
+    /// A one that is written stays until the world clears it. Writing zero need not.
     ClearsItself,
     /// The world sets a bit, and it stays until `cleared_by` is written to it.
     Latched { cleared_by: bool },
@@ -47,7 +49,7 @@ pub enum Effect {
     Set,
 }
 
-const SPELLINGS: &str = "a rule: stored, constant, input [if FIELD], ready [within CYCLES], follows [not] FIELD, \
+const SPELLINGS: &str = "a rule: stored, constant, input [if|like FIELD], ready [within CYCLES], follows [not] FIELD, \
     clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
     keeps FIELD when FIELD is NUMBER, counts [every FORMULA] [to FORMULA], or volatile";
 
@@ -74,6 +76,7 @@ impl Rule {
             ["constant"] => Ok(Self::Constant),
             ["input"] => Ok(Self::Input),
             ["input", "if", name] => Ok(Self::InputIf { gate: resolve(name)? }),
+            ["input", "like", name] => Ok(Self::InputLike { source: twin(name)? }),
             ["volatile"] => Ok(Self::Volatile),
             ["ready"] => Ok(Self::Ready { within: None }),
             ["ready", "within", cycles] => Ok(Self::Ready { within: Some(number(cycles)?) }),

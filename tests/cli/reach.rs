@@ -232,8 +232,49 @@ fn a_task_gets_a_suite_that_replays() {
     assert!((1..=300).contains(&weight) && rate < 120 && weight * rate > i16::MAX.into());
     let test = bench.read("out/test-suite/test-0001.xml");
     assert!(test.contains(&format!("<input>{weight}</input>\n  <input>{rate}</input>")), "{test}");
-    assert!(bench.read("out/test-suite/metadata.xml").contains("@CALL(reach_error)"));
+    let metadata = bench.read("out/test-suite/metadata.xml");
+    assert!(metadata.contains("@CALL(reach_error)"));
+    let printed = |tool, line| {
+        let output = bench.program(tool, line).output().unwrap().stdout;
+        String::from_utf8(output).unwrap().split_whitespace().next().unwrap().to_owned()
+    };
+    let (hash, date) = (printed("sha256sum", "task.c"), printed("date", "-u -r task.elf +%FT%TZ"));
+    for element in [
+        ">task.c</programfile>",
+        &format!(">{hash}</programhash>"),
+        &format!(">{date}</creationtime>"),
+    ] {
+        assert!(metadata.contains(element), "{element} in {metadata}");
+    }
     verdict(&bench, &format!("task.elf main --tests out/test-suite {M3}"), "reachable");
+}
+
+#[test]
+fn a_loop_with_no_bound_is_proved_by_induction() {
+    let with = |check: &str| {
+        let body = format!(
+            "volatile unsigned even = 0, turns = 0, has_turned = 0;
+             while (__VERIFIER_nondet_int()) even += 2 * __VERIFIER_nondet_uint(), turns++, has_turned = 1;
+             if ({check}) reach_error();"
+        );
+        task(&body, "")
+    };
+    let line = format!("own.elf main --to reach_error --search constraints {M3}");
+    verdict(&with("even & 1"), &line, "unreachable");
+    verdict(&with("turns == 400"), &line, "reachable");
+    // After 2^32 turns it is reached, which no run lasts long enough to show.
+    verdict(&with("has_turned && !turns"), &format!("{line} --timeout 2s"), "unknown");
+}
+
+#[test]
+fn rusts_panics_are_goals() {
+    let bench = samples();
+    let found = |entry, expected| verdict(&bench, &format!("panics.elf {entry} {M3}"), expected);
+    let input = |report: &Value, name: &str| report["input"][name].as_str().unwrap().to_owned();
+    assert_eq!(input(&found("gain", "reachable"), "step"), "5");
+    assert_eq!(input(&found("period", "reachable"), "speed"), "1000");
+    assert_eq!(input(&found("level", "reachable"), "code"), "55296");
+    found("checked_gain", "unreachable");
 }
 
 #[test]

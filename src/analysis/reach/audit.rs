@@ -10,7 +10,7 @@ use crate::search::asker::{Asker, Effort};
 use crate::search::dag::{Cause, Exit};
 use crate::search::unfold::{Halt, View};
 use crate::search::witness::Reader;
-use crate::search::{Hazard, Reason, exits};
+use crate::search::{Gap, Hazard, Reason, exits};
 use crate::solver::Answer;
 use crate::value::Assignment;
 use std::collections::{BTreeMap, BTreeSet};
@@ -56,9 +56,17 @@ pub struct Auditor<'a> {
     pub audit: Audit,
 }
 
+/// Where a summary with no limit goes round again. Its one turn stands for every later one, so
+/// nothing is missed, and the loop matters only as a reason why an aim was not refuted.
+const INDUCTION: Cause = Cause::Gap(Gap::UnboundedLoop);
+
 /// Whether executions go on from here in a way that the search does not follow.
 fn is_obstacle(cause: Cause) -> bool {
-    matches!(cause, Cause::Gap(_) | Cause::Hazard(Hazard::FrameOverwrite | Hazard::StrayStore))
+    cause != INDUCTION
+        && matches!(
+            cause,
+            Cause::Gap(_) | Cause::Hazard(Hazard::FrameOverwrite | Hazard::StrayStore)
+        )
 }
 
 impl<'a> Auditor<'a> {
@@ -84,6 +92,9 @@ impl<'a> Auditor<'a> {
         let aim = self.hunt.aim_of(exit);
         let is_open = |aim| self.hunt.books().open.contains(&aim);
         if !aim.map_or(is_obstacle(exit.cause), is_open) {
+            if exit.cause == INDUCTION {
+                self.leave_open(exit, true);
+            }
             return true;
         }
         let misses = self.misses.entry((exit.cause, exit.at)).or_default();
@@ -139,6 +150,7 @@ impl<'a> Auditor<'a> {
         match self.hunt.aim_of(exit) {
             Some(aim) => drop(self.audit.unrefuted.insert(aim)),
             None if is_obstacle(cause) => self.audit.is_blocked = true,
+            None if cause == INDUCTION => {}
             None => return,
         }
         self.audit.wants_effort |= !has_model;

@@ -16,6 +16,8 @@ pub(super) struct Model {
     usual: u32,
     /// Inputs that are constant while their gate is zero.
     gated: Vec<(u32, Bits)>,
+    /// Inputs whose usual value is that of another field: their own bits, and its.
+    likenesses: Vec<(Bits, Bits)>,
     volatile: u32,
     writable: u32,
     self_clearing: u32,
@@ -91,6 +93,10 @@ impl Model {
                 self.add_rule(own, mask, &Rule::Input);
                 self.gated.push((mask, gate));
             }
+            Rule::InputLike { source } if whole => {
+                self.inputs |= mask;
+                self.likenesses.push((own, source));
+            }
             Rule::Ready { .. } => {
                 self.inputs |= mask;
                 self.usual |= mask;
@@ -111,7 +117,10 @@ impl Model {
                 self.counters.push(Counter { own, every: every.clone(), top: top.clone() });
             }
             // A number with some of its bits taken by other rules is no longer that number.
-            Rule::Volatile | Rule::Follows { .. } | Rule::Counts { .. } => self.volatile |= mask,
+            Rule::Volatile
+            | Rule::InputLike { .. }
+            | Rule::Follows { .. }
+            | Rule::Counts { .. } => self.volatile |= mask,
         }
     }
 
@@ -154,6 +163,10 @@ impl Model {
         let mut direct = self.inputs | self.unmodelled_mask();
         if self.volatile != 0 {
             usual |= bank.known(stored).unwrap_or(self.reset) & self.volatile;
+        }
+        for &(own, source) in &self.likenesses {
+            let word = bank.stored(source.address);
+            usual |= bank.known(word).map_or(0, |word| own.placed(source.of(word)));
         }
         for counter in &self.counters {
             usual |= counter.usual(bank, stored).unwrap_or(0);
@@ -206,6 +219,11 @@ impl Model {
         if plain != 0 || self.latched() != 0 || !self.counters.is_empty() {
             let old = bank.stored(address);
             let mut new = bank.blend(old, value, plain);
+            if self.self_clearing != 0 {
+                // Many a command cannot be withdrawn, and firmware writes zero to it and then waits.
+                let under_way = bank.binary_with(Binary::And, old, self.self_clearing);
+                new = bank.binary(Binary::Or, new, under_way);
+            }
             if self.latched() != 0 {
                 let spares = bank.binary_with(Binary::Xor, value, self.cleared_by_one);
                 let spares = bank.binary_with(Binary::Or, spares, !(self.latched() & mask));

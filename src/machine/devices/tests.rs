@@ -76,6 +76,24 @@ fn a_command_bit_stays_until_the_world_clears_it() {
     assert_eq!([ONES, USUAL, ONES].map(|world| board.read("ADC1.CR2", world)), [0b101, 1, 1]);
 }
 
+/// RM0360 12.10.3: ADSTART can be set by software, and only hardware clears it.
+#[test]
+fn writing_zero_does_not_withdraw_a_command() {
+    let mut board = Board::new("stm32f030");
+    board.write("ADC1.CR", 0b00100);
+    board.write("ADC1.CR", 0b10000);
+    assert_eq!([ONES, USUAL].map(|world| board.read("ADC1.CR.ADSTART", world)), [1, 0]);
+}
+
+/// RM0091 27.8.1: clearing UE resets the status flags, though TE stays set.
+#[test]
+fn an_acknowledgement_usually_echoes_its_request_but_may_drop() {
+    let mut board = Board::new("stm32g071");
+    assert_eq!(board.read("USART1.ISR.TEACK", USUAL), 0);
+    board.write("USART1.CR1", 0b1001);
+    assert_eq!([USUAL, ZEROS].map(|world| board.read("USART1.ISR.TEACK", world)), [1, 0]);
+}
+
 #[test]
 fn an_event_stays_until_a_one_is_written_to_it() {
     let mut board = Board::new("stm32f407");

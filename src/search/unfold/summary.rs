@@ -271,7 +271,9 @@ impl Unfolder<'_> {
             }
             Turns::Endless | Turns::Unbounded => self.close(&mut state, 1),
         };
-        self.generalise(&mut state, &study.invariant, Some(made), true);
+        // With no limit the count may wrap, and then zero does not mean that nothing has changed.
+        let may_wrap = counts && matches!(turns, Turns::Endless | Turns::Unbounded);
+        self.generalise(&mut state, &study.invariant, Some(made), !may_wrap);
         self.refresh(&mut state, address, &study.polled);
         let guard = state.guard;
         (self.dag.repeats[repeat].head, self.dag.repeats[repeat].again) = (head, head);
