@@ -1,4 +1,5 @@
 # Layout checked against TI's CC26x0.svd.
+# What the rules were compared with is in parts/cc26xx.
 extends: [parts/cc26xx, timing/cc2650]
 description: Texas Instruments CC2650
 core: m3

@@ -1,5 +1,4 @@
-# Not checked against a description of this chip: it takes the CC2650's layout, and the second UART
-# and the power controller are unconfirmed.
+# Layout and rules checked against TI's headers: see parts/cc26xx.
 extends: [parts/cc26xx, timing/cc2652]
 description: Texas Instruments CC2652
 core: m4

@@ -1,4 +1,6 @@
 # Layout checked against NXP's LPC176x5x_v0.2.svd.
+# The rules were compared with the SVD's field descriptions and access rights. Of the user manual,
+# UM10360 Rev 3, only table 280 (LSR) was consulted.
 extends: timing/lpc1768
 description: NXP LPC1768
 core: m3
@@ -38,7 +40,7 @@ types:
     CR<0-1>: 0x00
     DR: {at: 0x08, rule: constant, DATA: 0..15 stream when SR.RNE}
     SR: {at: 0x0c, rule: input, TFE: 0 ready, TNF: 1 ready, RNE: 2 ready, BSY: 4}
-    CPSR: 0x10
+    CPSR: {at: 0x10, ODD: 0 constant}
   i2c:
     CONSET: {at: 0x00, rule: input, SI: 3 ready, STO: 4, STA: 5}
     STAT: {at: 0x04, reset: 0xf8, rule: constant, STATUS: 3..7 input}
@@ -53,13 +55,14 @@ peripherals:
       FLASHCFG: {at: 0x000, reset: 0x303a, FLASHTIM: 12..15}
       PLL0CON: {at: 0x080, PLLE0: 0, PLLC0: 1}
       PLL0CFG: {at: 0x084, MSEL0: 0..14, NSEL0: 16..23}
-      PLL0STAT: {at: 0x088, rule: constant, MSEL0: 0..14 follows PLL0CFG.MSEL0, NSEL0: 16..23 follows PLL0CFG.NSEL0,
-        PLLE0_STAT: 24 follows PLL0CON.PLLE0, PLLC0_STAT: 25 follows PLL0CON.PLLC0, PLOCK0: 26 ready}
+      # These show the values in use, which change only at a feed.
+      PLL0STAT: {at: 0x088, rule: constant, MSEL0: 0..14 input like PLL0CFG.MSEL0, NSEL0: 16..23 input like PLL0CFG.NSEL0,
+        PLLE0_STAT: 24 input like PLL0CON.PLLE0, PLLC0_STAT: 25 input like PLL0CON.PLLC0, PLOCK0: 26 ready}
       PLL0FEED: 0x08c constant
       PLL1CON: {at: 0x0a0, PLLE1: 0, PLLC1: 1}
       PLL1CFG: {at: 0x0a4, MSEL1: 0..4, PSEL1: 5..6}
-      PLL1STAT: {at: 0x0a8, rule: constant, MSEL1: 0..4 follows PLL1CFG.MSEL1, PSEL1: 5..6 follows PLL1CFG.PSEL1,
-        PLLE1_STAT: 8 follows PLL1CON.PLLE1, PLLC1_STAT: 9 follows PLL1CON.PLLC1, PLOCK1: 10 ready}
+      PLL1STAT: {at: 0x0a8, rule: constant, MSEL1: 0..4 input like PLL1CFG.MSEL1, PSEL1: 5..6 input like PLL1CFG.PSEL1,
+        PLLE1_STAT: 8 input like PLL1CON.PLLE1, PLLC1_STAT: 9 input like PLL1CON.PLLC1, PLOCK1: 10 ready}
       PLL1FEED: 0x0ac constant
       PCONP: 0x0c4 volatile
       CCLKCFG: {at: 0x104, CCLKSEL: 0..7}

@@ -1,4 +1,5 @@
 # Layout checked against Nordic's nrf51.svd. The memories are the largest of the line.
+# What the rules were compared with is in parts/nrf5.
 extends: [parts/nrf5, timing/nrf51822]
 description: Nordic nRF51822
 core: m0

@@ -1,4 +1,5 @@
 # Layout checked against Nordic's nrf52840.svd.
+# What the rules were compared with is in parts/nrf5.
 extends: [parts/nrf5, timing/nrf52840]
 description: Nordic nRF52840
 core: m4

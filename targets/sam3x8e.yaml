@@ -1,4 +1,6 @@
 # Layout checked against Microchip's ATSAM3X8E.svd.
+# The rules were compared with the SVD's field descriptions and access rights. Of the data sheet,
+# Atmel-11057C, only 31.5.8 (PDSR) and 43.6.11 (LCDR and TAG) were consulted.
 extends: timing/sam3x8e
 description: Microchip SAM3X8E
 core: m3
@@ -26,7 +28,8 @@ types:
     OSR: 0x18 constant
     SODR: 0x30 sets ODSR
     CODR: 0x34 clears ODSR
-    ODSR: {at: 0x38, P<0-31>: 0}
+    # A write changes only the pins that OWER has enabled (SAM4S data sheet 11100F, 31.5.5).
+    ODSR: {at: 0x38, rule: volatile, P<0-31>: 0}
     PDSR: {at: 0x3c, rule: input, P<0-31>: 0}
     IER: 0x40 sets IMR
     IDR: 0x44 clears IMR

@@ -1,4 +1,7 @@
 # Layout checked against Microchip's ATSAMD21G18A.svd. The memories are the largest of the line.
+# The rules were compared with the SVD's field descriptions and access rights. Of the data sheet only
+# the sections on synchronisation were consulted: 14.3.1.6, 14.3.1.7 and 14.3.2.2 (ENABLE, SWRST and
+# SYNCBUSY). They say that an access during synchronisation can stall the bus, which is not counted.
 extends: timing/samd21
 description: Microchip SAM D21
 core: m0plus
@@ -21,8 +24,9 @@ types:
     OUTTGL: 0x1c toggles OUT readback
     IN: 0x20 input
   # As a UART, an SPI or an I2C port: the flags that answer a transfer are the same bits.
+  # Here and below, a software reset clears ENABLE.
   sercom:
-    CTRLA: {at: 0x00, SWRST: 0 clears itself, ENABLE: 1, MODE: 2..4}
+    CTRLA: {at: 0x00, SWRST: 0 clears itself, ENABLE: 1 volatile, MODE: 2..4}
     CTRLB: 0x04 volatile
     BAUD: 0x0c
     INTENCLR: {at: 0x14, bits: 8, rule: clears INTENSET readback}
@@ -32,14 +36,14 @@ types:
     SYNCBUSY: 0x1c input
     DATA: {at: 0x28, rule: constant, DATA: 0..8 stream when INTFLAG.RXC}
   tc:
-    CTRLA: {at: 0x00, bits: 16, SWRST: 0 clears itself, ENABLE: 1, PRESCALER: 8..10}
+    CTRLA: {at: 0x00, bits: 16, SWRST: 0 clears itself, ENABLE: 1 volatile, PRESCALER: 8..10}
     INTENCLR: {at: 0x0c, bits: 8, rule: clears INTENSET readback}
     INTENSET: {at: 0x0d, bits: 8, rule: sets INTENSET readback}
     INTFLAG: {at: 0x0e, bits: 8, rule: input, OVF: 0 ready, MC0: 4 ready}
     STATUS: {at: 0x0f, bits: 8, rule: input, SYNCBUSY: 7}
     COUNT: {at: 0x10, rule: "counts every [1, 2, 4, 8, 16, 64, 256, 1024][CTRLA.PRESCALER]"}
   tcc:
-    CTRLA: {at: 0x00, SWRST: 0 clears itself, ENABLE: 1}
+    CTRLA: {at: 0x00, SWRST: 0 clears itself, ENABLE: 1 volatile}
     SYNCBUSY: 0x08 input
     INTFLAG: {at: 0x2c, rule: input, OVF: 0 ready}
     PER: {at: 0x40, reset: 0xffffffff, rule: volatile}
@@ -67,7 +71,7 @@ peripherals:
         B33SRDY: 11 ready}
       XOSC: {at: 0x10, bits: 16, reset: 0x80}
       XOSC32K: {at: 0x14, bits: 16, reset: 0x80}
-      OSC8M: {at: 0x20, reset: 0x87070382, ENABLE: 1, PRESC: 8..9}
+      OSC8M: {at: 0x20, reset: 0x87070382, ENABLE: 1, PRESC: 8..9, CALIB: 16..27 volatile, FRANGE: 30..31 volatile}
       DFLLCTRL: {at: 0x24, bits: 16, reset: 0x80, ENABLE: 1, MODE: 2}
       DFLLMUL: {at: 0x2c, MUL: 0..15}
       DPLLRATIO: {at: 0x48, LDR: 0..11, LDRFRAC: 16..19}
@@ -108,18 +112,22 @@ peripherals:
   IOBUSA:
     at: 0x60000000
     size: 0x80
-    registers: {OUTCLR: 0x14 clears PORTA.OUT readback, OUTSET: 0x18 sets PORTA.OUT readback,
-      OUTTGL: 0x1c toggles PORTA.OUT readback, IN: 0x20 input}
+    registers: {DIR: 0x00 writes PORTA.DIR readback, DIRCLR: 0x04 clears PORTA.DIR readback,
+      DIRSET: 0x08 sets PORTA.DIR readback, DIRTGL: 0x0c toggles PORTA.DIR readback,
+      OUT: 0x10 writes PORTA.OUT readback, OUTCLR: 0x14 clears PORTA.OUT readback,
+      OUTSET: 0x18 sets PORTA.OUT readback, OUTTGL: 0x1c toggles PORTA.OUT readback, IN: 0x20 input}
   IOBUSB:
     at: 0x60000080
     size: 0x80
-    registers: {OUTCLR: 0x14 clears PORTB.OUT readback, OUTSET: 0x18 sets PORTB.OUT readback,
-      OUTTGL: 0x1c toggles PORTB.OUT readback, IN: 0x20 input}
+    registers: {DIR: 0x00 writes PORTB.DIR readback, DIRCLR: 0x04 clears PORTB.DIR readback,
+      DIRSET: 0x08 sets PORTB.DIR readback, DIRTGL: 0x0c toggles PORTB.DIR readback,
+      OUT: 0x10 writes PORTB.OUT readback, OUTCLR: 0x14 clears PORTB.OUT readback,
+      OUTSET: 0x18 sets PORTB.OUT readback, OUTTGL: 0x1c toggles PORTB.OUT readback, IN: 0x20 input}
   DMAC:
     at: 0x41004800
     irq: 6
     registers:
-      CTRL: {at: 0x00, bits: 16, SWRST: 0 clears itself, DMAENABLE: 1}
+      CTRL: {at: 0x00, bits: 16, SWRST: 0 clears itself, DMAENABLE: 1 volatile}
       BASEADDR: 0x34
       WRBADDR: 0x38
   USB: {at: 0x41005000, irq: 7}
@@ -139,7 +147,7 @@ peripherals:
     at: 0x42004000
     irq: 23
     registers:
-      CTRLA: {at: 0x00, bits: 8, SWRST: 0 clears itself, ENABLE: 1}
+      CTRLA: {at: 0x00, bits: 8, SWRST: 0 clears itself, ENABLE: 1 volatile}
       REFCTRL: {at: 0x01, bits: 8}
       AVGCTRL: {at: 0x02, bits: 8}
       SAMPCTRL: {at: 0x03, bits: 8}

@@ -1,4 +1,5 @@
 # Layout checked against ST's STM32F030.svd. The memories are the largest of the line.
+# The rules were compared with the bit descriptions in RM0360 Rev 5: FLASH 3.5, PWR 6.4 and RCC 7.4.
 extends: [parts/stm32-late, timing/stm32f030]
 description: STMicroelectronics STM32F030
 core: m0
@@ -6,12 +7,13 @@ memory:
   flash: {size: 256K}
   sram: {size: 32K}
 types:
+  spi: {CR2: {at: 0x04, reset: 0x700}}
   adc:
     DR: {DATA: 0..15, TOP: 12..15 input if CFGR1.ALIGN, LOW: 0..11 input}
 peripherals:
   RCC:
     registers:
-      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 input, HSEON: 16,
         HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON}
       CFGR: {at: 0x04, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE: 8..10, PLLSRC: 15..16,
         PLLXTPRE: 17, PLLMUL: 18..21}
@@ -21,22 +23,28 @@ peripherals:
       AHBENR: {at: 0x14, reset: 0x14}
       APB2ENR: 0x18
       APB1ENR: 0x1c
-      BDCR: {at: 0x20, LSEON: 0, LSERDY: 1 follows LSEON}
+      BDCR: {at: 0x20, reset: 0x18, LSEON: 0, LSERDY: 1 follows LSEON}
       CSR: {at: 0x24, reset: 0x0c000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
       AHBRSTR: 0x28
       CFGR2: {at: 0x2c, PREDIV: 0..3}
       CFGR3: 0x30
-      CR2: {at: 0x34, reset: 0x80, HSI14ON: 0, HSI14RDY: 1 ready, HSI14CAL: 8..15 constant}
+      CR2: {at: 0x34, reset: 0x80, HSI14ON: 0, HSI14RDY: 1 ready, HSI14CAL: 8..15 input}
   FLASH:
     registers:
-      # Unconfirmed: the SVD has the prefetch buffer on after reset. Off is the slower choice.
+      # The SVD has the prefetch buffer on after reset, and the manual has it off (3.5.1).
       ACR: {at: 0x00, LATENCY: 0..2, PRFTBE: 4, PRFTBS: 5 follows PRFTBE}
       KEYR: 0x04 constant
       SR: {at: 0x0c, rule: input, BSY: 0, EOP: 5}
-      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input}
+      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input, OPTWRE: 9 ready}
       AR: 0x14
-  PWR: {registers: {CR: 0x00, CSR: 0x04 volatile}}
-  GPIOA: {type: gpio, at: 0x48000000, registers: {MODER: {at: 0, reset: 0x28000000}}}
+  PWR: {registers: {CR: {at: 0x00, CWUF: 2 constant, CSBF: 3 constant}, CSR: 0x04 volatile}}
+  GPIOA:
+    type: gpio
+    at: 0x48000000
+    registers:
+      MODER: {at: 0x00, reset: 0x28000000}
+      OSPEEDR: {at: 0x08, reset: 0x0c000000}
+      PUPDR: {at: 0x0c, reset: 0x24000000}
   GPIOB: {type: gpio, at: 0x48000400}
   GPIOC: {type: gpio, at: 0x48000800}
   GPIOD: {type: gpio, at: 0x48000c00}

@@ -1,4 +1,5 @@
 # Layout checked against ST's STM32F103xx.svd. The memories are the largest of the line.
+# Its manual is RM0008, whose sections are cited in the parts that it extends.
 extends: [parts/stm32f1, timing/stm32f103]
 description: STMicroelectronics STM32F103
 memory:

@@ -1,4 +1,5 @@
 # Layout checked against ST's STM32F429.svd.
+# Its manual is RM0090, whose sections are cited in the parts that it extends.
 extends: [parts/stm32f4, timing/stm32f429]
 description: STMicroelectronics STM32F429
 memory:
@@ -9,13 +10,15 @@ peripherals:
   RCC:
     registers:
       CR: {PLLSAION: 28, PLLSAIRDY: 29 follows PLLSAION}
+      PLLI2SCFGR: {reset: 0x24003000}
       PLLSAICFGR: {at: 0x88, reset: 0x24003000}
       DCKCFGR: 0x8c
   FLASH: {registers: {ACR: {LATENCY: 0..3}}}
   PWR:
     registers:
-      CR: {reset: 0xc000, VOS: 14..15, ODEN: 16, ODSWEN: 17}
-      CSR: {ODRDY: 16 follows CR.ODEN, ODSWRDY: 17 follows CR.ODSWEN}
+      # Clearing ODEN clears ODSWEN too (RM0090 5.5.1).
+      CR: {reset: 0xc000, VOS: 14..15, ODEN: 16, ODSWEN: 17 volatile}
+      CSR: {ODRDY: 16 follows CR.ODEN, ODSWRDY: 17 input like CR.ODSWEN}
   GPIOJ: {type: gpio, at: 0x40022400}
   GPIOK: {type: gpio, at: 0x40022800}
   UART7: {type: usart, at: 0x40007800, irq: 82}

@@ -1,4 +1,5 @@
 # Layout checked against ST's STM32G071.svd.
+# The rules were compared with its field descriptions and a related manual: see parts/stm32g.
 extends: [parts/stm32g, timing/stm32g071]
 description: STMicroelectronics STM32G071
 core: m0plus

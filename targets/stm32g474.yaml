@@ -1,4 +1,5 @@
 # Layout checked against ST's STM32G474xx.svd.
+# The rules were compared with its field descriptions and a related manual: see parts/stm32g.
 extends: [parts/stm32g, timing/stm32g474]
 description: STMicroelectronics STM32G474
 core: m4
@@ -19,7 +20,8 @@ types:
       JEOC: 5 ready, JEOS: 6 ready}
     IER: 0x04
     CR: {at: 0x08, reset: 0x20000000, ADEN: 0 volatile, ADDIS: 1 clears itself, ADSTART: 2 clears itself,
-      JADSTART: 3 clears itself, ADSTP: 4 clears itself, JADSTP: 5 clears itself, ADCAL: 31 clears itself}
+      JADSTART: 3 clears itself, ADSTP: 4 clears itself, JADSTP: 5 clears itself, ADVREGEN: 28 volatile,
+      ADCAL: 31 clears itself}
     CFGR: {at: 0x0c, reset: 0x80000000}
     CFGR2: 0x10
     SMPR<1-2>: 0x14
@@ -40,7 +42,7 @@ peripherals:
       CCIPR: 0x88
       BDCR: {at: 0x90}
       CSR: {at: 0x94}
-      CRRCR: {at: 0x98, HSI48ON: 0, HSI48RDY: 1 follows HSI48ON, HSI48CAL: 7..15 constant}
+      CRRCR: {at: 0x98, HSI48ON: 0, HSI48RDY: 1 follows HSI48ON, HSI48CAL: 7..15 input}
   FLASH: {irq: 4, registers: {ACR: {reset: 0x600, LATENCY: 0..3, DCEN: 10}}}
   PWR: {registers: {CR5: {at: 0x80, reset: 0x100, R1MODE: 8}}}
   GPIOA: {type: gpio, at: 0x48000000}

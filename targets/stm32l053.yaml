@@ -1,4 +1,6 @@
 # Layout checked against ST's STM32L0x3.svd.
+# Its manual, RM0367, was not consulted. The rules in this file were compared only with the SVD's
+# field descriptions and access rights; the shared ones with the manuals that their parts cite.
 extends: [parts/stm32-late, timing/stm32l053]
 description: STMicroelectronics STM32L053
 core: m0plus
@@ -11,11 +13,12 @@ types:
 peripherals:
   RCC:
     registers:
-      CR: {at: 0x00, reset: 0x300, HSI16ON: 0, HSI16RDYF: 2 follows HSI16ON, HSI16DIVEN: 3,
+      CR: {at: 0x00, reset: 0x300, HSI16ON: 0, HSI16KERON: 1 volatile,
+        HSI16RDYF: 2 follows HSI16ON, HSI16DIVEN: 3,
         HSI16DIVF: 4 follows HSI16DIVEN, MSION: 8, MSIRDY: 9 follows MSION, HSEON: 16,
         HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON}
-      ICSCR: {at: 0x04, reset: 0xb000, HSI16CAL: 0..7 constant, MSIRANGE: 13..15, MSICAL: 16..23 constant}
-      CRRCR: {at: 0x08, HSI48ON: 0, HSI48RDY: 1 follows HSI48ON, HSI48CAL: 8..15 constant}
+      ICSCR: {at: 0x04, reset: 0xb000, HSI16CAL: 0..7 input, MSIRANGE: 13..15, MSICAL: 16..23 input}
+      CRRCR: {at: 0x08, HSI48ON: 0, HSI48RDY: 1 follows HSI48ON, HSI48CAL: 8..15 input}
       CFGR: {at: 0x0c, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE1: 8..10, PPRE2: 11..13,
         PLLSRC: 16, PLLMUL: 18..21, PLLDIV: 22..23}
       IOPENR: 0x2c
@@ -32,7 +35,7 @@ peripherals:
       SR: {at: 0x18, reset: 0x0c, rule: input, BSY: 0, EOP: 1}
   PWR:
     registers:
-      CR: {at: 0x00, reset: 0x1000, VOS: 11..12}
+      CR: {at: 0x00, reset: 0x1000, CWUF: 2 constant, CSBF: 3 constant, VOS: 11..12}
       CSR: {at: 0x04, rule: volatile, VREFINTRDYF: 3 ready, VOSF: 4 input}
   GPIOA: {type: gpio, at: 0x50000000}
   GPIOB: {type: gpio, at: 0x50000400}

@@ -77,7 +77,8 @@ pub fn outputs(
             let mask = place.parts().next().map_or(0, |part| part.mask());
             let rule =
                 register.and_then(|(_, one)| one.rules().find(|(bits, _)| bits.mask() & mask != 0));
-            let is_latched = rule.is_some_and(|(_, rule)| *rule != Rule::Stored);
+            let is_latched =
+                rule.is_some_and(|(_, rule)| !matches!(rule, Rule::Stored | Rule::Volatile));
             outputs.push((index, Output { name, place, scalar, is_latched }));
         }
     }

@@ -44,13 +44,15 @@ pub enum Rule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
+    /// Zeros count too.
+    Copy,
     Toggle,
     Clear,
     Set,
 }
 
 const SPELLINGS: &str = "a rule: stored, constant, input [if|like FIELD], ready [within CYCLES], follows [not] FIELD, \
-    clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
+    clears itself, latched until 0|1, sets|clears|toggles|writes FIELD [readback], stream when FIELD, \
     keeps FIELD when FIELD is NUMBER, counts [every FORMULA] [to FORMULA], or volatile";
 
 /// Finds the bits that a dotted name stands for.
@@ -67,6 +69,7 @@ impl Rule {
             let effect = match verb {
                 "sets" => Effect::Set,
                 "clears" => Effect::Clear,
+                "writes" => Effect::Copy,
                 _ => Effect::Toggle,
             };
             Ok(Self::Acts { effect, on: twin(name)?, readback })
@@ -84,8 +87,10 @@ impl Rule {
             ["follows", "not", name] => Ok(Self::Follows { source: twin(name)?, inverted: true }),
             ["clears", "itself"] => Ok(Self::ClearsItself),
             ["latched", "until", bit @ ("0" | "1")] => Ok(Self::Latched { cleared_by: bit == "1" }),
-            [verb @ ("sets" | "clears" | "toggles"), name] => acts(verb, name, false),
-            [verb @ ("sets" | "clears" | "toggles"), name, "readback"] => acts(verb, name, true),
+            [verb @ ("sets" | "clears" | "toggles" | "writes"), name] => acts(verb, name, false),
+            [verb @ ("sets" | "clears" | "toggles" | "writes"), name, "readback"] => {
+                acts(verb, name, true)
+            }
             ["stream", "when", name] => Ok(Self::Stream { ready: resolve(name)? }),
             ["keeps", name, "when", selector, "is", index] => {
                 let (window, selector) = (twin(name)?, resolve(selector)?);

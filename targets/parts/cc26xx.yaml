@@ -1,4 +1,7 @@
 # What the TI CC2650 and CC2652 share. The boot ROM is not modelled, so calls into it need stubs.
+# The technical reference manuals were not consulted. Addresses and rules were compared with the
+# register descriptions in TI's driver library headers, inc/hw_*.h: cc26xxware of 2016-05 for the
+# CC2650, and the cc13x2_cc26x2 headers of 2018-05 for the CC2652.
 priority_bits: 3
 bit_banding: true
 memory:
@@ -62,13 +65,38 @@ peripherals:
   VIMS:
     at: 0x40034000
     registers:
-      STAT: {at: 0x00, rule: constant, MODE: 0..1 follows CTL.MODE, INV: 2 input, MODE_CHANGING: 3 input,
+      STAT: {at: 0x00, rule: constant, MODE: 0..1 input like CTL.MODE, INV: 2 input, MODE_CHANGING: 3 input,
         SYSBUS_LB_DIS: 4 follows CTL.SYSBUS_LB_DIS, IDCODE_LB_DIS: 5 follows CTL.IDCODE_LB_DIS}
       CTL: {at: 0x04, MODE: 0..1, PREF_EN: 2, SYSBUS_LB_DIS: 4, IDCODE_LB_DIS: 5}
   GPIO:
     at: 0x40022000
     irq: 0
     registers:
+      # The same outputs, a byte for each.
+      DOUT3_0: {at: 0x00, rule: constant,
+        DIO0: 0 writes DOUT31_0.DIO0 readback, DIO1: 8 writes DOUT31_0.DIO1 readback,
+        DIO2: 16 writes DOUT31_0.DIO2 readback, DIO3: 24 writes DOUT31_0.DIO3 readback}
+      DOUT7_4: {at: 0x04, rule: constant,
+        DIO4: 0 writes DOUT31_0.DIO4 readback, DIO5: 8 writes DOUT31_0.DIO5 readback,
+        DIO6: 16 writes DOUT31_0.DIO6 readback, DIO7: 24 writes DOUT31_0.DIO7 readback}
+      DOUT11_8: {at: 0x08, rule: constant,
+        DIO8: 0 writes DOUT31_0.DIO8 readback, DIO9: 8 writes DOUT31_0.DIO9 readback,
+        DIO10: 16 writes DOUT31_0.DIO10 readback, DIO11: 24 writes DOUT31_0.DIO11 readback}
+      DOUT15_12: {at: 0x0c, rule: constant,
+        DIO12: 0 writes DOUT31_0.DIO12 readback, DIO13: 8 writes DOUT31_0.DIO13 readback,
+        DIO14: 16 writes DOUT31_0.DIO14 readback, DIO15: 24 writes DOUT31_0.DIO15 readback}
+      DOUT19_16: {at: 0x10, rule: constant,
+        DIO16: 0 writes DOUT31_0.DIO16 readback, DIO17: 8 writes DOUT31_0.DIO17 readback,
+        DIO18: 16 writes DOUT31_0.DIO18 readback, DIO19: 24 writes DOUT31_0.DIO19 readback}
+      DOUT23_20: {at: 0x14, rule: constant,
+        DIO20: 0 writes DOUT31_0.DIO20 readback, DIO21: 8 writes DOUT31_0.DIO21 readback,
+        DIO22: 16 writes DOUT31_0.DIO22 readback, DIO23: 24 writes DOUT31_0.DIO23 readback}
+      DOUT27_24: {at: 0x18, rule: constant,
+        DIO24: 0 writes DOUT31_0.DIO24 readback, DIO25: 8 writes DOUT31_0.DIO25 readback,
+        DIO26: 16 writes DOUT31_0.DIO26 readback, DIO27: 24 writes DOUT31_0.DIO27 readback}
+      DOUT31_28: {at: 0x1c, rule: constant,
+        DIO28: 0 writes DOUT31_0.DIO28 readback, DIO29: 8 writes DOUT31_0.DIO29 readback,
+        DIO30: 16 writes DOUT31_0.DIO30 readback, DIO31: 24 writes DOUT31_0.DIO31 readback}
       DOUT31_0: {at: 0x80, DIO<0-31>: 0}
       DOUTSET31_0: 0x90 sets DOUT31_0
       DOUTCLR31_0: 0xa0 clears DOUT31_0
@@ -95,7 +123,11 @@ peripherals:
   GPT2: {type: timer, at: 0x40012000, irq: 19}
   GPT3: {type: timer, at: 0x40013000, irq: 21}
   UDMA0: {at: 0x40020000, size: 0x800, irq: 24, registers: {CTRL: 0x08}}
-  WDT: {at: 0x40080000, irq: 14, registers: {LOAD: {at: 0x00, reset: 0xffffffff}, CTL: 0x08, ICR: 0x0c constant}}
+  # Only a reset clears INTEN.
+  WDT:
+    at: 0x40080000
+    irq: 14
+    registers: {LOAD: {at: 0x00, reset: 0xffffffff}, CTL: {at: 0x08, INTEN: 0 volatile}, ICR: 0x0c constant}
   AON_RTC:
     at: 0x40092000
     irq: 4

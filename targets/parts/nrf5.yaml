@@ -1,5 +1,8 @@
 # What the Nordic nRF51 and nRF52 share. Tasks read as zero. Events are the world's to decide: one
 # that answers a task is `ready`, and one that reports on the outside is an `input`.
+# That an event stays set until firmware clears it is from the nRF52832 Product Specification, 15.6;
+# the rules here allow that and more. Otherwise no manual was consulted: the rules were compared with
+# the field descriptions and access rights in each chip's SVD file.
 memory:
   flash: {start: 0, kind: flash}
   factory: {start: 0x10000000, size: 4K, kind: device}
@@ -76,7 +79,7 @@ peripherals:
       EVENTS_HFCLKSTARTED: {at: 0x100, rule: constant, SET: 0 ready}
       EVENTS_LFCLKSTARTED: {at: 0x104, rule: constant, SET: 0 ready}
       HFCLKSTAT: {at: 0x40c, rule: constant, SRC: 0 ready, STATE: 16 ready}
-      LFCLKSTAT: {at: 0x418, rule: constant, SRC: 0..1 follows LFCLKSRC.SRC, STATE: 16 ready}
+      LFCLKSTAT: {at: 0x418, rule: constant, SRC: 0..1 input like LFCLKSRC.SRC, STATE: 16 ready}
       LFCLKSRC: {at: 0x518, SRC: 0..1}
   RADIO: {at: 0x40001000, size: 4K, irq: 1}
   UART0: {type: uart, at: 0x40002000, size: 4K, irq: 2}

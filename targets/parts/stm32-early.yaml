@@ -1,4 +1,12 @@
 # The serial ports of the STM32F1 and F4, and the peripherals that the two place alike.
+# The rules were compared with the bit descriptions in these sections of ST's reference manuals:
+#
+#             RM0008 Rev 21  RM0041 Rev 6  RM0090 Rev 21
+#   usart     27.6           23.6          30.6
+#   i2c       26.6           22.6          27.6
+#   adc       11.12          10.11         13.13
+#   can       24.9                         32.9
+#   DAC       12.5           11.5          14.5
 extends: parts/stm32
 priority_bits: 4
 bit_banding: true
@@ -15,7 +23,9 @@ types:
     CR3: 0x14
     GTPR: 0x18
   i2c:
-    CR1: {at: 0x00, PE: 0, START: 8 clears itself, STOP: 9 clears itself, ACK: 10 volatile, PEC: 12 volatile}
+    # A timeout sets STOP, and clearing PE clears the bits from ACK on.
+    CR1: {at: 0x00, PE: 0, START: 8 clears itself, STOP: 9 input, ACK: 10 volatile, POS: 11 volatile,
+      PEC: 12 volatile, ALERT: 13 volatile}
     CR2: 0x04
     OAR<1-2>: 0x08
     DR: {at: 0x10, rule: constant, DR: 0..7 stream when SR1.RXNE}
@@ -34,7 +44,8 @@ types:
     JDR<1-4>: {at: 0x3c, rule: constant, JDATA: 0..15 input}
   can:
     MCR: {at: 0x00, reset: 0x10002, INRQ: 0, SLEEP: 1 volatile, RESET: 15 clears itself}
-    MSR: {at: 0x04, reset: 0xc02, rule: input, INAK: 0 follows MCR.INRQ, SLAK: 1 follows MCR.SLEEP}
+    # Traffic on the bus may end sleep, unasked.
+    MSR: {at: 0x04, reset: 0xc02, rule: input, INAK: 0 follows MCR.INRQ, SLAK: 1 input like MCR.SLEEP}
     TSR: {at: 0x08, reset: 0x1c000000, rule: input}
 peripherals:
   TIM2: {type: timer, at: 0x40000000, irq: 28}

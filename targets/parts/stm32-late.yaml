@@ -1,4 +1,6 @@
 # The serial ports and the ADC of the STM32F0, L0, G0 and G4, and what these place alike.
+# The rules were compared with the bit descriptions in RM0360 Rev 5 (usart 23.7, i2c 22.7, adc 12.10)
+# and in the STM32C0's RM0490 Rev 6 (26.8, 25.9 and 16.12).
 extends: parts/stm32
 priority_bits: 2
 types:
@@ -6,10 +8,12 @@ types:
     CR1: {at: 0x00, UE: 0, RE: 2, TE: 3, RXNEIE: 5, TCIE: 6, TXEIE: 7}
     CR2: 0x04
     CR3: 0x08
-    BRR: 0x0c
+    # Automatic detection of the baud rate writes it (RM0360 23.7.4).
+    BRR: 0x0c volatile
     RQR: 0x18 constant
+    # Clearing UE resets every flag, the acknowledgements too (RM0091 Rev 10, 27.8.1).
     ISR: {at: 0x1c, rule: input, PE: 0, FE: 1, ORE: 3, IDLE: 4, RXNE: 5, TC: 6 ready, TXE: 7 ready, BUSY: 16,
-      TEACK: 21 follows CR1.TE, REACK: 22 follows CR1.RE}
+      TEACK: 21 input like CR1.TE, REACK: 22 input like CR1.RE}
     ICR: 0x20 constant
     RDR: {at: 0x24, rule: constant, RDR: 0..8 stream when ISR.RXNE}
     TDR: 0x28
@@ -29,7 +33,7 @@ types:
       EOCAL: 11 ready, CCRDY: 13 ready}
     IER: 0x04
     CR: {at: 0x08, ADEN: 0 volatile, ADDIS: 1 clears itself, ADSTART: 2 clears itself,
-      ADSTP: 4 clears itself, ADCAL: 31 clears itself}
+      ADSTP: 4 clears itself, ADVREGEN: 28 volatile, ADCAL: 31 clears itself}
     CFGR1: {at: 0x0c, ALIGN: 5}
     CFGR2: 0x10
     SMPR: 0x14

@@ -1,5 +1,16 @@
 # What all STM32 families share. A register that is not listed is an input on every read.
 # Instances share a type, so a simple timer is given registers that only a full one has.
+# The rules were compared with the bit descriptions in these sections of ST's reference manuals:
+#
+#             RM0008 Rev 21  RM0041 Rev 6  RM0090 Rev 21  RM0360 Rev 5
+#   timer     14.4-17.4      12.4-16.4     17.4-20.4      13.4-17.6
+#   spi       25.5           21.4          28.5           24.6
+#   dma       13.4           9.4                          10.6
+#   iwdg      19.4           18.4          21.4           19.4
+#   wwdg      20.6           19.6          22.6           20.5
+#   exti      10.3           8.3           12.3           11.3
+#   gpio                                   8.4            8.4
+#   rtc                                    26.6           21.7
 systick_divider: 8
 memory:
   flash: {start: 0x08000000, kind: flash}
@@ -22,13 +33,15 @@ types:
     ARR: {at: 0x2c, reset: 0xffff}
     RCR: 0x30
     CCR<1-4>: 0x34 volatile
-    BDTR: {at: 0x44, MOE: 15 volatile}
+    # Hardware re-arms a break input (RM0490 Rev 6, 17.4.20).
+    BDTR: {at: 0x44, MOE: 15 volatile, DISARM: 26..27 volatile}
   wide-timer:
     like: timer
     CNT: 0x24 counts every PSC + 1 to ARR
     ARR: {at: 0x2c, reset: 0xffffffff}
   spi:
-    CR1: {at: 0x00, MSTR: 2, BR: 3..5, SPE: 6}
+    # A mode fault clears MSTR and SPE (RM0008 25.3.10).
+    CR1: {at: 0x00, MSTR: 2 volatile, BR: 3..5, SPE: 6 volatile, CRCNEXT: 12 volatile}
     CR2: 0x04
     SR: {at: 0x08, rule: input, RXNE: 0 ready, TXE: 1 ready, OVR: 6, BSY: 7}
     DR: {at: 0x0c, rule: constant, DR: 0..15 stream when SR.RXNE}
@@ -43,12 +56,14 @@ types:
     CMAR<1-7>: {at: 0x14, step: 20}
   iwdg:
     KR: 0x00 constant
-    PR: 0x04
-    RLR: {at: 0x08, reset: 0xfff}
+    # These two are stale while an update is under way (RM0008 19.4.2 and 19.4.3).
+    PR: {at: 0x04, PR: 0..2 volatile}
+    RLR: {at: 0x08, reset: 0xfff, RL: 0..11 volatile}
     SR: {at: 0x0c, rule: constant, PVU: 0 input, RVU: 1 input, WVU: 2 input}
   wwdg:
-    CR: {at: 0x00, reset: 0x7f, T: 0..6 volatile}
-    CFR: {at: 0x04, reset: 0x7f}
+    # Only a reset clears WDGA and EWI.
+    CR: {at: 0x00, reset: 0x7f, T: 0..6 volatile, WDGA: 7 volatile}
+    CFR: {at: 0x04, reset: 0x7f, EWI: 9 volatile}
     SR: {at: 0x08, rule: constant, EWIF: 0 latched until 0}
   exti:
     IMR: 0x00
@@ -68,7 +83,7 @@ types:
     AFRH: 0x24
     BRR: {at: 0x28, rule: constant, BR: 0..15 clears ODR.PINS}
   rtc:
-    CR: 0x08
+    CR: {at: 0x08, ADD1H: 16 constant, SUB1H: 17 constant}
     ISR: {at: 0x0c, reset: 7, rule: input, INITS: 4, RSF: 5 ready, INITF: 6 ready, INIT: 7 stored}
     PRER: {at: 0x10, reset: 0x007f00ff}
 peripherals:

@@ -1,3 +1,6 @@
+# The rules were compared with the bit descriptions in RM0008 Rev 21 (RCC 7.3, PWR 5.4, GPIO 9.2, AFIO
+# 9.4, ADC 11.12, RTC 18.4, FLASH.ACR 3.3) and RM0041 Rev 6 (6.3, 4.4, 7.2, 7.4, 10.11, 17.4 and 2.3).
+# Neither describes the other FLASH registers, which are taken to be as in RM0360 Rev 5, 3.5.
 extends: parts/stm32-early
 core: m3
 types:
@@ -18,7 +21,7 @@ peripherals:
     at: 0x40021000
     irq: 5
     registers:
-      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 input, HSEON: 16,
         HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON}
       CFGR: {at: 0x04, SW: 0..1, SWS: 2..3 follows SW, HPRE: 4..7, PPRE1: 8..10, PPRE2: 11..13,
         ADCPRE: 14..15, PLLSRC: 16, PLLXTPRE: 17, PLLMUL: 18..21}
@@ -36,9 +39,9 @@ peripherals:
     registers:
       KEYR: 0x04 constant
       SR: {at: 0x0c, rule: input, BSY: 0, EOP: 5}
-      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input}
+      CR: {at: 0x10, STRT: 6 clears itself, LOCK: 7 input, OPTWRE: 9 ready}
       AR: 0x14
-  PWR: {at: 0x40007000, registers: {CR: 0x00, CSR: 0x04 volatile}}
+  PWR: {at: 0x40007000, registers: {CR: {at: 0x00, CWUF: 2 constant, CSBF: 3 constant}, CSR: 0x04 volatile}}
   BKP: {at: 0x40006c00}
   RTC:
     at: 0x40002800
@@ -46,7 +49,10 @@ peripherals:
     registers:
       CRH: 0x00
       CRL: {at: 0x04, rule: input, RSF: 3 ready, CNF: 4 stored, RTOFF: 5 ready}
-  AFIO: {at: 0x40010000, registers: {EVCR: 0x00, MAPR: 0x04, EXTICR<1-4>: 0x08, MAPR2: 0x1c}}
+  # SWJ_CFG is write-only, and what it reads is undefined.
+  AFIO:
+    at: 0x40010000
+    registers: {EVCR: 0x00, MAPR: {at: 0x04, SWJ_CFG: 24..26 input}, EXTICR<1-4>: 0x08, MAPR2: 0x1c}
   EXTI: {type: exti, at: 0x40010400}
   GPIOA: {type: f1-gpio, at: 0x40010800}
   GPIOB: {type: f1-gpio, at: 0x40010c00}

@@ -1,3 +1,5 @@
+# The rules were compared with the bit descriptions in RM0090 Rev 21: FLASH 3.9, PWR 5.4 and 5.5, RCC
+# 6.3 and 7.3, SYSCFG 9.2 and 9.3, DMA 10.5, ADC 13.13, RNG 24.4 and OTG 34.16.
 extends: parts/stm32-early
 core: m4
 fpu: true
@@ -13,12 +15,14 @@ types:
     HISR: 0x04 input
     LIFCR: 0x08 constant
     HIFCR: 0x0c constant
-    S<0-7>CR: {at: 0x10, step: 24, EN: 0 volatile, CT: 19 volatile}
+    # Enabling a stream forces the settings that its mode rules out.
+    S<0-7>CR: {at: 0x10, step: 24, EN: 0 volatile, PFCTRL: 5 volatile, CIRC: 8 volatile, MSIZE: 13..14 volatile,
+      PINCOS: 15 volatile, CT: 19 volatile, PBURST: 21..22 volatile, MBURST: 23..24 volatile}
     S<0-7>NDTR: {at: 0x14, step: 24, rule: constant, NDT: 0..15 volatile}
     S<0-7>PAR: {at: 0x18, step: 24}
     S<0-7>M0AR: {at: 0x1c, step: 24}
     S<0-7>M1AR: {at: 0x20, step: 24}
-    S<0-7>FCR: {at: 0x24, step: 24, reset: 0x21, FS: 3..5 input}
+    S<0-7>FCR: {at: 0x24, step: 24, reset: 0x21, DMDIS: 2 volatile, FS: 3..5 input}
   otg:
     GRSTCTL: {at: 0x10, CSRST: 0 clears itself, RXFFLSH: 4 clears itself, TXFFLSH: 5 clears itself,
       TXFNUM: 6..10 stored, AHBIDL: 31 ready, rule: volatile}
@@ -27,7 +31,7 @@ peripherals:
     at: 0x40023800
     irq: 5
     registers:
-      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 constant, HSEON: 16,
+      CR: {at: 0x00, reset: 0x83, HSION: 0, HSIRDY: 1 follows HSION, HSICAL: 8..15 input, HSEON: 16,
         HSERDY: 17 follows HSEON, PLLON: 24, PLLRDY: 25 follows PLLON, PLLI2SON: 26,
         PLLI2SRDY: 27 follows PLLI2SON}
       PLLCFGR: {at: 0x04, reset: 0x24003010, PLLM: 0..5, PLLN: 6..14, PLLP: 16..17, PLLSRC: 22, PLLQ: 24..27}
@@ -49,7 +53,11 @@ peripherals:
       KEYR: 0x04 constant
       SR: {at: 0x0c, rule: input, EOP: 0, BSY: 16}
       CR: {at: 0x10, STRT: 16 clears itself, LOCK: 31 input}
-  PWR: {at: 0x40007000, registers: {CR: {at: 0x00}, CSR: {at: 0x04, rule: volatile, BRR: 3 ready, VOSRDY: 14 ready}}}
+  PWR:
+    at: 0x40007000
+    registers:
+      CR: {at: 0x00, reset: 0x4000, CWUF: 2 constant, CSBF: 3 constant}
+      CSR: {at: 0x04, rule: volatile, BRR: 3 ready, VOSRDY: 14 ready}
   RTC: {type: rtc, at: 0x40002800, irq: 3}
   SYSCFG: {at: 0x40013800, registers: {PMC: 0x04, EXTICR<1-4>: 0x08, CMPCR: {at: 0x20, READY: 8 ready}}}
   EXTI: {type: exti, at: 0x40013c00}

@@ -1,18 +1,24 @@
 # What the STM32G0 and G4 share.
+# Their own manuals, RM0444 and RM0440, were not consulted. The rules were compared with the STM32C0's
+# RM0490 Rev 6 (FLASH 4.7, PWR 5.4, RCC.CR 6.4, GPIO 8.5, EXTI 14.5, timers 17.4 to 20.6, SPI 27.9) and
+# with the field descriptions in each chip's SVD file.
 extends: parts/stm32-late
+types:
+  spi: {CR2: {at: 0x04, reset: 0x700}}
 peripherals:
   RCC:
     registers:
       CR: {at: 0x00, reset: 0x500, HSION: 8, HSIRDY: 10 follows HSION, HSEON: 16, HSERDY: 17 follows HSEON,
         PLLON: 24, PLLRDY: 25 follows PLLON}
-      BDCR: {LSEON: 0, LSERDY: 1 follows LSEON, LSECSSD: 6 input}
+      BDCR: {LSEON: 0, LSERDY: 1 follows LSEON, LSECSSON: 5 volatile, LSECSSD: 6 input}
       CSR: {reset: 0x0c000000, rule: input, LSION: 0 stored, LSIRDY: 1 follows LSION}
   FLASH:
     registers:
       ACR: {at: 0x00, PRFTEN: 8, ICEN: 9}
       KEYR: 0x08 constant
       SR: {at: 0x10, rule: input, EOP: 0, BSY: 16}
-      CR: {at: 0x14, STRT: 16 clears itself, OPTSTRT: 17 clears itself, OPTLOCK: 30 input, LOCK: 31 input}
+      CR: {at: 0x14, STRT: 16 clears itself, OPTSTRT: 17 clears itself, OBL_LAUNCH: 27 clears itself,
+        OPTLOCK: 30 input, LOCK: 31 input}
   PWR:
     registers:
       CR1: {at: 0x00, reset: 0x200, VOS: 9..10}

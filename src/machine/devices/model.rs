@@ -262,13 +262,16 @@ impl Twin {
     fn act<B: Bank>(&self, bank: &mut B, value: B::Word, mask: u32) {
         let ones = bank.binary_with(Binary::And, value, self.mask & mask);
         let ones = move_bits(bank, ones, self.own, self.on);
-        let (operation, operand) = match self.effect {
-            Effect::Set => (Binary::Or, ones),
-            Effect::Toggle => (Binary::Xor, ones),
-            Effect::Clear => (Binary::And, bank.unary(Unary::Not, ones)),
-        };
         let old = bank.stored(self.on.address);
-        let new = bank.binary(operation, old, operand);
+        let new = match self.effect {
+            Effect::Copy => bank.blend(old, ones, self.on.placed(self.own.of(self.mask & mask))),
+            Effect::Set => bank.binary(Binary::Or, old, ones),
+            Effect::Toggle => bank.binary(Binary::Xor, old, ones),
+            Effect::Clear => {
+                let spared = bank.unary(Unary::Not, ones);
+                bank.binary(Binary::And, old, spared)
+            }
+        };
         bank.keep(self.on.address, new);
     }
 }

@@ -115,6 +115,15 @@ fn set_and_clear_twins_drive_the_output_and_setting_wins() {
 }
 
 #[test]
+fn a_second_view_of_an_output_changes_only_its_own_pins() {
+    let mut board = Board::new("cc2650");
+    board.write("GPIO.DOUT31_0", 0x10f0);
+    board.write("GPIO.DOUT7_4", 0x0100_0001);
+    assert_eq!(board.read("GPIO.DOUT31_0", ZEROS), 0x1090);
+    assert_eq!(board.read("GPIO.DOUT15_12", ZEROS), 1);
+}
+
+#[test]
 fn an_adc_has_twelve_bits_until_it_is_left_aligned() {
     let mut board = Board::new("stm32f407");
     assert_eq!(board.read("ADC1.DR", ONES), 0x0fff);
