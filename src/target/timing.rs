@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de};
 
 /// How long things take on a chip.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -52,11 +52,41 @@ impl fmt::Display for Validation {
 }
 
 /// A number that is fixed, or that the firmware sets. For a switch, zero is off.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a number, or `register` and `bits` with optional `values`")]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(untagged)]
 pub enum Control {
     Fixed(u32),
     Field(ControlField),
+}
+
+/// Not derived, since an untagged enum would refuse quoted numbers and lose a mistake's place.
+impl<'de> Deserialize<'de> for Control {
+    fn deserialize<D: de::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_any(ControlVisitor)
+    }
+}
+
+struct ControlVisitor;
+
+impl<'de> de::Visitor<'de> for ControlVisitor {
+    type Value = Control;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a number, or `register` and `bits` with optional `values`")
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Control, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Control, E> {
+        let number = super::yaml::parse_integer(text).and_then(|number| number.try_into().ok());
+        number.map(Control::Fixed).ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, keys: A) -> Result<Control, A::Error> {
+        ControlField::deserialize(de::value::MapAccessDeserializer::new(keys)).map(Control::Field)
+    }
 }
 
 impl Default for Control {

@@ -6,6 +6,8 @@ use super::YamlError;
 
 /// The parser takes time quadratic in the depth of open brackets, so that is checked first.
 const MOST_OPEN_BRACKETS: usize = 1000;
+/// It also keeps a record of every key and item before it gives any, so those are counted first.
+const MOST_ITEMS: usize = 250_000;
 
 /// The encoding of a text file that starts with these bytes.
 pub fn encoding_of(start: &[u8]) -> &'static Encoding {
@@ -41,6 +43,13 @@ pub(super) fn clean(name: &str, bytes: &[u8]) -> Result<String, YamlError> {
     if too_deep.is_some() {
         let cause = format!("more than {MOST_OPEN_BRACKETS} brackets are open");
         return Err(YamlError::at(name, &text, too_deep, cause, "close them".to_owned()));
+    }
+    let mut items = text.as_bytes().windows(2).enumerate().filter(|(_, pair)| {
+        matches!(pair, [b':' | b',' | b'?' | b'[' | b'{', _] | [b'-', b' ' | b'\n'])
+    });
+    if let Some((offset, _)) = items.nth(MOST_ITEMS) {
+        let cause = format!("there are more than {MOST_ITEMS} keys, items and brackets");
+        return Err(YamlError::at(name, &text, Some(offset), cause, "use fewer".to_owned()));
     }
     Ok(text)
 }

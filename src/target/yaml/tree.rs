@@ -21,7 +21,12 @@ pub(super) fn build(name: &str, text: &str) -> Result<Value, YamlError> {
     built.map_err(|error| {
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default().to_owned();
-        let mend = state.mend.get().unwrap_or(
+        let own_limit = match cause.as_str() {
+            "repetition limit exceeded" => Some("use fewer aliases of aliases"),
+            "recursion limit exceeded" => Some("nest lists and keys less deeply"),
+            _ => None,
+        };
+        let mend = state.mend.get().or(own_limit).unwrap_or(
             "check the indentation and brackets here, and put quotes round a value that starts \
              with one of !&*-[{ or holds `: `, ` #` or, inside braces, any of ,[]",
         );
