@@ -385,3 +385,10 @@ pub enum Special {
         implemented: u8,
     },
 }
+
+impl Special {
+    /// Whether it can hold interrupts off.
+    pub fn is_mask(self) -> bool {
+        matches!(self, Self::Primask | Self::Faultmask | Self::Basepri | Self::BasepriMax)
+    }
+}

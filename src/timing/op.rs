@@ -3,7 +3,7 @@
 use crate::image::Address;
 use crate::isa::{
     Addressing, Arithmetic, Barrier, Base, Condition, FloatingPoint as Float, Instruction,
-    Operation, Register, RegisterSet, SingleSet, Special,
+    Operation, Register, RegisterSet, SingleSet,
 };
 
 /// The raw halfwords of code, or zero where nothing is mapped. Any such closure will do.
@@ -248,12 +248,7 @@ fn unit(operation: &Operation) -> Unit {
             Unit::Multiple
         }
         ReadSpecial { .. } => Unit::Special { masks: false },
-        WriteSpecial { special, .. } => Unit::Special {
-            masks: matches!(
-                special,
-                Special::Primask | Special::Faultmask | Special::Basepri | Special::BasepriMax
-            ),
-        },
+        WriteSpecial { special, .. } => Unit::Special { masks: special.is_mask() },
         ChangeMasks { disable, .. } => Unit::ChangeMasks { disable },
         Barrier(_) => Unit::Barrier,
         WaitForInterrupt | WaitForEvent => Unit::Sleep,

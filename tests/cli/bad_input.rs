@@ -96,6 +96,7 @@ fn environments_past_the_limits() {
         ),
         "inputs: { frame: { at: sink, count: 4000000000 } }".to_owned(),
         "#".repeat(3 << 20),
+        "- ".repeat(1_000_000),
     ];
     let transcript = refusals("env.yaml", &format!("wcet {THERMOSTAT} --env env.yaml"), files);
     assert_snapshot!(transcript);
@@ -124,4 +125,19 @@ fn an_instruction_that_the_core_lacks() {
     let source = "__attribute__((noipa)) int ratio(int a, int b) { return a / b; }\nint main(void) { return 0; }";
     bench.compile("ratio", source, "-mcpu=cortex-m3");
     assert_snapshot!(refusal(&bench, "replay ratio.elf ratio --target cortex-m0 --no-boot"));
+}
+
+#[test]
+fn quoted_numbers_in_a_target_are_no_mistake() {
+    let bench = Bench::new();
+    let cycles = |target: &str| {
+        bench.json(&format!("replay single.elf parity --target {target}"))["cycles"].clone()
+    };
+    for wait_states in ["'0x2'", "{register: '0x40022000', bits: ['0', '2'], values: '2'}"] {
+        bench.write(
+            "chip.yaml",
+            format!("extends: cortex-m0\ntiming: {{flash: {{wait_states: {wait_states}}}}}"),
+        );
+        assert_eq!(cycles("chip.yaml"), cycles("cortex-m0 --wait-states 2"));
+    }
 }

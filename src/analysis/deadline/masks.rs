@@ -4,7 +4,7 @@
 //! such an instruction counts too.
 
 use crate::image::Address;
-use crate::isa::{Decoder, Features, ItState, Operation, Special};
+use crate::isa::{Decoder, Features, ItState, Operation};
 use crate::scenario::Scenario;
 
 /// The mask and value of the first halfword of CPS and of MSR. Decoding all else would be slow.
@@ -23,10 +23,7 @@ pub(super) fn masking_elsewhere(scenario: &Scenario) -> Option<Address> {
         let decoded = decoder.decode(at, [halfword(at), halfword(at.plus(2))], ItState::default());
         decoded.is_ok_and(|instruction| match instruction.operation {
             Operation::ChangeMasks { disable, .. } => disable,
-            Operation::WriteSpecial { special, .. } => matches!(
-                special,
-                Special::Primask | Special::Faultmask | Special::Basepri | Special::BasepriMax
-            ),
+            Operation::WriteSpecial { special, .. } => special.is_mask(),
             _ => false,
         })
     };
