@@ -267,6 +267,23 @@ fn a_loop_with_no_bound_is_proved_by_induction() {
 }
 
 #[test]
+fn a_wild_return_that_lands_on_a_tasks_error_is_no_call_of_it() {
+    let body = "void *volatile wild = reach_error;
+        __attribute__((noinline)) void smash(void *to) { __asm__ volatile(\"push {%0}; pop {pc}\" :: \"l\"(to)); }
+        if (__VERIFIER_nondet_int()) smash(wild);";
+    let line = format!("own.elf main --to reach_error --search random --timeout 1s {M3}");
+    verdict(&task(body, ""), &line, "unknown");
+}
+
+#[test]
+fn random_testing_tries_inputs_that_get_stuck() {
+    let body = "unsigned first = __VERIFIER_nondet_uint();
+        for (int i = 0; i < 5000; i++) if (__VERIFIER_nondet_uint() != first || first < 999) return 0;
+        reach_error();";
+    verdict(&task(body, ""), &format!("own.elf main --search random {M3}"), "reachable");
+}
+
+#[test]
 fn rusts_panics_are_goals() {
     let bench = samples();
     let found = |entry, expected| verdict(&bench, &format!("panics.elf {entry} {M3}"), expected);

@@ -54,6 +54,13 @@ fn functions(rng: &mut Rng) -> String {
     (0..PROGRAMS).map(function).collect()
 }
 
+/// What a C program prints.
+fn on_host(bench: &Bench, source: &str) -> Vec<u8> {
+    bench.write("host.c", source);
+    assert!(bench.program("cc", "-w host.c -o host").status().unwrap().success());
+    bench.program(bench.path("host").to_str().unwrap(), "").output().unwrap().stdout
+}
+
 /// For each function, every result that some input gives.
 fn brute_force(bench: &Bench, functions: &str, calls: &str) -> Vec<Vec<bool>> {
     let source = format!(
@@ -66,9 +73,7 @@ fn brute_force(bench: &Bench, functions: &str, calls: &str) -> Vec<Vec<bool>> {
            fwrite(seen, 1, sizeof seen, stdout);
          }}"
     );
-    bench.write("host.c", source);
-    assert!(bench.program("cc", "-w host.c -o host").status().unwrap().success());
-    let seen = bench.program(bench.path("host").to_str().unwrap(), "").output().unwrap().stdout;
+    let seen = on_host(bench, &source);
     seen.chunks(1024).map(|row| row.iter().map(|&byte| byte == 1).collect()).collect()
 }
 
@@ -111,4 +116,55 @@ fn verdicts_agree_with_brute_force_on_optimised_code() {
 #[test]
 fn verdicts_agree_with_brute_force_on_plain_code() {
     check(2, "-w -O0");
+}
+
+/// Each machine changes only once its count has passed what is unrolled, so a summary must cover that.
+#[test]
+fn proofs_by_induction_agree_with_the_states_that_a_loop_can_get_to() {
+    let (bench, mut rng) = (Bench::new(), Rng::with_seed(3));
+    bench.add_samples("reach");
+    let mut proved = 0;
+    for index in 0..PROGRAMS / 2 {
+        let (late, mask) = (rng.u16(200..1024), rng.u8(..) | 1);
+        let turn = format!(
+            "z = (z + 1) & 1023; if (z == {late}) x = (x + {}) & {mask};",
+            expression(&mut rng, 1)
+        );
+        let source = format!(
+            "#include <stdio.h>
+             unsigned table[4] = {{ 3, 1, 4, 1 }}; char seen[256][1024], any[256];
+             int main(void) {{
+               seen[0][0] = any[0] = 1;
+               for (int grew = 1; grew--;)
+                 for (int at = 0; at < 1024; at++) for (int from = 0; from < 256; from++)
+                   for (unsigned y = 0; y < 4 && seen[from][at]; y++) {{
+                     unsigned x = from, z = at; {turn}
+                     if (!seen[x][z]) grew = seen[x][z] = any[x] = 1;
+                   }}
+               fwrite(any, 1, sizeof any, stdout);
+             }}"
+        );
+        let seen = on_host(&bench, &source);
+        let is_wanted = |x: &usize| (seen[*x] == 1) == (index % 2 == 0);
+        let wanted = rng.choice((1..256).filter(is_wanted).collect::<Vec<_>>()).unwrap_or(0);
+        let source = format!(
+            "#include \"verifier.c\"
+             unsigned table[4] = {{ 3, 1, 4, 1 }};
+             int main(void) {{
+               unsigned x = 0, z = 0;
+               while (__VERIFIER_nondet_int()) {{ unsigned y = __VERIFIER_nondet_uint() & 3; {turn} }}
+               if (x == {wanted}) reach_error();
+             }}"
+        );
+        bench.compile("looping", &source, "-w -mcpu=cortex-m3 -O0");
+        let line = "reach looping.elf main --to reach_error --search constraints --target cortex-m3 --jobs 1 --timeout 2s --json";
+        let verdict = bench.run(line).json()["verdict"].clone();
+        assert_ne!(
+            verdict,
+            if seen[wanted] == 1 { "unreachable" } else { "reachable" },
+            "{source}"
+        );
+        proved += usize::from(verdict == "unreachable");
+    }
+    assert!(proved > 0);
 }

@@ -20,6 +20,7 @@ pub struct Hunt<'a> {
     pub budget: &'a Budget,
     /// None of its places if the aims are branches.
     pub goals: Goals,
+    pub is_task: bool,
     /// Where the code that can run begins.
     pub roots: Vec<Address>,
     /// For each instruction, the branch that ends its straight run, if the aims are branches.
@@ -43,7 +44,9 @@ impl<'a> Hunt<'a> {
         let handlers = handlers.filter_map(|number| machine.handler(Exception(number)));
         let roots = handlers.map(|handler| handler.address).chain([scenario.entry]).collect();
         let (ahead, books, waits, is_settled) = Default::default();
-        let mut hunt = Self { request, budget, goals, roots, ahead, books, waits, is_settled };
+        let is_task = Goals::is_task(&scenario.image);
+        let mut hunt =
+            Self { request, budget, goals, is_task, roots, ahead, books, waits, is_settled };
         let open = match request.aims {
             Aims::Goals(_) => [Aim::Goal].into(),
             Aims::Branches => {

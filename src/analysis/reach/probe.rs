@@ -4,12 +4,15 @@ use super::random::Draws;
 use super::test_comp::Constant;
 use crate::flow::Branch;
 use crate::image::Address;
-use crate::isa::Instruction;
+use crate::isa::{Instruction, Register};
 use crate::scenario::{Observer, Port, Scenario, Stub};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// No more calls and reads than this are remembered.
 const MOST_REMEMBERED: usize = 1 << 20;
+/// The bytes of a `bl`.
+const LONGEST_CALL: u32 = 4;
+const MOST_FAR_BRANCHES: usize = 1024;
 
 /// Where the ports' values come from.
 pub enum Source<'a> {
@@ -34,6 +37,8 @@ pub struct Probe<'a> {
     pub asked: Vec<Port>,
     /// The vector had too few values, so nothing since then is its doing.
     pub has_run_out: bool,
+    /// Some function has returned elsewhere than to its call.
+    pub has_strayed: bool,
 }
 
 impl<'a> Probe<'a> {
@@ -42,8 +47,25 @@ impl<'a> Probe<'a> {
         branches: &'a FxHashMap<Address, Instruction>,
         source: Source<'a>,
     ) -> Self {
-        let (ahead, rest, taken, calls, asked, has_run_out) = Default::default();
-        Self { scenario, branches, source, ahead, rest, taken, calls, asked, has_run_out }
+        let (ahead, rest, taken, calls, asked, has_run_out, has_strayed) = Default::default();
+        Self {
+            scenario,
+            branches,
+            source,
+            ahead,
+            rest,
+            taken,
+            calls,
+            asked,
+            has_run_out,
+            has_strayed,
+        }
+    }
+
+    /// On ARMv6-M a `switch` calls a helper that returns to the case.
+    fn is_switch(&self, from: Address, to: Address) -> bool {
+        let function = |at| self.scenario.image.function_at(at).map(|symbol| symbol.address);
+        self.scenario.target.core.is_v6m() && function(from) == function(to)
     }
 
     fn returned_by(&mut self, stub: &Stub) -> Option<u32> {
@@ -104,7 +126,14 @@ impl Observer for Probe<'_> {
     }
 
     #[inline]
-    fn returned(&mut self, _: Address) {
-        self.calls.pop();
+    fn returned(&mut self, to: Address) {
+        // A `bl` that served as a far branch never returns, so the call may lie further down.
+        let mut recent = self.calls.iter().rev().take(MOST_FAR_BRANCHES);
+        if let Some(above) = recent.position(|from| to.0.wrapping_sub(from.0) <= LONGEST_CALL) {
+            return self.calls.truncate(self.calls.len() - 1 - above);
+        }
+        let link = self.scenario.start.registers().general[Register::LR.index()];
+        let is_switch = self.calls.pop().is_some_and(|from| self.is_switch(from, to));
+        self.has_strayed |= !is_switch && to != Address::of_code(link);
     }
 }

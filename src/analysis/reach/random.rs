@@ -1,6 +1,7 @@
 //! Random testing: each run draws all its inputs afresh, with no feedback from the runs before.
 //!
-//! Values lean towards small numbers and the corners of their types. No handler preempts.
+//! Values lean towards small numbers and the corners of their types, and in some runs they get
+//! stuck, since a long row of equal values is otherwise never drawn. No handler preempts.
 
 use super::hunt::Hunt;
 use super::probe::Source;
@@ -19,6 +20,8 @@ const SHORTEST_LIMIT: u64 = 1 << 15;
 const MOST_DOUBLINGS: u32 = 11;
 /// Of more inputs than this, each run draws about so many.
 const MOST_DRAWN: usize = 256;
+/// One run in so many gets stuck.
+const STUCK_RARITY: u8 = 6;
 
 /// The values of one run.
 #[derive(Clone)]
@@ -26,11 +29,23 @@ pub struct Draws {
     rng: Rng,
     /// How many values in eight are small, and how many bits those have.
     small: (u8, u8),
+    /// How many more values are drawn afresh. After that each type repeats one value.
+    fresh: u64,
 }
 
 impl Draws {
+    fn new(rng: &mut Rng) -> Self {
+        let small = ([0, 0, 4, 7, 8][rng.usize(..5)], rng.u8(1..=8));
+        let early = rng.u64(..64) >> rng.u8(..6);
+        let fresh = if rng.u8(..STUCK_RARITY) == 0 { early } else { u64::MAX };
+        Self { rng: rng.fork(), small, fresh }
+    }
+
     pub fn value(&mut self, of: &ValueType) -> u64 {
-        let (rng, (share, bits)) = (&mut self.rng, self.small);
+        let mut stuck = self.rng.clone();
+        let rng = if self.fresh == 0 { &mut stuck } else { &mut self.rng };
+        self.fresh = self.fresh.saturating_sub(1);
+        let (share, bits) = self.small;
         if rng.u8(..8) < share && !of.is_real() {
             return rng.u64(..=low_mask(bits.min(of.bits)));
         }
@@ -43,24 +58,30 @@ impl Draws {
 pub struct Dice {
     rng: Rng,
     runs: u64,
+    /// The instructions of the shortest run that has ended by itself. A lower limit is no use.
+    shortest: Option<u64>,
 }
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::with_seed(seed), runs: 0 }
+        Self { rng: Rng::with_seed(seed), runs: 0, shortest: None }
     }
 
     pub fn test(&mut self, hunt: &Hunt, scenario: &Scenario, effort: Effort, stop: Stop) {
         let (mut tester, mut spent) = (Tester::new(hunt, scenario, stop), 0);
         while spent / INSTRUCTIONS_PER_EFFORT < effort && !stop() {
             self.runs += 1;
-            let small = ([0, 0, 4, 7, 8][self.rng.usize(..5)], self.rng.u8(1..=8));
-            let mut draws = Draws { rng: self.rng.fork(), small };
+            let mut draws = Draws::new(&mut self.rng);
             let stimuli = self.stimuli(scenario, hunt.request.iterations, &mut draws);
             let overhead = RUN_OVERHEAD * stimuli.len() as u64;
-            tester.set_limit(SHORTEST_LIMIT << self.runs.trailing_zeros().min(MOST_DOUBLINGS));
+            let limit = SHORTEST_LIMIT << self.runs.trailing_zeros().min(MOST_DOUBLINGS);
+            tester.set_limit(limit.max(4 * self.shortest.unwrap_or(0)));
             tester.test(Candidate::new(scenario, stimuli, false), Source::Random(draws));
-            spent += overhead + tester.instructions();
+            let length = tester.instructions();
+            if !tester.was_too_long() {
+                self.shortest = Some(self.shortest.map_or(length, |least| least.min(length)));
+            }
+            spent += overhead + length;
         }
     }
 

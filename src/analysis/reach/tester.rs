@@ -74,7 +74,10 @@ impl<'a> Tester<'a> {
             probe.goes_to(self.judge.runner.machine().pc(), false);
         }
         let is_met = self.end.as_ref().is_some_and(|end| self.hunt.goals.is_met_by(end));
-        let goal = (is_met && !probe.has_run_out).then_some(Aim::Goal);
+        // A task asks whether its error is called, and a wild jump that lands on it is no call.
+        let is_wild =
+            probe.has_strayed && self.hunt.is_task && !matches!(self.end, Some(End::Fault { .. }));
+        let goal = (is_met && !is_wild && !probe.has_run_out).then_some(Aim::Goal);
         let mut aims: Vec<Aim> = probe.taken.iter().copied().map(Aim::Branch).chain(goal).collect();
         self.hunt.update(|books| {
             books.runs += 1;
