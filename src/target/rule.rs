@@ -16,12 +16,14 @@ pub enum Rule {
     Input,
     /// An input while another field is not zero, and otherwise constant.
     InputIf { gate: Bits },
+    /// The world decides each read. Left alone, it reads what another field holds.
+    InputLike { source: Bits },
     /// The world decides each read. Left alone, it reads all ones. A poll lasts `within` cycles
     /// at most.
     Ready { within: Option<u64> },
     /// Takes on another field's value, or its inverse, when the world decides.
     Follows { source: Bits, inverted: bool },
-    /// A one that is written stays until the world clears it.
+    /// A one that is written stays until the world clears it. Writing zero need not.
     ClearsItself,
     /// The world sets a bit, and it stays until `cleared_by` is written to it.
     Latched { cleared_by: bool },
@@ -42,13 +44,15 @@ pub enum Rule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
+    /// Zeros count too.
+    Copy,
     Toggle,
     Clear,
     Set,
 }
 
-const SPELLINGS: &str = "a rule: stored, constant, input [if FIELD], ready [within CYCLES], follows [not] FIELD, \
-    clears itself, latched until 0|1, sets|clears|toggles FIELD [readback], stream when FIELD, \
+const SPELLINGS: &str = "a rule: stored, constant, input [if|like FIELD], ready [within CYCLES], follows [not] FIELD, \
+    clears itself, latched until 0|1, sets|clears|toggles|writes FIELD [readback], stream when FIELD, \
     keeps FIELD when FIELD is NUMBER, counts [every FORMULA] [to FORMULA], or volatile";
 
 /// Finds the bits that a dotted name stands for.
@@ -65,6 +69,7 @@ impl Rule {
             let effect = match verb {
                 "sets" => Effect::Set,
                 "clears" => Effect::Clear,
+                "writes" => Effect::Copy,
                 _ => Effect::Toggle,
             };
             Ok(Self::Acts { effect, on: twin(name)?, readback })
@@ -74,6 +79,7 @@ impl Rule {
             ["constant"] => Ok(Self::Constant),
             ["input"] => Ok(Self::Input),
             ["input", "if", name] => Ok(Self::InputIf { gate: resolve(name)? }),
+            ["input", "like", name] => Ok(Self::InputLike { source: twin(name)? }),
             ["volatile"] => Ok(Self::Volatile),
             ["ready"] => Ok(Self::Ready { within: None }),
             ["ready", "within", cycles] => Ok(Self::Ready { within: Some(number(cycles)?) }),
@@ -81,8 +87,10 @@ impl Rule {
             ["follows", "not", name] => Ok(Self::Follows { source: twin(name)?, inverted: true }),
             ["clears", "itself"] => Ok(Self::ClearsItself),
             ["latched", "until", bit @ ("0" | "1")] => Ok(Self::Latched { cleared_by: bit == "1" }),
-            [verb @ ("sets" | "clears" | "toggles"), name] => acts(verb, name, false),
-            [verb @ ("sets" | "clears" | "toggles"), name, "readback"] => acts(verb, name, true),
+            [verb @ ("sets" | "clears" | "toggles" | "writes"), name] => acts(verb, name, false),
+            [verb @ ("sets" | "clears" | "toggles" | "writes"), name, "readback"] => {
+                acts(verb, name, true)
+            }
             ["stream", "when", name] => Ok(Self::Stream { ready: resolve(name)? }),
             ["keeps", name, "when", selector, "is", index] => {
                 let (window, selector) = (twin(name)?, resolve(selector)?);

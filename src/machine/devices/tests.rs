@@ -76,6 +76,24 @@ fn a_command_bit_stays_until_the_world_clears_it() {
     assert_eq!([ONES, USUAL, ONES].map(|world| board.read("ADC1.CR2", world)), [0b101, 1, 1]);
 }
 
+/// RM0360 12.10.3: ADSTART can be set by software, and only hardware clears it.
+#[test]
+fn writing_zero_does_not_withdraw_a_command() {
+    let mut board = Board::new("stm32f030");
+    board.write("ADC1.CR", 0b00100);
+    board.write("ADC1.CR", 0b10000);
+    assert_eq!([ONES, USUAL].map(|world| board.read("ADC1.CR.ADSTART", world)), [1, 0]);
+}
+
+/// RM0091 27.8.1: clearing UE resets the status flags, though TE stays set.
+#[test]
+fn an_acknowledgement_usually_echoes_its_request_but_may_drop() {
+    let mut board = Board::new("stm32g071");
+    assert_eq!(board.read("USART1.ISR.TEACK", USUAL), 0);
+    board.write("USART1.CR1", 0b1001);
+    assert_eq!([USUAL, ZEROS].map(|world| board.read("USART1.ISR.TEACK", world)), [1, 0]);
+}
+
 #[test]
 fn an_event_stays_until_a_one_is_written_to_it() {
     let mut board = Board::new("stm32f407");
@@ -94,6 +112,15 @@ fn set_and_clear_twins_drive_the_output_and_setting_wins() {
     board.write("TC3.INTENSET", 0b11);
     board.write("TC3.INTENCLR", 0b01);
     assert_eq!(["TC3.INTENSET", "TC3.INTENCLR"].map(|name| board.read(name, ONES)), [0b10; 2]);
+}
+
+#[test]
+fn a_second_view_of_an_output_changes_only_its_own_pins() {
+    let mut board = Board::new("cc2650");
+    board.write("GPIO.DOUT31_0", 0x10f0);
+    board.write("GPIO.DOUT7_4", 0x0100_0001);
+    assert_eq!(board.read("GPIO.DOUT31_0", ZEROS), 0x1090);
+    assert_eq!(board.read("GPIO.DOUT15_12", ZEROS), 1);
 }
 
 #[test]
