@@ -273,7 +273,9 @@ impl Clock<'_> {
         let mut waiting = vec![0];
         while let Some(source) = waiting.pop() {
             let mut row = Vec::new();
-            for (after, weight) in self.across(repeat.head, repeat.again, contexts[source].clone())? {
+            for (after, weight) in
+                self.across(repeat.head, repeat.again, contexts[source].clone())?
+            {
                 let same = contexts.iter().position(|known| *known == after);
                 let alike = (KEPT_APART..contexts.len())
                     .find(|&index| contexts[index].state == after.state);

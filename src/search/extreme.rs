@@ -44,7 +44,8 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub const ALL: Self = Self { climb: true, prove: true, sweep: true, tree: true, hurry_after: 100_000 };
+    pub const ALL: Self =
+        Self { climb: true, prove: true, sweep: true, tree: true, hurry_after: 100_000 };
 }
 
 #[derive(Clone, Copy)]
@@ -252,7 +253,8 @@ impl<'a> Search<'a> {
             self.attempt.as_ref().map_or(Vec::new(), |attempt| attempt.exits.hazards(&attempt.dag));
         let mut books = tally.books();
         for ((hazard, at), stimuli) in std::mem::take(&mut books.faults) {
-            HazardFound { hazard, at, calls: Vec::new(), stimuli: Some(stimuli) }.join(&mut hazards);
+            HazardFound { hazard, at, calls: Vec::new(), stimuli: Some(stimuli) }
+                .join(&mut hazards);
         }
         let mut outcome = Outcome {
             witness,

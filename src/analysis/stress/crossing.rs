@@ -175,11 +175,12 @@ impl Teller<'_> {
                     let is_shown = legs.len() <= span.iterations
                         && shows(&mut self.entrant.judge, &mut candidate, exit, stored);
                     HazardFound {
-                            hazard,
-                            at,
-                            calls,
-                            stimuli: is_shown.then_some(candidate.stimuli),
-                        }.join(&mut crossed.hazards);
+                        hazard,
+                        at,
+                        calls,
+                        stimuli: is_shown.then_some(candidate.stimuli),
+                    }
+                    .join(&mut crossed.hazards);
                 }
                 Cause::Goal | Cause::Branch(_) => {}
             }

@@ -122,11 +122,13 @@ fn unfold_carried(
     let stop = || budget.is_spent();
     let unfold = |posed: &Scenario, plan: &Plan, lore: &mut Lore| {
         let asker = Asker::new(&stop, &budget);
-        let unfolded = unfold::with(posed, plan, lore, asker, &|_| (), |unfolder| unfolder.carried());
+        let unfolded =
+            unfold::with(posed, plan, lore, asker, &|_| (), |unfolder| unfolder.carried());
         tally.set_waits(lore.waits());
         unfolded
     };
-    let (unfolding, carried) = unfold::until_settled(scenario, &mut plan, lore, || (), unfold).ok()?;
+    let (unfolding, carried) =
+        unfold::until_settled(scenario, &mut plan, lore, || (), unfold).ok()?;
     Some((unfolding, carried?))
 }
 

@@ -141,6 +141,11 @@ impl<'a> Lowering<'a> {
                     let right = pop(&mut stack);
                     self.infix(op, pop(&mut stack), right)?
                 }
+                Step::Crc(bytes) => {
+                    let bytes = stack.split_off(stack.len() - bytes);
+                    let first = pop(&mut stack);
+                    self.crc(pop(&mut stack), first, bytes)?
+                }
                 Step::Conditional => {
                     let (otherwise, then) = (pop(&mut stack), pop(&mut stack));
                     let when = self.truth(pop(&mut stack))?;
@@ -185,6 +190,29 @@ impl<'a> Lowering<'a> {
             self.check_size()?;
         }
         Ok(chosen)
+    }
+
+    /// A check of up to 32 bits that takes each byte from its lowest bit.
+    fn crc(&mut self, polynomial: Value, first: Value, bytes: Vec<Value>) -> Lowered<Value> {
+        let word = |this: &mut Self, value| {
+            let whole = this.whole(value, "`crc`")?;
+            Ok::<_, ExpressionError>(this.builder.limbs(&whole, 1)[0])
+        };
+        let (polynomial, mut crc) = (word(self, polynomial)?, word(self, first)?);
+        let zero = self.builder.word(0);
+        for byte in bytes {
+            let (byte, builder) = (word(self, byte)?, &mut self.builder);
+            let byte = builder.binary_with(Binary::And, byte, 0xff);
+            crc = builder.binary(Binary::Xor, crc, byte);
+            for _ in 0..8 {
+                let is_odd = builder.test(crc, 0);
+                let feedback = builder.select(is_odd, polynomial, zero);
+                let halved = builder.binary_with(Binary::ShiftRight, crc, 1);
+                crc = builder.binary(Binary::Xor, halved, feedback);
+            }
+            self.check_size()?;
+        }
+        Ok(Value::Whole(self.builder.integer(&[crc, zero], 0, u32::MAX.into())))
     }
 
     fn read(&mut self, load: Load, of: &ValueType, (low, high): (i128, i128)) -> Value {

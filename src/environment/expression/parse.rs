@@ -55,6 +55,8 @@ pub(super) enum Step {
     Prefix(Prefix),
     Infix(Infix),
     Conditional,
+    /// Of a polynomial, a first value and so many bytes.
+    Crc(usize),
 }
 
 #[derive(Default)]
@@ -66,7 +68,7 @@ pub(super) struct Parsed {
 
 type Parsing<T = ()> = Result<T, ExpressionError>;
 
-const FUNCTIONS: [&str; 4] = ["prev", "abs", "min", "max"];
+const FUNCTIONS: [&str; 5] = ["prev", "abs", "min", "max", "crc"];
 const ORDERING: u8 = 7;
 
 /// The operator and how tightly it binds.
@@ -223,6 +225,16 @@ impl<'a> Parser<'a> {
                 self.enclosed("`,`")?;
                 self.enclosed("`)`")?;
                 self.emit(Step::Infix(if function == "min" { Infix::Min } else { Infix::Max }))
+            }
+            "crc" => {
+                self.enclosed("`,`")?;
+                self.enclosed("`,`")?;
+                let mut bytes = 1;
+                while self.nested(Self::conditional).and_then(|()| self.accept(","))? {
+                    bytes += 1;
+                }
+                self.expect("`)`")?;
+                self.emit(Step::Crc(bytes))
             }
             _ => Err(ExpressionError::UnknownFunction {
                 name: quoted(function),

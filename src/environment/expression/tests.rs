@@ -187,3 +187,14 @@ fn nesting_is_limited_long_before_length() {
     let endless = condition(&"a + ".repeat(MOST_STEPS), &operands);
     assert_eq!(endless.unwrap_err(), ExpressionError::TooManySteps);
 }
+
+/// The catalogued check values, which are those of the text "123456789".
+#[test]
+fn a_crc_is_that_of_its_standard() {
+    let of = |check: &str| {
+        let text = format!("crc({check}, a, b, 51, 52, 53, 54, 55, 56, 57)");
+        function(&text, ["u8", "u8", "u32"])(49, 50)
+    };
+    assert_eq!(of("0xa001, 0xffff"), 0x4b37);
+    assert_eq!(of("0xedb88320, 0xffffffff") ^ 0xffff_ffff, 0xcbf4_3926);
+}

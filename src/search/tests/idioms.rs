@@ -44,7 +44,8 @@ fn draining_a_ring_takes_as_many_turns_as_it_holds() {
 
 #[test]
 fn a_printed_number_is_as_long_as_its_digits() {
-    let print = "CALLED uint32_t length(const char *s) { const char *p = s; while (*p) p++; return p - s; }
+    let print =
+        "CALLED uint32_t length(const char *s) { const char *p = s; while (*p) p++; return p - s; }
         CALLED void print(uint32_t n, uint32_t base) {
             char text[33], *p = text + 32;
             *p = 0;
@@ -71,7 +72,8 @@ fn a_summarised_callee_costs_no_less_than_any_call() {
 /// Four bytes are too many for a sweep, but a run reads on only while they are digits.
 #[test]
 fn a_parser_is_tried_on_all_that_it_reads() {
-    let body = "uint32_t n = 0; for (int i = 0; i < 4 && text[i] - 48u < 3; i++) n = n * 3 + text[i] - 48;
+    let body =
+        "uint32_t n = 0; for (int i = 0; i < 4 && text[i] - 48u < 3; i++) n = n * 3 + text[i] - 48;
         if (n * n % 97 == 2) steps(9); else if (n * n % 97 == 5) steps(99);";
     let mut scenario = posed(1, "uint8_t text[4];", body, "inputs: { text: {} }");
     let outcome = search(&mut scenario, Workers { tree: true, ..NONE }, Budget::default());
@@ -85,7 +87,8 @@ fn a_parser_is_tried_on_all_that_it_reads() {
 fn every_call_of_an_error_handler_is_left_out_and_listed() {
     let handler = "CALLED void fail(void) { for (;;) steps(5); }";
     let body = "if (x == 3) fail(); steps(x & 7); if (y == 2) fail(); steps(y & 3);";
-    let outcome = search(&mut posed(1, handler, body, ENVIRONMENT), Workers::ALL, Budget::default());
+    let outcome =
+        search(&mut posed(1, handler, body, ENVIRONMENT), Workers::ALL, Budget::default());
     assert_eq!(outcome.status(), Status::Exact);
     let hazards: Vec<_> = outcome.hazards.iter().map(|found| found.hazard).collect();
     assert_eq!(hazards, [Hazard::Endless]);

@@ -16,7 +16,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 const ENVIRONMENT: &str = "inputs: { x: { at: x, range: [0, 63] }, y: { at: y, range: [-8, 7] } }";
-const NONE: Workers = Workers { climb: false, prove: false, sweep: false, tree: false, ..Workers::ALL };
+const NONE: Workers =
+    Workers { climb: false, prove: false, sweep: false, tree: false, ..Workers::ALL };
 
 /// A random function of `x` and `y` that begins with the statements `first`.
 fn single(board: &programs::Board, writer: &mut Writer, first: &str) -> Firmware {

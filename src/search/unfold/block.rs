@@ -9,7 +9,10 @@ use super::state::{Saved, State};
 use super::walk::Onward;
 use crate::flow::{Block, Branch};
 use crate::image::Address;
-use crate::isa::{self, Addressing, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register, Size};
+use crate::isa::{
+    self, Addressing, DecodeError, Fault, Flow, Instruction, ItState, Jump, Operation, Register,
+    Size,
+};
 use crate::machine::{Kind, exception};
 use crate::scenario::StubSite;
 use crate::search::dag::{Cause, Label, Step};
@@ -100,10 +103,12 @@ impl Unfolder<'_> {
                 self.work += 1;
                 thread.state.pc = instruction.address;
                 let base = match instruction.operation {
-                    Operation::Store { at: Addressing::Indexed { n, .. }, .. } => thread.state.registers.general[n.index()]
-                        .range
-                        .single()
-                        .filter(|&base| self.chip.map.kind_at(Address(base)) == Kind::Ram),
+                    Operation::Store { at: Addressing::Indexed { n, .. }, .. } => {
+                        thread.state.registers.general[n.index()]
+                            .range
+                            .single()
+                            .filter(|&base| self.chip.map.kind_at(Address(base)) == Kind::Ram)
+                    }
                     _ => None,
                 };
                 let mut core = Symbolic {
@@ -454,7 +459,8 @@ impl Unfolder<'_> {
     pub(super) fn span_of(&mut self, instructions: &[Instruction], events: &[Event]) -> Step {
         let scenario = self.scenario;
         Step::Span(
-            self.automaton.span(instructions, events, &|address| super::halfword(scenario, address)),
+            self.automaton
+                .span(instructions, events, &|address| super::halfword(scenario, address)),
         )
     }
 

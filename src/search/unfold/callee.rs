@@ -204,7 +204,8 @@ impl Unfolder<'_> {
     ) -> Result<Option<Summary>, Halt> {
         let (mut start, began) = (self.any_call(site, arguments, caller), self.work);
         let returns_to = Address::of_code(site.link);
-        let Ok([mut end]) = <[_; 1]>::try_from(self.invoke(start.clone(), None, Some(returns_to))?)
+        let Ok([mut end]) =
+            <[_; 1]>::try_from(self.invoke(start.clone(), None, Some(returns_to))?)
         else {
             return Ok(None);
         };

@@ -110,7 +110,10 @@ impl Unfolder<'_> {
             next_doubt: FIRST_DOUBT.max(usual + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_study: if self.trials > 0 {
-                (if (1..FIRST_STUDY).contains(&usual) { usual + 2 } else { 3 }, self.plan.unroll / 16)
+                (
+                    if (1..FIRST_STUDY).contains(&usual) { usual + 2 } else { 3 },
+                    self.plan.unroll / 16,
+                )
             } else {
                 (FIRST_STUDY, self.unroll() * if self.lore_of(site).resists { 64 } else { 1 })
             },
@@ -155,7 +158,11 @@ impl Unfolder<'_> {
 
     /// The work that unrolling one loop may take.
     fn unroll(&self) -> u64 {
-        if self.is_hurried() && self.spent() / 4 > self.plan.hurry_after { self.plan.unroll / 8 } else { self.plan.unroll }
+        if self.is_hurried() && self.spent() / 4 > self.plan.hurry_after {
+            self.plan.unroll / 8
+        } else {
+            self.plan.unroll
+        }
     }
 
     fn lore_of(&mut self, site: Site) -> &mut LoopLore {
@@ -248,7 +255,8 @@ impl Unfolder<'_> {
         let turns = match most {
             _ if found.is_none() && study.is_endless(&self.terms) => Turns::Endless,
             _ if !is_due => {
-                progress.most = progress.most.into_iter().chain(found.map(|rest| made + rest)).min();
+                progress.most =
+                    progress.most.into_iter().chain(found.map(|rest| made + rest)).min();
                 return Ok(Next::Unroll);
             }
             Some(Ok(most)) => {

@@ -43,7 +43,8 @@ impl State {
             (terms.linear(address), terms.linear(found.address.term));
         if base == scanned {
             let step = offset.wrapping_sub(earlier);
-            let was_left = |at: u32| found.entries.binary_search_by_key(&at, |entry| entry.0).is_ok();
+            let was_left =
+                |at: u32| found.entries.binary_search_by_key(&at, |entry| entry.0).is_ok();
             candidates.retain(|at| was_left(at.wrapping_sub(step)));
         }
     }

@@ -134,7 +134,8 @@ impl Unfolder<'_> {
         let skipped_a_store = self.scouting.is_some_and(|scouting| scouting.skipped_a_store);
         self.scouting = outer.and(self.scouting);
         let stops = self.dag.exits.len() > exits;
-        let has_gap = self.dag.exits[exits..].iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
+        let has_gap =
+            self.dag.exits[exits..].iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
         let found = result.map(|again| {
             let mut again = again?;
             let end = self.close(&mut again, 1);

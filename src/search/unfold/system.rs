@@ -91,9 +91,15 @@ impl Unfolder<'_> {
     }
 
     pub(super) fn settings(&mut self, state: &mut State) -> Option<crate::timing::Settings> {
-        super::processor::Symbolic { unfolder: self, state, pins: &[], base: None, effects: Default::default() }
-            .settings()
-            .ok()
+        super::processor::Symbolic {
+            unfolder: self,
+            state,
+            pins: &[],
+            base: None,
+            effects: Default::default(),
+        }
+        .settings()
+        .ok()
     }
 
     pub(super) fn supervisor_call(

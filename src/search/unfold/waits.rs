@@ -213,10 +213,7 @@ impl Unfolder<'_> {
                 Spot::Piece(key, ..) => {
                     let address = key.address()?;
                     let is_ram = self.chip.map.kind_at(address) == Kind::Ram;
-                    (
-                        self.is_global(first, key),
-                        !is_ram || self.is_dead(first, key),
-                    )
+                    (self.is_global(first, key), !is_ram || self.is_dead(first, key))
                 }
             };
             let is_polled = matches!(spot, Spot::Piece(key, ..) if polled.iter().any(|shared| Key::of(shared.address) == key));

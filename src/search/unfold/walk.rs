@@ -207,10 +207,7 @@ impl Unfolder<'_> {
             return Ok(vec![state]);
         }
         let under_way = self.frames.iter().filter(|frame| frame.start == state.pc).count();
-        if under_way >= 8
-            && under_way.is_power_of_two()
-            && self.is_refuted(state.guard)
-        {
+        if under_way >= 8 && under_way.is_power_of_two() && self.is_refuted(state.guard) {
             return Ok(Vec::new());
         }
         let is_hopeless = under_way > 0 && self.lore.bottomless.contains(&state.pc);

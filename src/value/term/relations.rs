@@ -110,7 +110,8 @@ impl Terms {
                     places.push((base, by.plus(range(step))));
                 }
                 _ => {
-                    let apart = if place == start { by } else { by.plus(range(place).minus(range(start))) };
+                    let apart =
+                        if place == start { by } else { by.plus(range(place).minus(range(start))) };
                     found = Some(found.map_or(apart, |found| found.join(apart)));
                 }
             }
