@@ -80,7 +80,7 @@ pub struct Position {
     /// Each state that it may be in, with its variables.
     pub states: Vec<(StateId, Values)>,
     pub previous_inputs: Values,
-    previous_outputs: Values,
+    pub previous_outputs: Values,
 }
 
 impl Position {
@@ -109,20 +109,19 @@ impl Position {
         }
     }
 
-    /// Keeps the ways in which the automaton allows `stimulus`. Returns whether there are any.
+    /// Keeps the ways in which the automaton allows `stimulus`. If there are none, it stays as it was.
     pub fn admit(&mut self, scenario: &Scenario, stimulus: &Stimulus) -> bool {
         let inputs = words(scenario.declared.iter().map(|&id| scenario.value(id, stimulus)));
-        let mut states = std::mem::take(&mut self.states);
-        states.retain(|(state, variables)| {
-            *state == stimulus.state
-                && scenario.automaton.admits(
-                    &mut Words,
-                    *state,
-                    &self.valuation(&inputs, &self.previous_outputs, variables),
-                )
-        });
-        self.states = states;
-        !self.states.is_empty()
+        let admits = |(state, variables): &&(StateId, Values)| {
+            let values = self.valuation(&inputs, &self.previous_outputs, variables);
+            *state == stimulus.state && scenario.automaton.admits(&mut Words, *state, &values)
+        };
+        let states: Vec<_> = self.states.iter().filter(admits).cloned().collect();
+        let is_admitted = !states.is_empty();
+        if is_admitted {
+            self.states = states;
+        }
+        is_admitted
     }
 
     /// Takes every edge that holds after the iteration.
@@ -164,6 +163,8 @@ pub struct Judge<'s> {
     is_free: bool,
     /// What the last run measured. It has no stimuli.
     pub last: Witness,
+    /// The iteration of the last run that the automaton did not admit, and where that stood.
+    pub refused: Option<(usize, Position)>,
 }
 
 impl<'s> Judge<'s> {
@@ -177,7 +178,7 @@ impl<'s> Judge<'s> {
             }
             _ => false,
         };
-        Self { scenario, runner, span, stop, is_free, last: Witness::default() }
+        Self { scenario, runner, span, stop, is_free, last: Witness::default(), refused: None }
     }
 
     /// Whether a run that was too long may only have been stopped.
@@ -201,9 +202,11 @@ impl<'s> Judge<'s> {
             .then(|| Position::new(scenario, &candidate.before, self.span.from_any_state));
         (last.instructions, last.waiting) = (0, Cycles(0));
         last.iterations.clear();
+        self.refused = None;
         self.runner.reset();
         for (index, stimulus) in candidate.stimuli.iter().enumerate() {
             if position.as_mut().is_some_and(|position| !position.admit(scenario, stimulus)) {
+                self.refused = position.map(|position| (index, position));
                 return Ruling::Inadmissible;
             }
             let iteration = self.runner.iterate(stimulus, observer);

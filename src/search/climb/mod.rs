@@ -5,9 +5,10 @@
 //! made of parts that each turned up in a cheap one.
 
 mod genes;
+mod mend;
 pub mod mutate;
 
-use super::asker::Effort;
+use super::asker::{Asker, Effort};
 use super::judge::{Candidate, Judge, Ruling, Span};
 use super::tally::{Entrant, Tally};
 use super::weighted::{NO_PATH, Weight};
@@ -16,6 +17,7 @@ use crate::isa::Size;
 use crate::scenario::{Cell, End, InputId, Observer, Scenario, Stimulus};
 use fastrand::Rng;
 use genes::{Breeder, Gene, Pool};
+use mend::Mender;
 
 const EDGES: usize = 1 << 14;
 const MOST_KEPT: usize = 512;
@@ -37,6 +39,9 @@ pub struct Corpus {
     /// Candidates still to be run.
     unseen: Vec<Candidate>,
     instructions: u64,
+    mender: Mender,
+    /// The part of `instructions` that stands for mending.
+    mending: u64,
     improved_at: u64,
     limit: u64,
 }
@@ -68,6 +73,8 @@ impl Corpus {
             most_counts,
             unseen,
             instructions: 0,
+            mender: Mender::default(),
+            mending: 0,
             improved_at: 0,
             limit: FIRST_LIMIT,
         }
@@ -222,7 +229,10 @@ impl<'a> Climber<'a> {
             (child.stimuli, child.before.inputs) =
                 (std::mem::take(&mut guessed.stimuli), guessed.before.inputs);
         }
-        let found = self.consider(child, false);
+        let mut found = self.consider(child, false);
+        if self.mend(child) {
+            found = self.consider(child, false);
+        }
         let Corpus { rng, pool, .. } = &mut *self.corpus;
         if let ([gene], true) = (&genes[..], found != weight && found != NO_PATH) {
             pool.praise(*gene, rng);
@@ -233,6 +243,20 @@ impl<'a> Climber<'a> {
             std::mem::swap(&mut walker.0, child);
             walker.1 = found;
         }
+    }
+
+    /// Mends a candidate that the last run refused, while that takes under a third of the work.
+    fn mend(&mut self, candidate: &mut Candidate) -> bool {
+        let Corpus { rng, mender, mending, instructions, .. } = &mut *self.corpus;
+        let refused = self.entrant.judge.refused.take().filter(|_| 3 * *mending < *instructions);
+        let Some((index, position)) = refused else { return false };
+        let stop = || self.tally.should_stop();
+        let mut asker = Asker::new(&stop, self.tally.budget);
+        let refused = (&position, &mut candidate.stimuli[index]);
+        let is_mended = mender.mend(self.scenario, refused, rng, &mut asker);
+        let cost = (1 + asker.spent()) * INSTRUCTIONS_PER_EFFORT;
+        (*mending, *instructions) = (*mending + cost, *instructions + cost);
+        is_mended
     }
 
     /// Runs a candidate, keeps it if it shows anything new or is `given`, and returns its weight.

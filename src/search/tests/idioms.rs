@@ -114,3 +114,16 @@ fn a_store_far_outside_its_array_is_listed_and_spoils_nothing() {
     assert!(outcome.bound.is_some_and(|bound| bound < Cycles(200)), "{:?}", outcome.bound);
     assert!(outcome.hazards.iter().any(|found| found.hazard == Hazard::StrayStore));
 }
+
+#[test]
+fn climbing_keeps_a_checksum_valid() {
+    let environment = "inputs: { frame: {} }
+states:
+  only:
+    assume: crc(0xa001, 0xffff, frame[0], frame[1], frame[2], frame[3]) == 0
+    next: { to: only }";
+    let body = "steps(frame[0] & 15); steps(frame[1] >> 4);";
+    let mut scenario = posed(1, "uint8_t frame[4];", body, environment);
+    let outcome = search(&mut scenario, Workers { climb: true, ..NONE }, Budget::default());
+    assert_eq!(outcome.status(), Status::Exact);
+}
