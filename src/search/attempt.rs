@@ -4,7 +4,7 @@
 //! Work is counted, not timed, so one job always does the same things in the same order.
 
 use super::asker::{Asker, Effort};
-use super::climb::{Climber, Corpus};
+use super::climb::{Climber, Corpus, Indices};
 use super::clock::Clock;
 use super::dag::{Dag, Repeat};
 use super::exits::Exits;
@@ -99,7 +99,7 @@ impl Attempt {
     }
 
     /// Tells the climbers which inputs matter and what they are compared with.
-    pub fn teach(&self, scenario: &Scenario, corpora: &mut [Corpus]) {
+    pub fn teach(&self, scenario: &Scenario, tally: &Tally, corpora: &mut [Corpus]) {
         let (terms, mut hints) = (&self.unfolding.terms, std::collections::BTreeSet::new());
         for condition in self.dag.conditions() {
             let compared =
@@ -108,9 +108,14 @@ impl Attempt {
                 terms.node(compared).operands().filter_map(|operand| terms.range(operand).single()),
             );
         }
-        let inputs = Reader::new(scenario, &self.dag, &self.unfolding, &[]).inputs();
+        let reader = Reader::new(scenario, &self.dag, &self.unfolding, &[]);
+        let (inputs, indices) = (reader.inputs(), Indices::find(scenario, terms, &reader));
         let hints: Vec<u32> = hints.into_iter().collect();
-        corpora.iter_mut().for_each(|corpus| corpus.learn(scenario, &inputs, &hints));
+        for corpus in corpora {
+            corpus.learn(scenario, &inputs, &hints);
+            corpus.prefer(&indices);
+        }
+        tally.prefer(indices);
     }
 
     /// Works on all jobs until this unfolding is exhausted, or each has spent `most`.
@@ -185,6 +190,9 @@ impl Attempt {
                     (walker.is_on_a_limb() || marks.next_batch.load(Relaxed) < tree.limbs())
                         && !marks.is_tree_too_wide.load(Relaxed)
                 });
+                // While the figures are far apart, the input is as likely to be wrong as the bound.
+                let ceiling = marks.ceiling.load(Relaxed);
+                let is_near = tally.best() >= ceiling.saturating_sub(ceiling.saturating_abs() / 4);
                 let shares = [
                     (Task::Walk, is_walking.then_some(16)),
                     (
@@ -200,9 +208,9 @@ impl Attempt {
                     ),
                     (
                         Task::Climb,
-                        climber
-                            .as_ref()
-                            .map(|climber| if climber.corpus.has_stalled(200) { 1 } else { 16 }),
+                        climber.as_ref().map(|climber| {
+                            if is_near && climber.corpus.has_stalled(200) { 1 } else { 16 }
+                        }),
                     ),
                     (Task::Prove, prover.as_ref().map(|_| 8)),
                 ];

@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
             } else {
                 finer.filter(|_| attempt.exits.may_close() || plan.patience < PATIENCE_WITH_GAPS)
             };
-            attempt.teach(scenario, &mut self.corpora);
+            attempt.teach(scenario, tally, &mut self.corpora);
             if next.is_some() && is_closed {
                 attempt.work(scenario, span, self.workers, tally, &mut self.corpora, COARSE_WORK);
             }

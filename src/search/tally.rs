@@ -1,5 +1,6 @@
 //! The best input and the best bound so far, shared by all the workers of one search.
 
+use super::climb::Indices;
 use super::judge::{Candidate, Judge, Ruling};
 use super::outcome::observed;
 use super::weighted::{BEYOND_COUNT, NO_PATH, Sense, Weight};
@@ -7,7 +8,7 @@ use super::{Budget, Hazard, Progress, WaitFound, Witness};
 use crate::image::Address;
 use crate::scenario::{End, Observer, Stimulus, Waits};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub struct Tally<'a> {
@@ -17,6 +18,8 @@ pub struct Tally<'a> {
     ceiling: AtomicI64,
     /// Counts the changes of the waits, each of which changes what inputs cost.
     edition: AtomicU32,
+    /// The leader has an index outside its array.
+    has_strayed: AtomicBool,
     books: Mutex<Books>,
 }
 
@@ -29,6 +32,7 @@ pub struct Books {
     pub former: Vec<Candidate>,
     pub waits: Vec<WaitFound>,
     observed: Waits,
+    indices: Indices,
     /// Faults that a replay has met.
     pub faults: BTreeMap<(Hazard, Address), Vec<Stimulus>>,
 }
@@ -63,12 +67,13 @@ impl<'s> Entrant<'s> {
         observer: &mut impl Observer,
     ) -> Ruling {
         let ruling = self.judge.spell_out(candidate, observer);
-        let mut books = tally.books();
+        let (mut books, stimuli) = (tally.books(), &candidate.stimuli);
         match ruling {
             Ruling::Completed(cycles)
                 if self.edition == tally.edition.load(Relaxed)
-                    && tally.sense.weight(cycles) > tally.best() =>
+                    && tally.would_lead(tally.sense.weight(cycles), stimuli, &books.indices) =>
             {
+                tally.has_strayed.store(!books.indices.are_inside(stimuli), Relaxed);
                 tally.best.store(tally.sense.weight(cycles), Relaxed);
                 books.leader = Some((candidate.clone(), self.judge.last.clone()));
                 tally.tell();
@@ -88,7 +93,8 @@ impl<'s> Entrant<'s> {
 impl<'a> Tally<'a> {
     pub fn new(budget: &'a Budget, sense: Sense) -> Self {
         let (best, ceiling) = (AtomicI64::new(NO_PATH), AtomicI64::new(BEYOND_COUNT));
-        Self { budget, sense, best, ceiling, edition: AtomicU32::new(0), books: Mutex::default() }
+        let (edition, has_strayed, books) = Default::default();
+        Self { budget, sense, best, ceiling, edition, has_strayed, books }
     }
 
     pub fn books(&self) -> MutexGuard<'_, Books> {
@@ -97,6 +103,20 @@ impl<'a> Tally<'a> {
 
     pub fn best(&self) -> Weight {
         self.best.load(Relaxed)
+    }
+
+    /// Whether an input is dearer than the leader, or as dear and more like a real one.
+    pub fn would_lead(&self, weight: Weight, stimuli: &[Stimulus], indices: &Indices) -> bool {
+        let is_tied = weight == self.best() && weight != NO_PATH;
+        weight > self.best()
+            || (is_tied && self.has_strayed.load(Relaxed) && indices.are_inside(stimuli))
+    }
+
+    pub fn prefer(&self, indices: Indices) {
+        let mut books = self.books();
+        let is_inside = |(leader, _): &(Candidate, _)| indices.are_inside(&leader.stimuli);
+        self.has_strayed.store(!books.leader.as_ref().is_none_or(is_inside), Relaxed);
+        books.indices = indices;
     }
 
     pub fn ceiling(&self) -> Option<Weight> {

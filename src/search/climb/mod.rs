@@ -5,6 +5,7 @@
 //! made of parts that each turned up in a cheap one.
 
 mod genes;
+mod indices;
 mod mend;
 pub mod mutate;
 
@@ -17,6 +18,7 @@ use crate::isa::Size;
 use crate::scenario::{Cell, End, InputId, Observer, Scenario, Stimulus};
 use fastrand::Rng;
 use genes::{Breeder, Gene, Pool};
+pub use indices::Indices;
 use mend::Mender;
 
 const EDGES: usize = 1 << 14;
@@ -28,6 +30,8 @@ const LAST_LIMIT: u64 = 1 << 25;
 const INSTRUCTIONS_PER_EFFORT: u64 = 80_000;
 const RUN_OVERHEAD: u64 = 100;
 const READ_OVERHEAD: u64 = 20;
+/// Indices stay inside their arrays until nothing has been gained for this long.
+const INSIDE_ARRAYS: Effort = 200;
 
 /// What a climber has found. It outlives the climber, as the scenario may change between turns.
 #[derive(Clone)]
@@ -39,6 +43,7 @@ pub struct Corpus {
     /// Candidates still to be run.
     unseen: Vec<Candidate>,
     instructions: u64,
+    indices: Indices,
     mender: Mender,
     /// The part of `instructions` that stands for mending.
     mending: u64,
@@ -73,6 +78,7 @@ impl Corpus {
             most_counts,
             unseen,
             instructions: 0,
+            indices: Indices::default(),
             mender: Mender::default(),
             mending: 0,
             improved_at: 0,
@@ -87,6 +93,26 @@ impl Corpus {
             .filter(|&&id| !scenario.input(id).each_read)
             .for_each(|&id| self.pool.add(id));
         self.pool.hints = hints.to_vec();
+    }
+
+    /// Starts over from what it has, with each index inside its array.
+    pub fn prefer(&mut self, indices: &Indices) {
+        if self.indices != *indices {
+            self.indices = indices.clone();
+            self.improved_at = self.instructions;
+            self.start_over();
+        }
+    }
+
+    fn start_over(&mut self) {
+        self.unseen.extend(self.kept.drain(..).map(|(candidate, _)| candidate));
+        self.most_counts.fill(0);
+    }
+
+    fn confine(&self, candidate: &mut Candidate) {
+        if !self.has_stalled(INSIDE_ARRAYS) {
+            self.indices.wrap(&mut candidate.stimuli);
+        }
     }
 
     pub fn spent(&self) -> Effort {
@@ -172,10 +198,8 @@ impl<'a> Climber<'a> {
     pub fn climb(&mut self, effort: Effort) {
         let until = self.corpus.instructions + effort * INSTRUCTIONS_PER_EFFORT;
         if self.entrant.catch_up(self.tally) {
-            let corpus = &mut *self.corpus;
-            corpus.unseen.extend(corpus.kept.drain(..).map(|(candidate, _)| candidate));
-            corpus.most_counts.fill(0);
-            (self.walker, corpus.limit) = (None, FIRST_LIMIT);
+            self.corpus.start_over();
+            (self.walker, self.corpus.limit) = (None, FIRST_LIMIT);
         }
         {
             let mut books = self.tally.books();
@@ -185,9 +209,10 @@ impl<'a> Climber<'a> {
                 books.leader.as_ref().filter(|_| is_ahead).map(|(leader, _)| leader.clone()),
             );
         }
-        while let Some(candidate) =
+        while let Some(mut candidate) =
             self.corpus.unseen.pop().filter(|_| !self.tally.budget.is_spent())
         {
+            self.corpus.confine(&mut candidate);
             let weight = self.consider(&candidate, true);
             self.walker.get_or_insert((candidate, weight));
         }
@@ -229,6 +254,7 @@ impl<'a> Climber<'a> {
             (child.stimuli, child.before.inputs) =
                 (std::mem::take(&mut guessed.stimuli), guessed.before.inputs);
         }
+        self.corpus.confine(child);
         let mut found = self.consider(child, false);
         if self.mend(child) {
             found = self.consider(child, false);
@@ -278,7 +304,8 @@ impl<'a> Climber<'a> {
             }
             _ => NO_PATH,
         };
-        let mut is_new = given || weight > self.tally.best();
+        let mut is_new =
+            given || self.tally.would_lead(weight, &candidate.stimuli, &corpus.indices);
         for edge in self.counts.touched.drain(..).map(usize::from) {
             // A run that does not complete is kept only for where it gets, not for how long it stays.
             let count = std::mem::take(&mut self.counts.counts[edge]);

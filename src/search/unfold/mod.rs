@@ -7,12 +7,14 @@
 
 mod access;
 mod ask;
+mod automaton;
 mod block;
 mod bus;
 mod callee;
 mod candidates;
 mod endless;
 mod invariant;
+mod jumps;
 mod limit;
 mod loops;
 mod memory;
@@ -25,6 +27,7 @@ mod routine;
 mod scan;
 mod sequence;
 mod state;
+mod strays;
 mod summary;
 mod system;
 mod waits;
@@ -35,6 +38,7 @@ mod world;
 pub use paths::{Explored, Guide, Position};
 pub use plan::{Plan, until_settled};
 pub use sequence::{Carried, Stage};
+pub use strays::array_at;
 pub use waits::polled_values;
 pub use watch::Watch;
 
