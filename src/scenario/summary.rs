@@ -61,6 +61,26 @@ impl Scenario {
         self.inputs.len() > before
     }
 
+    /// Frees the unused stack from `lowest` up, so that a local that is not initialised may hold
+    /// anything. Returns whether anything was freed, or `None` if that is too much.
+    pub fn free_stack(&mut self, lowest: Address) -> Option<bool> {
+        const MOST_BYTES: u32 = 1 << 18;
+        let (before, top) = (self.inputs.len(), self.program().stack_pointer());
+        if top.0.saturating_sub(lowest.0) > MOST_BYTES {
+            return None;
+        }
+        for word in (lowest.word().0..top.0).step_by(4).map(Address) {
+            if self.program().kind(word) == Kind::Ram && !self.taken.meets(word, 4) {
+                self.taken.insert(word, 4);
+                let named = self.names().of_bytes(word, 4);
+                let (present, any) =
+                    (self.program().value(named.place), Allowed::of_type(&named.value_type()));
+                self.add_undeclared(Input::new(named, any, present, Role::FreedState));
+            }
+        }
+        Some(self.inputs.len() > before)
+    }
+
     /// Lists the state that the entry was seen to read, in place of any earlier lists.
     pub(super) fn summarise_state(&mut self) {
         let is_read = |place: Place| match (place.cell, place.bytes()) {

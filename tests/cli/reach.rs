@@ -284,6 +284,16 @@ fn random_testing_tries_inputs_that_get_stuck() {
 }
 
 #[test]
+fn a_tasks_local_that_is_not_initialised_may_hold_anything() {
+    let bench = task("volatile int fresh[40]; if (fresh[3] == 12345) reach_error();", "-w");
+    for strategy in ["auto", "distance"] {
+        let line = format!("own.elf main --to reach_error --search {strategy} --out out {M3}");
+        assert_eq!(verdict(&bench, &line, "reachable")["needs_freed_state"], true);
+    }
+    assert!(bench.read("out/witness.csv").contains("12345"));
+}
+
+#[test]
 fn rusts_panics_are_goals() {
     let bench = samples();
     let found = |entry, expected| verdict(&bench, &format!("panics.elf {entry} {M3}"), expected);

@@ -30,6 +30,8 @@ pub struct Audit {
     pub is_complete: bool,
     /// Some execution may go on in a way that was not followed.
     is_blocked: bool,
+    /// How far down the stack pointer went.
+    pub lowest_stack: Option<Address>,
     /// The search must start again.
     pub is_outdated: bool,
     /// More effort might settle an exit.

@@ -5,6 +5,7 @@ use super::hunt::Hunt;
 use super::tester::Tester;
 use super::{Aim, Doubt, Progress};
 use crate::flow::{Code, Distances};
+use crate::image::Address;
 use crate::scenario::Scenario;
 use crate::search::asker::{Asker, Effort};
 use crate::search::unfold::{self, Explored, Guide, Halt, Lore, Position, View};
@@ -117,6 +118,7 @@ pub fn search(
     hunt.books().states += director.states;
     let mut audit = director.auditor.audit;
     let mut may_go_further = audit.wants_effort;
+    audit.lowest_stack = explored.as_ref().ok().map(|(all, _)| Address(all.findings.lowest_stack));
     match explored.map(|(_, explored)| explored) {
         Ok(Explored::All) => audit.is_complete = true,
         Ok(Explored::AllButWaits) => drop(audit.doubts.insert(None, Doubt::Wait)),

@@ -137,15 +137,16 @@ impl<'a> Hunt<'a> {
         self.books().doubts.extend(doubts);
     }
 
-    /// Takes for dead what a whole search has refuted.
+    /// The open aims that a search has ruled out, which it can only if it was whole.
+    pub fn refuted_by(&self, audit: &Audit) -> Vec<Aim> {
+        let books = self.books();
+        books.open.difference(&audit.unrefuted).copied().filter(|_| audit.is_whole()).collect()
+    }
+
     pub fn conclude(&self, audit: Audit) {
+        let dead = self.refuted_by(&audit);
         self.update(|books| {
-            if audit.is_whole() {
-                let is_dead = |aim: &Aim| !audit.unrefuted.contains(aim);
-                let dead: Vec<Aim> = books.open.iter().copied().filter(is_dead).collect();
-                books.open.retain(|aim| !is_dead(aim));
-                books.dead.extend(dead);
-            }
+            books.dead.extend(dead.into_iter().filter(|aim| books.open.remove(aim)));
             books.doubts.extend(audit.doubts.into_values());
         });
     }

@@ -7,6 +7,7 @@ use super::Progress;
 use super::audit::{Audit, Auditor};
 use super::hunt::Hunt;
 use super::tester::Tester;
+use crate::image::Address;
 use crate::scenario::Scenario;
 use crate::search::asker::{Asker, Effort};
 use crate::search::unfold::{self, Halt, Lore, Plan};
@@ -60,6 +61,7 @@ pub fn search(
     }
     let mut audit = auditor.audit;
     audit.is_complete = true;
+    audit.lowest_stack = Some(Address(unfolding.findings.lowest_stack));
     halt.into_iter().for_each(|halt| audit.halted(halt));
     let may_go_further = match halt {
         Some(halt) => halt != Halt::OutOfMemory,

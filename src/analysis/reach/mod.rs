@@ -25,7 +25,7 @@ use crate::scenario::Scenario;
 use crate::search::asker::Effort;
 use crate::search::dag::Cause;
 use crate::search::threads::{alongside, on_each, with_room};
-use crate::search::unfold::{Lore, Plan};
+use crate::search::unfold::{Halt, Lore, Plan};
 use crate::search::{Budget, Reason};
 use directed::Order;
 use hunt::Hunt;
@@ -237,13 +237,27 @@ impl Rounds<'_, '_> {
             let test = |dice: &mut Dice, is_done: &(dyn Fn() -> bool + Sync)| {
                 dice.test(hunt, scenario, UNLIMITED, &|| is_done() || hunt.is_over());
             };
-            let (audit, progress) = alongside(testers, test, || search(hunt, scenario, lore));
+            let (mut audit, progress) = alongside(testers, test, || search(hunt, scenario, lore));
             let has_learnt = self.lore.learn_preemptions() || audit.is_outdated;
-            if !(self.scenario.free_more(self.lore.take_stores()) || has_learnt) {
+            if !(self.scenario.free_more(self.lore.take_stores())
+                || has_learnt
+                || self.frees_locals(&mut audit))
+            {
                 hunt.conclude(audit);
                 return progress;
             }
         }
         Progress::Exhausted
+    }
+
+    /// In a task a local that is not initialised may hold anything. A test suite cannot say what, so
+    /// the stack is freed only when a proof is about to rest on it. Returns whether more was.
+    fn frees_locals(&mut self, audit: &mut audit::Audit) -> bool {
+        let proves = self.hunt.is_task && !self.hunt.refuted_by(audit).is_empty();
+        let Some(lowest) = audit.lowest_stack.filter(|_| proves) else { return false };
+        self.scenario.free_stack(lowest).unwrap_or_else(|| {
+            audit.halted(Halt::OutOfMemory);
+            false
+        })
     }
 }
