@@ -2,8 +2,7 @@
 
 use super::File;
 use super::subject::file_name;
-use crate::analysis::reach::Test;
-use crate::analysis::reach::test_comp::Program;
+use crate::analysis::reach::{Program, Test};
 use crate::environment::ValueType;
 use crate::scenario::Scenario;
 use std::time::{Duration, UNIX_EPOCH};

@@ -10,12 +10,14 @@ mod goals;
 mod hunt;
 mod merged;
 mod probe;
+mod program;
 mod random;
 mod ranges;
 pub mod test_comp;
 mod tester;
 
 pub use goals::Goals;
+pub use program::Program;
 pub use ranges::{Chosen, InputRange};
 pub use tester::Test;
 
