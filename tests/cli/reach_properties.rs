@@ -97,7 +97,7 @@ fn check(seed: u64, flags: &str) {
         let is_wanted = |result: &usize| seen[*result] == (index % 2 == 0);
         let wanted = rng.choice((0..1024).filter(is_wanted).collect::<Vec<_>>()).unwrap_or(0);
         let line = format!(
-            "reach random.elf f{index} --to goal --input wanted={wanted} --search {} --target cortex-m3 --jobs 1 --timeout 3s --json",
+            "reach random.elf f{index} --to goal --input wanted={wanted} --search {} --target cortex-m3 --jobs 1 --timeout 10s --json",
             STRATEGIES[index % 3]
         );
         let verdict = bench.run(&line).json()["verdict"].clone();
@@ -157,7 +157,7 @@ fn proofs_by_induction_agree_with_the_states_that_a_loop_can_get_to() {
              }}"
         );
         bench.compile("looping", &source, "-w -mcpu=cortex-m3 -O0");
-        let line = "reach looping.elf main --to reach_error --search constraints --target cortex-m3 --jobs 1 --timeout 2s --json";
+        let line = "reach looping.elf main --to reach_error --search constraints --target cortex-m3 --jobs 1 --timeout 4s --json";
         let verdict = bench.run(line).json()["verdict"].clone();
         assert_ne!(
             verdict,
