@@ -54,6 +54,10 @@ impl<'a> Asker<'a> {
         self.meter.polls / POLLS_PER_MILLISECOND
     }
 
+    pub fn has_asked(&self) -> bool {
+        self.meter.polls > 0
+    }
+
     pub fn should_stop(&self) -> bool {
         (self.meter.stop)()
     }

@@ -19,7 +19,7 @@ use crate::scenario::{Cell, End, InputId, Observer, Scenario, Stimulus};
 use fastrand::Rng;
 use genes::{Breeder, Gene, Pool};
 pub use indices::Indices;
-use mend::Mender;
+use mend::{Mender, Refusal};
 
 const EDGES: usize = 1 << 14;
 const MOST_KEPT: usize = 512;
@@ -271,17 +271,19 @@ impl<'a> Climber<'a> {
         }
     }
 
-    /// Mends a candidate that the last run refused, while that takes under a third of the work.
+    /// Mends a candidate that the last run refused. The solver gets up to a third of the work.
     fn mend(&mut self, candidate: &mut Candidate) -> bool {
+        let Some((index, position)) = self.entrant.judge.refused.take() else { return false };
         let Corpus { rng, mender, mending, instructions, .. } = &mut *self.corpus;
-        let refused = self.entrant.judge.refused.take().filter(|_| 3 * *mending < *instructions);
-        let Some((index, position)) = refused else { return false };
         let stop = || self.tally.should_stop();
-        let mut asker = Asker::new(&stop, self.tally.budget);
-        let refused = (&position, &mut candidate.stimuli[index]);
-        let is_mended = mender.mend(self.scenario, refused, rng, &mut asker);
-        let cost = (1 + asker.spent()) * INSTRUCTIONS_PER_EFFORT;
-        (*mending, *instructions) = (*mending + cost, *instructions + cost);
+        let mut asker =
+            (3 * *mending < *instructions).then(|| Asker::new(&stop, self.tally.budget));
+        let (scenario, stimulus) = (self.scenario, &mut candidate.stimuli[index]);
+        let mut refusal = Refusal { scenario, position: &position, stimulus };
+        let is_mended = mender.mend(&mut refusal, rng, asker.as_mut());
+        let effort = asker.filter(Asker::has_asked).map_or(0, |asker| 1 + asker.spent());
+        *mending += effort * INSTRUCTIONS_PER_EFFORT;
+        *instructions += effort * INSTRUCTIONS_PER_EFFORT + RUN_OVERHEAD;
         is_mended
     }
 
