@@ -208,8 +208,10 @@ impl Attempt {
                     ),
                     (
                         Task::Climb,
-                        climber.as_ref().map(|climber| {
-                            if is_near && climber.corpus.has_stalled(200) { 1 } else { 16 }
+                        climber.as_ref().map(|climber| match climber.corpus.has_stalled(200) {
+                            true if is_near => 1,
+                            true => 6,
+                            false => 16,
                         }),
                     ),
                     (Task::Prove, prover.as_ref().map(|_| 8)),

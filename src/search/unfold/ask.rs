@@ -9,6 +9,8 @@ use crate::value::{Compare, Domain, Evaluator, Term, Value};
 
 /// How many terms of context a question may have, for each unit of its allowance.
 const CONTEXT_PER_EFFORT: usize = 40;
+/// Few loops that can be limited at all make more turns than this.
+const MODEST: u32 = 256;
 
 /// What is known at a point, and the horizon that goes with it.
 pub struct Context {
@@ -144,8 +146,10 @@ impl Unfolder<'_> {
     /// A limit on `term` that holds in `context`, as low as the solver can show.
     pub(super) fn greatest(&mut self, context: &Context, term: Term) -> u32 {
         let (mut low, mut high) = self.terms.range(term).unsigned();
-        // The range is usually tight, so its top is tried first.
-        let mut middle = high;
+        // A range is usually tight, so its top is tried first, unless it only comes of a wrap.
+        let mut middle =
+            if high >> 31 == 0 { high } else { low.max(MODEST - 1).saturating_add(1) }.min(high);
+        let mut is_top_tried = middle == high;
         while low < high {
             let below = self.terms.compare_with(Compare::LessUnsigned, term, middle);
             let reaches = self.terms.negate(below);
@@ -154,7 +158,9 @@ impl Unfolder<'_> {
                 Answer::Sat(_) => low = middle,
                 Answer::Unknown => break,
             }
-            middle = low + (high - low).div_ceil(2);
+            middle =
+                if high >> 31 == 0 || is_top_tried { low + (high - low).div_ceil(2) } else { high };
+            is_top_tried = true;
         }
         high
     }

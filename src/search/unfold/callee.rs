@@ -81,7 +81,9 @@ impl Unfolder<'_> {
     /// Takes a state from the start of a callee to its return by a summary, if there is one.
     pub(super) fn by_summary(&mut self, state: &mut State, to: Address) -> Result<bool, Halt> {
         let is_refused = self.summaries.is_spoilt || self.summaries.refused.contains(&state.pc);
-        if !self.is_hurried() || is_refused || self.looks_inside() {
+        // Hard questions alone are no reason: a summary would only hide their answers.
+        let is_large = self.is_hurried() && self.work >= self.plan.hurry_after / 8;
+        if !is_large || is_refused || self.looks_inside() {
             return Ok(false);
         }
         let Some(site) = self.site_of(state, to) else { return Ok(false) };

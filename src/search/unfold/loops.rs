@@ -4,7 +4,7 @@
 //! the solver, which may know that no input gets this far; then it is studied, and summarised if
 //! unrolling it to its limit would cost too much.
 
-use super::limit::Basis;
+use super::limit::{Basis, Limit};
 use super::routine::{Pending, Routine};
 use super::state::{State, values_of};
 use super::summary::{Site, Study, Turns};
@@ -38,8 +38,8 @@ pub struct LoopLore {
     vain_doubts: u32,
     /// Its turns are decided by constants, and a study has given nothing better than unrolling.
     resists: bool,
-    /// It has a rank, which is tightest when it is found at once.
-    is_ranked: bool,
+    /// Its limit is best found at once, before its own turns clutter the question.
+    is_studied_first: bool,
     /// Whether nothing can leave it, once it has been found endless.
     is_sealed: Option<bool>,
     /// The call sites from which it is known not to be a wait.
@@ -205,9 +205,9 @@ impl Unfolder<'_> {
             || is_stuck
             || (made == 1 && !site.of().has_exit && self.stop_at.is_none());
         let is_due = progress.undecided >= progress.next_study.0
-            || (made == 1 && self.lore_of(site).is_ranked)
             || (work >= progress.next_study.1 && made >= FEWEST_TURNS);
-        if !(looks_endless || is_due) {
+        let is_early = made == 1 && self.lore_of(site).is_studied_first;
+        if !(looks_endless || is_due || is_early) {
             return Ok(Next::Unroll);
         }
         let turn_work = (work / made).max(self.work - progress.last.0).max(1);
@@ -227,8 +227,16 @@ impl Unfolder<'_> {
             self.lore_of(site).resists |= is_decided;
             return Ok(Next::Unroll);
         };
-        if study.limit.is_some_and(|limit| limit.basis == Basis::Rank)
-            && !std::mem::replace(&mut self.lore_of(site).is_ranked, true)
+        let is_small = |limit: Limit| u64::from(limit.most) <= self.plan.patience;
+        if let Some(limit) = study.limit.filter(|&limit| is_early && is_small(limit)) {
+            let most = declared.unwrap_or(u64::MAX).min(made + u64::from(limit.most));
+            (progress.most, progress.next_doubt) = (Some(most), u64::MAX);
+            progress.next_study.0 = u64::MAX;
+            return Ok(Next::Unroll);
+        }
+        let is_late = |limit: Limit| limit.basis == Basis::Rank || (is_stuck && !is_small(limit));
+        if study.limit.is_some_and(is_late)
+            && !std::mem::replace(&mut self.lore_of(site).is_studied_first, true)
         {
             return Err(Halt::StartOver);
         }
