@@ -69,6 +69,17 @@ fn a_summarised_callee_costs_no_less_than_any_call() {
     }
 }
 
+#[test]
+fn a_callee_that_reads_an_input_in_flash_is_not_summarised() {
+    let scaled = "const volatile uint32_t gain __attribute__((section(\".rodata\"))) = 0x3f800000;
+        CALLED uint32_t scaled(uint32_t x) { return product(x | 0x3f000000, gain) + 1; }";
+    let bound = |hurry_after| {
+        let mut scenario = posed(1, scaled, "sink = scaled(x);", "inputs: { gain: {} }");
+        search(&mut scenario, Workers { hurry_after, ..NONE }, until_bounded()).bound.unwrap()
+    };
+    assert!(bound(0) >= bound(u64::MAX));
+}
+
 /// Four bytes are too many for a sweep, but a run reads on only while they are digits.
 #[test]
 fn a_parser_is_tried_on_all_that_it_reads() {

@@ -5,7 +5,7 @@ use super::processor::{Stop, Symbolic};
 use super::world::Own;
 use crate::image::Address;
 use crate::isa::{Processor, Size};
-use crate::machine::{Bank, Route, register};
+use crate::machine::{Bank, Kind, Route, register};
 use crate::scenario::Port;
 use crate::search::Hazard;
 use crate::search::dag::Cause;
@@ -105,6 +105,11 @@ impl Symbolic<'_, '_> {
             self.unfolder.polls.push(shared.address);
         }
         let (word, offset) = (address.word(), address.0 % 4);
+        // A table in flash is no constant if it was made an input.
+        if !scenario.inputs_in(word).is_empty() && self.unfolder.chip.map.kind_at(word) != Kind::Ram
+        {
+            self.unfolder.summaries.spoil();
+        }
         if !scenario.inputs_in(word).iter().any(|&id| scenario.input(id).each_read)
             || offset + size.bytes() > 4
         {

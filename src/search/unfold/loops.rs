@@ -119,6 +119,9 @@ impl Unfolder<'_> {
             },
         };
         let mut arrival = self.merge_all(pending.take(ranks.start));
+        if let Some(state) = &mut arrival {
+            self.shorten(state);
+        }
         while let Some(state) = arrival {
             progress.guards.push(state.guard);
             if progress.most.is_some_and(|most| progress.made() > most) {

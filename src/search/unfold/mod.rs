@@ -18,6 +18,7 @@ mod jumps;
 mod limit;
 mod loops;
 mod memory;
+mod merge;
 mod paths;
 mod plan;
 mod preempt;

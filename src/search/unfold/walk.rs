@@ -45,10 +45,11 @@ impl Unfolder<'_> {
     /// state for each address that they left for.
     pub(super) fn invoke(
         &mut self,
-        state: Box<State>,
+        mut state: Box<State>,
         called_from: Option<Address>,
         returns_to: Option<Address>,
     ) -> Result<Vec<Box<State>>, Halt> {
+        self.shorten(&mut state);
         let (mark, first, horizon) = (self.dag.mark(), self.dag.next_node(), self.terms.next());
         self.frames.push(Frame {
             start: state.pc,
