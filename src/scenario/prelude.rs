@@ -54,11 +54,16 @@ pub fn interrupt_named(
 
 /// The exception that this function handles; of several, one that is enabled.
 pub fn handler_at(machine: &mut Machine, function: Address) -> Option<Handler> {
+    handlers(machine).into_iter().find(|handler| handler.address == function)
+}
+
+/// The enabled handlers, and then all that the vector table lists.
+pub fn handlers(machine: &mut Machine) -> Vec<Handler> {
     let listed = machine.chip().image.vector_tables().iter().map(|table| table.entries.len()).max();
     let numbers = EXCEPTIONS.take_while(|&number| usize::from(number) < listed.unwrap_or(0));
-    let enabled = machine.enabled_exceptions();
-    let all: Vec<_> = numbers.filter_map(|number| machine.handler(Exception(number))).collect();
-    enabled.into_iter().chain(all).find(|handler| handler.address == function)
+    let mut all = machine.enabled_exceptions();
+    all.extend(numbers.filter_map(|number| machine.handler(Exception(number))));
+    all
 }
 
 impl Scenario {

@@ -8,7 +8,7 @@ use super::names::Named;
 use super::prelude::handler_at;
 use super::program::Program;
 use super::state::{Freeing, State};
-use super::survey::{Roots, Survey};
+use super::survey::{Entry, Survey};
 use super::{
     Allowed, Assumption, Between, Cell, End, Input, Options, Place, Role, Runner, Scenario,
 };
@@ -16,9 +16,8 @@ use super::{ScenarioError, Shape, Startup, StateMode, Stimulus, Stub, StubSite, 
 use crate::environment::Environment;
 use crate::image::{Address, Image};
 use crate::isa::{Flow, ItState, Register, RegisterSet};
-use crate::machine::{Exception, Machine};
+use crate::machine::Machine;
 use crate::target::Target;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The most instructions for the trial iteration, and then for its caller to come back.
@@ -214,42 +213,21 @@ impl Scenario {
         is_call: bool,
         options: &Options,
     ) -> Survey {
-        let program = self.program();
-        let is_reached = self.between == Between::Caller;
         let is_other = |exception: &u16| self.shape != Shape::Handler { exception: *exception };
         let enabled = machine.enabled_exceptions().into_iter().map(|handler| handler.exception.0);
         let running: Vec<_> = enabled.chain(self.scripted_handlers()).filter(is_other).collect();
-        let address_of =
-            |exception| Some((exception, machine.handler(Exception(exception))?.address));
-        let handlers: BTreeMap<_, _> = running.into_iter().filter_map(address_of).collect();
-        if self.state == StateMode::Boot && handlers.is_empty() {
+        if self.state == StateMode::Boot && running.is_empty() {
             return Survey::default();
         }
-        // Any handler may be enabled later. Without boot, nothing says where start-up ends.
-        let table = self.image.vector_table();
-        let mut others: Vec<_> = table
-            .iter()
-            .flat_map(|table| table.entries.iter().skip(2).flatten())
-            .copied()
-            .collect();
-        others.retain(|&other| table.is_some_and(|table| other != table.reset));
-        if !startup.has_run {
-            others.extend(self.image.symbol("main").map(|main| main.address));
-        }
-        let settled = (startup.has_run && !is_reached)
-            .then_some(Program { state: &startup.snapshot, ..program });
-        let roots = Roots {
-            entry: self.entry,
-            shape: self.shape,
-            settled,
-            others,
-            handlers,
-            is_call,
-            is_reached,
+        let Shape::Handler { exception } = self.shape else {
+            let is_reached = self.between == Between::Caller;
+            let entry = Entry { address: self.entry, shape: self.shape, is_call, is_reached };
+            return startup.survey(&self.program(), Some(entry), &running, options);
         };
-        let mut survey = Survey::take(&program, &roots, self.state != StateMode::Boot, options);
-        survey.stored.extend(&startup.stored_later);
-        survey
+        let wanted = [&running[..], &[exception]].concat();
+        startup
+            .survey_of_handlers(&self.program(), &wanted, options)
+            .for_handler(exception, &running)
     }
 
     fn free_state(

@@ -1,13 +1,17 @@
 //! The firmware once start-up has run. Many entries can share one.
 
-use super::boot::{self, Ending};
+use super::boot::{self, Ending, Help};
 use super::bytes::ByteSet;
-use super::{Assumption, Options, ScenarioError, Stub};
+use super::prelude::handlers;
+use super::program::Program;
+use super::survey::{Entry, Roots, Survey};
+use super::{Assumption, Options, ScenarioError, StateMode, Stub};
 use crate::image::{Address, Image};
 use crate::isa::Register;
-use crate::machine::{Machine, Snapshot};
+use crate::machine::{Exception, Machine, Snapshot};
 use crate::target::{RegionKind, Target};
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 /// With no vector table the stack starts at the end of the first RAM, or this far into it.
 const FURTHEST_STACK: u32 = 0x2_0000;
@@ -23,10 +27,14 @@ pub struct Startup {
     pub reached_entry: bool,
     /// How start-up ended, if it ran.
     pub ending: Option<Ending>,
+    /// Where it was made to go on.
+    pub forced: Vec<Help>,
     pub(super) initialised: ByteSet,
     /// What the main loop stored while boot was making sure that start-up was over.
-    pub(super) stored_later: ByteSet,
+    stored_later: ByteSet,
     pub(super) assumptions: Vec<Assumption>,
+    /// Handlers all start from the same state, so one survey serves them all.
+    of_handlers: OnceLock<Arc<Survey>>,
 }
 
 impl Startup {
@@ -46,7 +54,7 @@ impl Startup {
         }
         let has_run = !options.no_boot && image.vector_table().is_some();
         let (mut assumptions, mut reached_entry) = (Vec::new(), false);
-        let mut ending = None;
+        let (mut ending, mut forced) = (None, Vec::new());
         if has_run {
             let booted = boot::boot(&mut machine, entry, &stubs, options)?;
             reached_entry = booted.reached_entry();
@@ -55,6 +63,7 @@ impl Startup {
             assumptions
                 .extend(booted.helps.iter().map(|help| Assumption::BootHelp(help.to_string())));
             ending = Some(booted.ending.clone());
+            forced.extend(booted.helps.into_iter().filter(Help::is_forced));
             match booted.ending {
                 Ending::Entry => {}
                 Ending::Failed(error) => return Err(error.into()),
@@ -82,10 +91,66 @@ impl Startup {
             has_run,
             reached_entry,
             ending,
+            forced,
             initialised,
             stored_later,
             assumptions,
+            of_handlers: OnceLock::new(),
         })
+    }
+
+    /// Surveys the program from `program`'s state, with a footprint for each handler of `exceptions`.
+    pub(super) fn survey(
+        &self,
+        program: &Program,
+        entry: Option<Entry>,
+        exceptions: &[u16],
+        options: &Options,
+    ) -> Survey {
+        let mut machine = Machine::from_snapshot(program.state);
+        let handler =
+            |&exception: &u16| Some((exception, machine.handler(Exception(exception))?.address));
+        let handlers = exceptions.iter().filter_map(handler).collect();
+        // Any handler may be enabled later. Without boot, nothing says where start-up ends.
+        let table = self.image.vector_table();
+        let listed = table.iter().flat_map(|table| table.entries.iter().skip(2).flatten());
+        let mut others: Vec<_> = listed.copied().collect();
+        others.retain(|&other| table.is_some_and(|table| other != table.reset));
+        if !self.has_run {
+            others.extend(self.image.symbol("main").map(|main| main.address));
+        }
+        let settled = (self.has_run && entry.is_none_or(|entry| !entry.is_reached))
+            .then_some(Program { state: &self.snapshot, ..*program });
+        let roots = Roots { entry, settled, others, handlers };
+        let mut survey = Survey::take(program, &roots, options.state() != StateMode::Boot, options);
+        survey.stored.extend(&self.stored_later);
+        survey
+    }
+
+    /// One that covers `exceptions` and every other handler, and is kept for the next to ask.
+    pub(super) fn survey_of_handlers(
+        &self,
+        program: &Program,
+        exceptions: &[u16],
+        options: &Options,
+    ) -> Arc<Survey> {
+        let covers =
+            |survey: &&Arc<Survey>| exceptions.iter().all(|one| survey.handlers.contains_key(one));
+        if let Some(survey) = self.of_handlers.get().filter(covers) {
+            return survey.clone();
+        }
+        let mut all = handlers(&mut Machine::from_snapshot(program.state));
+        // A handler of many exceptions is asked about as that of the first.
+        let mut seen = BTreeSet::new();
+        let enabled = Machine::from_snapshot(program.state).enabled_exceptions();
+        all.retain(|handler| seen.insert(handler.address) || enabled.contains(handler));
+        let all = all.iter().map(|handler| handler.exception.0).chain(exceptions.iter().copied());
+        let survey = Arc::new(self.survey(program, None, &all.collect::<Vec<_>>(), options));
+        // One that the time cut short is no good to those who have more.
+        if !options.is_spent() {
+            let _ = self.of_handlers.set(survey.clone());
+        }
+        survey
     }
 }
 

@@ -37,8 +37,8 @@ impl Scenario {
             if left == 0 || program.kind(word) != Kind::Ram || is_callers {
                 continue;
             }
-            let is_pointer =
-                program.word(word).is_some_and(|value| program.looks_like_pointer(value));
+            let is_pointer = self.survey.pointers.followed.contains(&word)
+                || program.word(word).is_some_and(|value| program.looks_like_pointer(value));
             let parts: Vec<_> = pieces(word, left)
                 .map(|(start, size)| self.names().of_bytes(start, size))
                 .collect();
@@ -79,6 +79,11 @@ impl Scenario {
             }
         }
         Some(self.inputs.len() > before)
+    }
+
+    /// The first address and the end of the array that starts here, where no symbol tells.
+    pub fn unnamed_array(&self, start: Address) -> Option<(u32, u32)> {
+        Some((start.0, self.survey.pointers.end_of_unnamed(start)?.0))
     }
 
     /// Lists the state that the entry was seen to read, in place of any earlier lists.

@@ -126,7 +126,10 @@ pub fn image_record(
     let (startup, program) = (&firmware.startup, &firmware.program);
     let boot = match (&firmware.failure, &startup.ending) {
         (Some(failure), _) => format!("{failure}, so entries start from the image as it is loaded; {}", failure.mend()),
-        (_, Some(ending)) => ending.to_string(),
+        (_, Some(ending)) => {
+            let told = startup.forced.iter().map(ToString::to_string);
+            told.chain([ending.to_string()]).collect::<Vec<_>>().join("; ")
+        }
         _ if firmware.options.no_boot => "start-up was not run".to_owned(),
         _ => "there is no vector table, so start-up was not run; --entry or --functions names what to audit".to_owned(),
     };

@@ -6,6 +6,7 @@ use miette::Diagnostic;
 use thiserror::Error;
 
 use super::activity::Read;
+use super::detour::Detour;
 use super::world::Answer;
 use crate::image::Address;
 use crate::isa::{DecodeError, Fault};
@@ -62,17 +63,35 @@ pub enum Help {
         "start-up failed among its tasks, and went well with the first tick sooner; they may have a race"
     )]
     Rephased,
+    #[error(
+        "start-up would have stopped for good at {dead_end}, as on a faulty board, so the test at {branch} was taken to pass"
+    )]
+    Detoured { branch: Spot, dead_end: Spot },
+    #[error(
+        "start-up's call at {at} was skipped, for it goes through a table in ROM that the image lacks"
+    )]
+    SkippedRom { at: Spot },
     #[error("start-up wrote to flash at {at}; that was taken to succeed, and no erase is modelled")]
     Programmed { at: Spot },
 }
 
 impl Help {
+    /// Whether start-up went on in a way that its code, as it stands, does not.
+    pub fn is_forced(&self) -> bool {
+        matches!(self, Self::Detoured { .. } | Self::SkippedRom { .. })
+    }
+
     pub(super) fn answered(
         machine: &Machine,
         Answer { at, register, mask, value }: Answer,
     ) -> Self {
         let name = register_name(machine, register);
         Self::Answered { at: Spot::new(machine, at), register, name, mask, value }
+    }
+
+    pub(super) fn detoured(machine: &Machine, detour: &Detour) -> Self {
+        let [branch, dead_end] = [detour.branch, detour.avoids].map(|at| Spot::new(machine, at));
+        Self::Detoured { branch, dead_end }
     }
 
     pub(super) fn raised(machine: &Machine, handler: Handler) -> Self {

@@ -188,14 +188,15 @@ impl Helper {
         let mut candidates = poll::candidates(&start, world, polled);
         candidates.retain(|answers| !answers.iter().any(|answer| self.vetoed.contains(answer)));
         let tried = candidates.into_iter().filter_map(|answers| {
-            let gain = try_answers(machine, world.fork(), &answers);
+            let effect = try_answers(machine, world.fork(), &answers);
             machine.restore(&start);
             // A main loop can be steered round its known branches for ever.
-            Some((gain.filter(|gain| *gain > 0 || !is_running)?, answers))
+            Some((effect.filter(|effect| *effect > Effect::Leaves(0) || !is_running)?, answers))
         });
         let tried: Vec<_> = tried.collect();
-        let has_choice = tried.len() > 1;
-        let Some((_, answers)) = tried.into_iter().min_by_key(|(gain, _)| std::cmp::Reverse(*gain))
+        let has_choice = tried.iter().filter(|(effect, _)| *effect > Effect::ReadsOn).count() > 1;
+        let Some((_, answers)) =
+            tried.into_iter().min_by_key(|(effect, _)| std::cmp::Reverse(*effect))
         else {
             self.no_answer.insert(wait);
             return false;
@@ -240,19 +241,30 @@ fn try_interrupt(machine: &mut Machine, mut trial: World, exception: Exception) 
     false
 }
 
-/// How many new blocks the answers lead to, if they end the wait.
-fn try_answers(machine: &mut Machine, mut trial: World, answers: &[Answer]) -> Option<usize> {
+/// What answers do for a wait, the least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Effect {
+    /// It goes on to another read, as a wait for two things does.
+    ReadsOn,
+    /// It ends, and so many new blocks follow.
+    Leaves(usize),
+}
+
+fn try_answers(machine: &mut Machine, mut trial: World, answers: &[Answer]) -> Option<Effect> {
     answers.iter().for_each(|answer| trial.answer(*answer));
     let (known, mut has_left) = (trial.activity.blocks_seen(), false);
+    let reads: Vec<Address> = trial.activity.reads.iter().map(|read| read.at).collect();
     for _ in 0..TRIAL_SLICES {
         trial.activity.begin_slice();
         let stop = trial.run(machine, SLICE);
         has_left |= trial.activity.has_new_code;
         match stop {
-            Some(Stop::Breakpoint(_)) => return Some(usize::MAX),
-            Some(_) => return Some(0),
+            Some(Stop::Breakpoint(_)) => return Some(Effect::Leaves(usize::MAX)),
+            Some(_) => return Some(Effect::Leaves(0)),
             None => {}
         }
     }
-    has_left.then(|| trial.activity.blocks_seen() - known)
+    let reads_on = trial.activity.reads.iter().any(|read| !reads.contains(&read.at));
+    let left = has_left.then(|| Effect::Leaves(trial.activity.blocks_seen() - known));
+    left.or(reads_on.then_some(Effect::ReadsOn))
 }

@@ -5,9 +5,11 @@
 //! whose handler writes what it reads, or by solving for a register value that ends it (`poll`).
 //! Start-up has settled when no new code has run for long enough, which is sooner inside a loop
 //! that has no way out. That is a judgement: a delay that outlasts the `PATIENCE` limits is taken for
-//! the main loop, and the ending says where it was.
+//! the main loop, and the ending says where it was. A start-up that goes astray is run again with other
+//! choices (`retry`), and at last steered round its dead end (`detour`).
 
 mod activity;
+mod detour;
 mod ending;
 mod help;
 mod poll;
@@ -21,6 +23,7 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
+use detour::Detour;
 pub use ending::{BootError, Ending, Help};
 use ending::{Cause, Spot};
 use help::Helper;
@@ -29,10 +32,10 @@ use stores::Stores;
 use world::World;
 
 use super::{Options, Stub};
-use crate::flow::{Code, Element, Graph};
+use crate::flow::{Element, Graph};
 use crate::image::Address;
-use crate::isa::{Fault, Features, Register, Size};
-use crate::machine::{Kind, Machine, Snapshot, Stop, Switches, register};
+use crate::isa::{Fault, Register};
+use crate::machine::{Exception, Kind, Machine, Snapshot, Stop, Switches, register};
 use crate::timing::Cycles;
 
 /// Instructions in a slice: several turns of any ordinary wait.
@@ -49,8 +52,6 @@ const PATIENCE_WHEN_RUNNING: u64 = 2_000_000;
 const PATIENCE_IN_MAIN_LOOP: u64 = 100_000;
 /// After this many, the outermost code that runs is examined for a way out.
 const QUIET_ENOUGH_TO_LOOK: u64 = 8 * SLICE;
-/// How many other ways start-up may be tried.
-const MOST_RETRIES: usize = 12;
 /// How far the program runs on after start-up, to see what it stores to.
 const AFTERWARDS: u64 = 50_000;
 
@@ -93,18 +94,8 @@ pub fn boot(
         machine.restore(&reset);
         Boot::new(machine, goals, stubs, options, plan).run()
     };
-    let mut plan = Plan::default();
-    let mut best = attempt(machine, &goals, &plan);
-    let mut next = best.next_plan(&plan);
-    for _ in 0..MOST_RETRIES {
-        let Some(other_plan) = next else { break };
-        let other = attempt(machine, &goals, &other_plan);
-        next = other.next_plan(&other_plan);
-        if other.merit() > best.merit() {
-            (best, plan) = (other, other_plan);
-        }
-    }
-    let Attempt { mut booted, main_loop, .. } = best;
+    let (plan, Attempt { mut booted, main_loop, .. }) =
+        retry::best(|plan| attempt(machine, &goals, plan));
     machine.restore(&booted.snapshot);
     if let Ending::MainLoop { .. } = booted.ending {
         // Only now is the loop known, so the way to its first turn is gone again.
@@ -133,6 +124,8 @@ struct Boot<'a> {
     head_start: u64,
     /// The instruction count when new code last ran.
     novel_at: u64,
+    /// How many reads the world had decided by then.
+    reads_when_novel: u64,
     /// For the blocks examined: those of the loop that can never be left from there, or none.
     endless: FxHashMap<Address, Vec<Address>>,
     /// The block of `endless` that the program was last seen to circle through.
@@ -145,15 +138,16 @@ impl<'a> Boot<'a> {
         goals: &'a [Address],
         stubs: &'a [Stub],
         options: &'a Options,
-        plan: &Plan,
+        plan: &'a Plan,
     ) -> Self {
         Self {
-            world: World::new(machine.chip(), goals, stubs),
+            world: World::new(machine.chip(), goals, stubs, &plan.detours),
             machine,
             options,
             helper: Helper::new(&plan.vetoed),
             head_start: plan.head_start,
             novel_at: 0,
+            reads_when_novel: 0,
             endless: FxHashMap::default(),
             main_loop: None,
         }
@@ -168,6 +162,12 @@ impl<'a> Boot<'a> {
         self.world.breakpoints().for_each(|at| self.machine.add_breakpoint(at));
         self.world.stores = Some(Stores::from_reset(self.machine.chip()));
         let ending = self.start_up();
+        self.world.pacemaker = None;
+        self.world.forget_goals();
+        if !matches!(ending, Ending::Failed(_) | Ending::Returned | Ending::Entry) {
+            self.leave_handlers();
+        }
+        let (dead_end, is_deaf) = (self.dead_end(&ending), self.is_deaf());
         let booted = self.conclude(ending);
         let breakpoints = self.world.breakpoints().chain(self.main_loop);
         breakpoints.for_each(|at| self.machine.remove_breakpoint(at));
@@ -178,7 +178,27 @@ impl<'a> Boot<'a> {
             blocks_seen: self.world.activity.blocks_seen(),
             has_scheduler: self.has_scheduler(),
             last_choice: self.helper.last_choice,
+            dead_end,
+            is_deaf,
+            has_detoured: !self.world.detoured.is_empty(),
         }
+    }
+
+    fn is_deaf(&mut self) -> bool {
+        let enabled = self.machine.enabled_exceptions();
+        let is_masked = self.machine.registers().primask != 0;
+        is_masked || enabled.iter().all(|handler| handler.exception == Exception::SYS_TICK)
+    }
+
+    /// If the program has settled in a loop that heeds nothing but the time, the ways round it.
+    fn dead_end(&mut self, ending: &Ending) -> Option<Vec<Detour>> {
+        let Ending::MainLoop { head } = ending else { return None };
+        let reset = self.machine.chip().image.vector_table()?.reset;
+        (self.is_deaf() && self.world.outside_reads == self.reads_when_novel).then(|| {
+            self.world.read_code(self.machine, |code| {
+                detour::around(head.address, reset, &self.world, code)
+            })
+        })
     }
 
     fn start_up(&mut self) -> Ending {
@@ -197,7 +217,7 @@ impl<'a> Boot<'a> {
     fn take_stock(&mut self) -> Option<Ending> {
         let now = self.machine.instructions();
         if self.world.activity.is_novel {
-            self.novel_at = now;
+            (self.novel_at, self.reads_when_novel) = (now, self.world.outside_reads);
         }
         if self.head_start > 0 && self.has_scheduler() {
             let eighths = std::mem::take(&mut self.head_start);
@@ -312,15 +332,14 @@ impl<'a> Boot<'a> {
 
     fn conclude(&mut self, ending: Ending) -> Booted {
         let has_stopped = matches!(ending, Ending::Failed(_) | Ending::Returned);
-        self.world.pacemaker = None;
-        self.world.forget_goals();
-        if !has_stopped && !matches!(ending, Ending::Entry) {
-            self.leave_handlers();
-        }
         let (snapshot, instructions) = (self.machine.snapshot(), self.machine.instructions());
         let mut helps = std::mem::take(&mut self.helper.given);
         helps.extend(
             self.world.programmed.map(|at| Help::Programmed { at: Spot::new(self.machine, at) }),
+        );
+        helps.extend(self.world.detoured.iter().map(|detour| Help::detoured(self.machine, detour)));
+        helps.extend(
+            self.world.rom_call.map(|at| Help::SkippedRom { at: Spot::new(self.machine, at) }),
         );
         let start_up = self.world.stores.replace(Stores::default());
         if !has_stopped {
@@ -355,12 +374,7 @@ impl<'a> Boot<'a> {
 
 /// The blocks of the loop through `start`, if all that can be reached from there is that loop.
 fn endless_loop(machine: &Machine, world: &World, start: Address) -> Vec<Address> {
-    let (chip, snapshot) = (machine.chip(), machine.snapshot());
-    let memory = |address: Address| snapshot.peek(address.word(), Size::Word);
-    let features = Features { core: chip.target.core, fpu: chip.target.fpu };
-    let mut code = Code::new(&chip.image, features).with_memory(&memory);
-    world.stubbed_functions().for_each(|function| code.stub(function));
-    let graph = Graph::explore(start, &mut code, &[], &[]);
+    let graph = world.read_code(machine, |code| Graph::explore(start, code, &[], &[]));
     match graph.order() {
         [Element::Loop { .. }] if !graph.may_return() => {
             graph.blocks().iter().map(|block| block.start).collect()

@@ -68,6 +68,30 @@ impl Program {
     }
 }
 
+/// The board is asked for a word a bit at a time, and a wrong one is blinked about for ever.
+#[test]
+fn a_failed_check_of_the_board_is_taken_to_pass() {
+    let source = |after: &str| {
+        format!(
+            "#define PIN (*(volatile unsigned *)0x40001000)
+            __attribute__((noinline)) void blink(void) {{ for (;;) PIN = 1; }}
+            int main(void) {{
+                unsigned id = 0;
+                for (int bit = 0; bit < 32; bit++) id = id << 1 | (PIN & 1);
+                if (id != 0x1badcafe) blink();
+                {after}
+            }}"
+        )
+    };
+    let working = Program::new("cortex-m3", &source("for (;;) if (PIN != 7) step();"));
+    assert!(matches!(working.reach_step().helps[..], [Help::Detoured { .. }]));
+    let settled = working.boot(None, &[]).unwrap();
+    assert!(settled.ending.to_string().contains("main"), "{}", settled.ending);
+
+    let idle = Program::new("cortex-m3", &source("for (;;) PIN = 2;")).boot(None, &[]).unwrap();
+    assert!(idle.helps.is_empty() && idle.ending.to_string().contains("blink"), "{}", idle.ending);
+}
+
 /// The frequencies are the chips' rated ones, which the samples set up as the data sheets say to.
 #[test]
 fn every_target_boots_its_vendors_way_to_the_rated_clock() {
@@ -124,6 +148,15 @@ fn a_poll_for_a_whole_word_is_solved() {
         panic!("{:?}", booted.helps)
     };
     assert_eq!((register, value), (Address(0x4000_1234), 0x1234_5678 ^ 0x1111));
+}
+
+#[test]
+fn a_poll_with_two_reads_is_solved_a_read_at_a_time() {
+    let source = "int main(void) {
+        AWAIT(REG(0x40001234) & BIT(31) && (REG(0x40001234) >> 24 & 7) == 3);
+        for (;;) step();
+    }";
+    assert_eq!(Program::new("cortex-m3", source).reach_step().helps.len(), 2);
 }
 
 #[test]
@@ -256,6 +289,20 @@ fn a_fault_and_a_call_into_rom_say_where() {
     let rom =
         Program::new("lpc1768", "int main(void) { ((void (*)(void))0x1fff1ff1)(); return 0; }");
     assert!(rom.boot(Some("step"), &[]).unwrap_err().mend().contains("--stub 0x1fff1ff0"));
+}
+
+#[test]
+fn a_call_through_a_table_in_rom_is_skipped_and_a_null_callback_is_not() {
+    let boot = |pointer: &str| {
+        let source = format!(
+            "void (*volatile callback)(void);
+            int main(void) {{ ({pointer})(); for (;;) step(); }}"
+        );
+        Program::new("cortex-m3", &source).boot(Some("step"), &[])
+    };
+    let helps = boot("*(void (**)(void))0x10400100").unwrap().helps;
+    assert!(matches!(helps[..], [Help::SkippedRom { .. }]), "{helps:?}");
+    assert!(boot("callback").is_err());
 }
 
 #[test]

@@ -2,17 +2,24 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::activity::{Activity, Read};
+use super::detour::Detour;
 use super::stores::Stores;
+use crate::flow::Code;
 use crate::image::Address;
-use crate::isa::{Fault, Register};
+use crate::isa::{Fault, Features, Register, Size};
 use crate::machine::{
     Access, Chip, Control, Exception, Hooks, Kind, Limits, Machine, Stop, System,
 };
 use crate::scenario::{Stub, StubSite};
 use crate::timing::Cycles;
+
+/// Memory with no store this near is taken to hold none of the program's variables.
+const PAGE: u32 = 0x1_0000;
+/// Calls nested deeper are not noted.
+const DEEPEST_CALL: usize = 64;
 
 /// What some bits of a register read as, for one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,12 +30,31 @@ pub struct Answer {
     pub value: u32,
 }
 
+/// A call that has not returned.
+#[derive(Clone, Copy)]
+pub struct Call {
+    pub at: Address,
+    pub target: Address,
+    returns_to: Address,
+    /// [`World::outside_reads`] when it was made.
+    pub outside_reads: u64,
+}
+
 #[derive(Clone)]
 pub struct World<'a> {
     chip: Arc<Chip>,
     goals: &'a [Address],
     seeks_goals: bool,
     stubs: &'a [Stub],
+    detours: &'a [Detour],
+    /// The one whose branch ran last.
+    at_fork: Option<&'a Detour>,
+    /// Those that were needed.
+    pub detoured: Vec<&'a Detour>,
+    /// Outermost first.
+    pub calls: Vec<Call>,
+    /// How often a register was read that the world decides.
+    pub outside_reads: u64,
     pub activity: Activity,
     pub stores: Option<Stores>,
     /// A block of the main loop, with a breakpoint: each turn is given a tick's time, so that what
@@ -38,6 +64,11 @@ pub struct World<'a> {
     is_paced: bool,
     /// The first instruction that stored to flash.
     pub programmed: Option<Address>,
+    /// The first call that was skipped, for its target came from memory that the image lacks.
+    pub rom_call: Option<Address>,
+    last_load: Address,
+    /// The pages that were stored to.
+    pages: FxHashSet<u32>,
     /// By instruction and register.
     answers: FxHashMap<(Address, Address), Answer>,
     /// Registers with no model read back what was written, as most registers do.
@@ -47,16 +78,29 @@ pub struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(chip: &Arc<Chip>, goals: &'a [Address], stubs: &'a [Stub]) -> Self {
+    pub fn new(
+        chip: &Arc<Chip>,
+        goals: &'a [Address],
+        stubs: &'a [Stub],
+        detours: &'a [Detour],
+    ) -> Self {
         Self {
             chip: Arc::clone(chip),
             goals,
             seeks_goals: true,
             stubs,
+            detours,
+            at_fork: None,
+            detoured: Vec::new(),
+            calls: Vec::new(),
+            outside_reads: 0,
             activity: Activity::default(),
             stores: None,
             pacemaker: None,
             programmed: None,
+            rom_call: None,
+            last_load: Address(0),
+            pages: FxHashSet::default(),
             is_paced: false,
             answers: FxHashMap::default(),
             written: FxHashMap::default(),
@@ -80,7 +124,7 @@ impl<'a> World<'a> {
         self.seeks_goals = false;
     }
 
-    pub fn stubbed_functions(&self) -> impl Iterator<Item = Address> + use<'a> {
+    fn stubbed_functions(&self) -> impl Iterator<Item = Address> + use<'a> {
         self.stubs.iter().filter_map(|stub| match stub.site {
             StubSite::Function(function) => Some(function),
             StubSite::SupervisorCall(_) => None,
@@ -88,7 +132,19 @@ impl<'a> World<'a> {
     }
 
     pub fn breakpoints(&self) -> impl Iterator<Item = Address> + use<'a> {
-        self.stubbed_functions().chain(self.goals.iter().copied())
+        let forks =
+            self.detours.iter().flat_map(|detour| detour.barred.iter().chain([&detour.branch]));
+        self.stubbed_functions().chain(self.goals.iter().chain(forks).copied())
+    }
+
+    /// Gives `read` the code as it is in the machine now, with its stubs.
+    pub fn read_code<T>(&self, machine: &Machine, read: impl FnOnce(&mut Code) -> T) -> T {
+        let (target, snapshot) = (&self.chip.target, machine.snapshot());
+        let memory = |address: Address| snapshot.peek(address.word(), Size::Word);
+        let features = Features { core: target.core, fpu: target.fpu };
+        let mut code = Code::new(&self.chip.image, features).with_memory(&memory);
+        self.stubbed_functions().for_each(|function| code.stub(function));
+        read(&mut code)
     }
 
     pub fn stub(&self, site: StubSite) -> Option<&'a Stub> {
@@ -125,12 +181,28 @@ impl<'a> World<'a> {
                         return Some(stop);
                     }
                 }
+                Stop::Fault { fault: Fault::ThumbBitClear, at, .. }
+                    if self.is_rom_call(machine, at) =>
+                {
+                    self.rom_call.get_or_insert(at);
+                    machine.registers_mut().general[0] = 0;
+                    machine.set_pc(at.plus(2));
+                    self.returned(at, at.plus(2));
+                }
                 // A core may wake for no reason, so firmware that sleeps checks again.
                 Stop::Sleeping | Stop::Hook => {}
                 _ => return Some(stop),
             }
         }
         Some(Stop::Limit)
+    }
+
+    /// Whether this is a call through a pointer just loaded from where nothing was ever put.
+    fn is_rom_call(&self, machine: &Machine, at: Address) -> bool {
+        const BLX: (u32, u32) = (0xff87, 0x4780);
+        machine.peek(at, Size::Half).is_some_and(|half| half & BLX.0 == BLX.1)
+            && self.chip.image.read(self.chip.map.canonical(self.last_load), 1).is_none()
+            && !self.pages.contains(&(self.last_load.0 / PAGE))
     }
 
     fn pass(&mut self, machine: &mut Machine, at: Address) {
@@ -143,7 +215,15 @@ impl<'a> World<'a> {
             }
             machine.elapse(stub.cost);
             machine.set_pc(Address::of_code(machine.register(Register::LR)));
-            self.activity.returned();
+            self.returned(at, machine.pc());
+        } else if let Some(detour) = self.at_fork.take_if(|detour| detour.barred.contains(&at)) {
+            machine.set_pc(detour.instead);
+            self.at_fork = self.detours.iter().find(|next| next.branch == detour.instead);
+            if !self.detoured.contains(&detour) {
+                self.detoured.push(detour);
+            }
+        } else if let Some(detour) = self.detours.iter().find(|detour| detour.branch == at) {
+            self.at_fork = Some(detour);
         } else if self.pacemaker == Some(at) && !std::mem::replace(&mut self.is_paced, true) {
             machine.elapse(Cycles(super::tick_period(machine).unwrap_or(0)));
         }
@@ -168,18 +248,25 @@ impl Hooks for World<'_> {
         self.activity.block(target);
     }
 
-    fn call(&mut self, at: Address, _: Address, _: Address) -> Control {
+    fn call(&mut self, at: Address, target: Address, returns_to: Address) -> Control {
         self.activity.call(at);
+        if self.calls.len() < DEEPEST_CALL {
+            self.calls.push(Call { at, target, returns_to, outside_reads: self.outside_reads });
+        }
         Control::Continue
     }
 
-    fn returned(&mut self, _: Address, _: Address) -> Control {
+    fn returned(&mut self, _: Address, target: Address) -> Control {
         self.activity.returned();
+        // The helper of a `switch` returns elsewhere, and a far jump not at all.
+        let call = self.calls.iter().rposition(|call| call.returns_to == target);
+        self.calls.truncate(call.unwrap_or(self.calls.len().saturating_sub(1)));
         Control::Continue
     }
 
     fn load(&mut self, access: Access) -> u32 {
         self.activity.load(access.address);
+        self.last_load = access.address;
         self.stores.iter_mut().for_each(|stores| stores.load(access));
         access.value
     }
@@ -188,12 +275,14 @@ impl Hooks for World<'_> {
         if self.programmed.is_none() && self.chip.map.kind_at(access.address) == Kind::Flash {
             self.programmed = Some(access.at);
         }
+        self.pages.insert(access.address.0 / PAGE);
         self.activity.store(access.address, access.value);
         self.stores.iter_mut().for_each(|stores| stores.store(access));
         Control::Continue
     }
 
     fn outside(&mut self, register: Address, _: u32, usual: u32) -> u32 {
+        self.outside_reads += 1;
         self.written.get(&register).copied().unwrap_or(usual)
     }
 

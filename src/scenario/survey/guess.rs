@@ -3,17 +3,20 @@
 //! It follows addresses and forgets numbers. It is a guess, good enough to tell which variables some
 //! code touches, and nothing is proved with it.
 
+use super::origin::Origin;
 use crate::image::Address;
 use crate::scenario::program::Program;
 use crate::value::{Binary, Compare, Domain, Float, Logic, Rounding, Unary};
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 /// A set with more members keeps these, and is open.
 const MOST_POINTEES: usize = 48;
 /// A pointer that moves this little in a turn of a loop is walking through one object.
 const LONGEST_STEP: u32 = 256;
+/// A constant further from zero than this is no offset.
+const LARGEST_OFFSET: u32 = 0xffff;
 /// Where a callee's frame is taken to be, so that its summary does not depend on its depth.
 pub const FRAME: u32 = 0xefff_0000;
 
@@ -88,6 +91,7 @@ pub enum Source {
 pub struct Guess {
     pub values: Values,
     pub source: Source,
+    pub origin: Origin,
 }
 
 impl Guess {
@@ -95,7 +99,7 @@ impl Guess {
     pub const CALLERS: Self = Self::of(Values::Callers);
 
     const fn of(values: Values) -> Self {
-        Self { values, source: Source::None }
+        Self { values, source: Source::None, origin: Origin::Unknown }
     }
 
     pub const fn exact(value: u32) -> Self {
@@ -106,11 +110,13 @@ impl Guess {
 pub struct Guesses<'a> {
     pub program: &'a Program<'a>,
     sets: IndexSet<Pointees, FxBuildHasher>,
+    /// Loops come back to the same joins again and again.
+    joins: FxHashMap<(Values, Values, bool), Values>,
 }
 
 impl<'a> Guesses<'a> {
     pub fn new(program: &'a Program<'a>) -> Self {
-        Self { program, sets: IndexSet::default() }
+        Self { program, sets: IndexSet::default(), joins: FxHashMap::default() }
     }
 
     pub fn is_address(&self, value: u32) -> bool {
@@ -138,12 +144,29 @@ impl<'a> Guesses<'a> {
 
     pub fn join(&mut self, old: Guess, new: Guess, widen: bool) -> Guess {
         let source = if old.source == new.source { old.source } else { Source::None };
+        let origin = old.origin.join(new.origin);
         if old.values == new.values {
-            return Guess { source, ..old };
+            return Guess { source, origin, ..old };
         }
-        let mut set = self.pointees(old);
-        set.absorb(&self.pointees(new), widen);
-        Guess { source, ..self.among(set) }
+        let key = (old.values, new.values, widen);
+        let values = self.joins.get(&key).copied().unwrap_or_else(|| {
+            let mut set = self.pointees(old);
+            set.absorb(&self.pointees(new), widen);
+            let joined = self.among(set).values;
+            self.joins.insert(key, joined);
+            joined
+        });
+        Guess { values, source, origin }
+    }
+
+    fn origin(&self, guess: Guess) -> Origin {
+        let is_offset =
+            |value: u32| (value as i32).unsigned_abs() <= LARGEST_OFFSET && !self.is_address(value);
+        match self.known(guess) {
+            Some(value) if is_offset(value) => Origin::Number,
+            Some(_) => Origin::Unknown,
+            None => guess.origin,
+        }
     }
 
     fn moved(&mut self, guess: Guess, change: impl Fn(Pointee) -> Pointee) -> Guess {
@@ -215,8 +238,8 @@ impl Domain for Guesses<'_> {
     }
 
     fn binary(&mut self, op: Binary, a: Guess, b: Guess) -> Guess {
-        match (op, self.known(a), self.known(b)) {
-            (_, Some(a), Some(b)) => Guess::exact(op.apply(a, b)),
+        let result = match (op, self.known(a), self.known(b)) {
+            (_, Some(a), Some(b)) => return Guess::exact(op.apply(a, b)),
             (Binary::Add, ..) => self.add(a, b),
             (Binary::ShiftLeft | Binary::ShiftRight | Binary::RotateRight, _, Some(0)) => a,
             (Binary::Sub, _, Some(by)) if !self.is_address(by) => {
@@ -228,7 +251,8 @@ impl Domain for Guesses<'_> {
                 self.with_constant(op, a, mask)
             }
             _ => Guess::UNKNOWN,
-        }
+        };
+        Guess { origin: self.origin(a).after(op, self.origin(b), self.known(b)), ..result }
     }
 
     fn compare(&mut self, op: Compare, a: Guess, b: Guess) -> Option<bool> {

@@ -6,6 +6,7 @@
 //! [`Scenario::free_more`](super::Scenario::free_more).
 
 mod guess;
+mod origin;
 mod probe;
 mod step;
 mod walk;
@@ -49,24 +50,34 @@ pub struct Pointers {
     pub stored: FxHashMap<Address, Pointees>,
     /// Words whose value is used as an address.
     pub followed: FxHashSet<Address>,
+    /// The instructions that load such words, and the words that each instruction is seen to load.
+    loaders: FxHashSet<Address>,
+    loads: FxHashSet<(Address, Address)>,
     /// Addresses in RAM that the code holds as constants: each starts some object.
     literals: BTreeSet<Address>,
 }
 
+/// An entry that is not a handler.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub address: Address,
+    pub shape: Shape,
+    /// Its arguments are the caller's to choose.
+    pub is_call: bool,
+    /// Boot came to it, so it has a caller.
+    pub is_reached: bool,
+}
+
 /// Where the program goes on from.
 pub struct Roots<'a> {
-    pub entry: Address,
-    pub shape: Shape,
+    /// With none, the survey serves any of `handlers`.
+    pub entry: Option<Entry>,
     /// The machine where start-up stopped, if that is not at the entry.
     pub settled: Option<Program<'a>>,
     /// Other code that may run, with arguments unknown.
     pub others: Vec<Address>,
-    /// By exception number.
+    /// Those whose footprints are wanted, by exception number.
     pub handlers: BTreeMap<u16, Address>,
-    /// The entry's arguments are the caller's to choose.
-    pub is_call: bool,
-    /// Boot came to the entry, so it has a caller.
-    pub is_reached: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -102,8 +113,10 @@ impl Survey {
                 walk.function(handler);
                 survey.handlers.insert(exception, walk.take_footprint());
             }
-            walk.iteration(roots.entry, roots.shape);
-            survey.entry = walk.take_footprint();
+            if let Some(entry) = roots.entry {
+                walk.iteration(entry.address, entry.shape);
+                survey.entry = walk.take_footprint();
+            }
             if everything {
                 survey.changed_registers = walk.onward(roots);
                 for other in roots.others.iter().copied().chain(other_tasks(program, roots)) {
@@ -127,6 +140,15 @@ impl Survey {
             survey.stored.extend(&footprint.stored);
             survey.registers_written.extend(&footprint.registers_written);
         }
+        survey.pointers.follow_loads(program);
+        survey
+    }
+
+    /// From a survey with no entry, the one for the handler of `exception` while `others` may run.
+    pub fn for_handler(&self, exception: u16, others: &[u16]) -> Self {
+        let mut survey = self.clone();
+        survey.entry = survey.handlers.remove(&exception).unwrap_or_default();
+        survey.handlers.retain(|other, _| others.contains(other));
         survey
     }
 
@@ -148,6 +170,27 @@ impl Survey {
             !handler.stored.meets(step, 1) && byte.is_some_and(|byte| (byte as i8) > 0)
         };
         matches!(handler.counters.get(&address), Some(Some(step)) if step.is_none_or(is_steady_step))
+    }
+}
+
+impl Pointers {
+    /// The end of an array that has no symbol: the next address that the code names.
+    pub fn end_of_unnamed(&self, start: Address) -> Option<Address> {
+        /// A compiler may fold a small offset into an array's address, and name both.
+        const NEAREST: u32 = 8;
+        let end = self.literals.range(start.plus(NEAREST)..).next().copied();
+        end.filter(|end| self.literals.contains(&start) && end.0 - start.0 <= LONGEST_UNNAMED_ARRAY)
+    }
+
+    /// Takes for pointers the words of no type that are loaded by an instruction that loads addresses.
+    fn follow_loads(&mut self, program: &Program) {
+        let may_point = |word: &Address| {
+            program.global_at(*word).is_none()
+                && program.word(*word).is_some_and(|now| now == 0 || program.may_be_address(now))
+        };
+        let loads = std::mem::take(&mut self.loads).into_iter();
+        let words = loads.filter(|(at, _)| self.loaders.contains(at)).map(|(_, word)| word);
+        self.followed.extend(words.filter(may_point));
     }
 }
 

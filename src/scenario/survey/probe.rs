@@ -1,17 +1,20 @@
 //! Runs the program and its handlers on random peripheral values, to see stores that reading misses.
 
 use super::guess::{Pointee, Pointees};
-use super::{Footprint, Roots, Survey};
+use super::{Entry, Footprint, Roots, Survey};
 use crate::image::Address;
 use crate::isa::{ItState, Register, Size};
 use crate::machine::{Access, Control, Exception, Hooks, Kind, Limits, Machine, Stop, Switches};
 use crate::scenario::program::Program;
 use crate::scenario::{Options, Shape, StubSite};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// How often each probe leaves a register at its usual value, in sixteenths.
 const USUAL_SHARES: [u8; 4] = [16, 15, 12, 4];
 const HANDLER_INSTRUCTIONS: u64 = 5000;
+/// A handler then gets up to so many runs on random values alone, which share one run's instructions.
+const MORE_RUNS: usize = 48;
 /// The program runs this many slices, and an interrupt is raised after each.
 const SLICES: u32 = 64;
 const SLICE_INSTRUCTIONS: u64 = 1000;
@@ -25,7 +28,11 @@ struct Probe<'a> {
     /// The instruction, the address and the size.
     stores: FxHashSet<(Address, Address, Size)>,
     pointers: FxHashSet<(Address, u32)>,
+    /// The words that were given a value that is no address.
+    numbers: FxHashSet<Address>,
     writes: FxHashSet<Address>,
+    /// Loads of words: the instruction and the address.
+    loads: FxHashSet<(Address, Address)>,
     /// The stores since the last block began.
     recent: Vec<Access>,
 }
@@ -34,6 +41,13 @@ impl Hooks for Probe<'_> {
     fn block(&mut self, _: Address) -> Control {
         self.keep();
         Control::Continue
+    }
+
+    fn load(&mut self, access: Access) -> u32 {
+        if access.size == Size::Word && self.program.kind(access.address) == Kind::Ram {
+            self.loads.insert((access.at, self.program.resolve(access.address)));
+        }
+        access.value
     }
 
     fn store(&mut self, access: Access) -> Control {
@@ -68,8 +82,19 @@ impl Hooks for Probe<'_> {
 impl<'a> Probe<'a> {
     fn new(program: &'a Program<'a>, is_handler: bool) -> Self {
         let (random, usual_share) = (fastrand::Rng::with_seed(0), USUAL_SHARES[0]);
-        let (stores, pointers, writes, recent) = Default::default();
-        Self { program, random, usual_share, is_handler, stores, pointers, writes, recent }
+        let (stores, pointers, numbers, writes, loads, recent) = Default::default();
+        Self {
+            program,
+            random,
+            usual_share,
+            is_handler,
+            stores,
+            pointers,
+            numbers,
+            writes,
+            loads,
+            recent,
+        }
     }
 
     fn keep(&mut self) {
@@ -77,6 +102,8 @@ impl<'a> Probe<'a> {
             self.stores.insert((at, address, size));
             if size == Size::Word && self.program.looks_like_pointer(value) {
                 self.pointers.insert((address, value));
+            } else if value != 0 && !self.program.may_be_address(value) {
+                self.numbers.insert(address);
             }
         }
     }
@@ -123,7 +150,10 @@ impl<'a> Probe<'a> {
             }
         }
         footprint.registers_written.extend(self.writes);
-        let mut pointers: Vec<_> = self.pointers.into_iter().filter(|p| is_variable(p.0)).collect();
+        survey_pointers.loads.extend(self.loads.into_iter().filter(|load| is_variable(load.1)));
+        // Among many random numbers a few look like addresses.
+        let is_pointer = |word| is_variable(word) && !self.numbers.contains(&word);
+        let mut pointers: Vec<_> = self.pointers.into_iter().filter(|p| is_pointer(p.0)).collect();
         pointers.sort_unstable();
         for (word, value) in pointers {
             let known = smallvec::smallvec![Pointee { address: Address(value), indexed: false }];
@@ -155,11 +185,18 @@ pub fn handlers(program: &Program, survey: &mut Survey) {
     let mut machine = machine_for(program);
     for (&exception, footprint) in &mut survey.handlers {
         let mut probe = Probe::new(program, true);
-        for usual_share in USUAL_SHARES.into_iter().flat_map(|share| [share; 2]) {
+        let usual = USUAL_SHARES.into_iter().flat_map(|share| [share; 2]);
+        let (first, mut spent) = (usual.clone().count(), 0);
+        for (run, usual_share) in usual.chain([0; MORE_RUNS]).enumerate() {
+            if run >= first && spent > HANDLER_INSTRUCTIONS {
+                break;
+            }
             machine.restore(program.state);
             probe.usual_share = usual_share;
             if machine.enter_exception(&mut probe, Exception(exception)).is_ok() {
+                let before = machine.instructions();
                 probe.run(&mut machine, HANDLER_INSTRUCTIONS);
+                spent += if run >= first { machine.instructions() - before } else { 0 };
             }
         }
         probe.report(footprint, &mut survey.pointers);
@@ -177,12 +214,15 @@ pub fn program(
     let mut machine = machine_for(program);
     machine.set_switches(Switches { interrupts: true, ..Switches::default() });
     let mut probe = Probe::new(program, false);
-    let mut raised: Vec<_> = roots.handlers.keys().copied().collect();
-    match roots.shape {
-        Shape::Handler { exception } => raised.push(exception),
-        Shape::Function { returns_to } if !roots.is_reached => machine.add_breakpoint(returns_to),
-        _ => {}
+    let enabled = machine.enabled_exceptions();
+    let raised: Vec<_> = enabled.iter().map(|handler| handler.exception).collect();
+    if let Some(Entry { shape: Shape::Function { returns_to }, is_reached: false, .. }) =
+        roots.entry
+    {
+        machine.add_breakpoint(returns_to);
     }
+    let mut read: BTreeSet<Address> = survey.entry.registers_read.clone();
+    read.extend(survey.handlers.values().flat_map(|handler| &handler.registers_read));
     let starts = [Some(program.state), roots.settled.map(|settled| settled.state)];
     for start in starts.into_iter().flatten() {
         for usual_share in USUAL_SHARES.into_iter().take_while(|_| !options.is_spent()) {
@@ -193,9 +233,9 @@ pub fn program(
                     break;
                 }
                 if let Some(&exception) = raised.get(slice % raised.len().max(1)) {
-                    machine.raise(Exception(exception));
+                    machine.raise(exception);
                 }
-                for &register in &survey.entry.registers_read {
+                for &register in &read {
                     let changed = machine.stored(register) ^ program.state.stored(register);
                     *survey.changed_bits.entry(register).or_default() |= changed;
                 }

@@ -1,6 +1,7 @@
 //! One instruction, run on guesses: notes what it loads, stores and jumps to.
 
 use super::guess::{Guess, Guesses, Pointee, Pointees, Source, Values, is_in_frame};
+use super::origin::Origin;
 use super::{Footprint, Pointers};
 use crate::image::Address;
 use crate::isa::{
@@ -11,7 +12,6 @@ use crate::machine::Kind;
 use crate::scenario::program::{Extent, Program};
 use crate::value::{Domain, forward_domain};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
 
 /// The most entries of a table of pointers that are looked at.
 const LONGEST_TABLE: usize = 256;
@@ -29,7 +29,32 @@ const LARGEST_FRAME: u32 = 0x1000;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub general: [Guess; 16],
-    pub slots: BTreeMap<u32, Guess>,
+    pub slots: Slots,
+}
+
+/// Words of the stack, in order of address. Every block copies them, which a map makes slow.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slots(Vec<(u32, Guess)>);
+
+impl Slots {
+    fn find(&self, address: u32) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&address, |slot| slot.0)
+    }
+
+    pub fn get(&self, address: u32) -> Option<Guess> {
+        self.find(address).ok().map(|index| self.0[index].1)
+    }
+
+    pub fn insert(&mut self, address: u32, guess: Guess) {
+        match self.find(address) {
+            Ok(index) => self.0[index].1 = guess,
+            Err(index) => self.0.insert(index, (address, guess)),
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(Guess) -> bool) {
+        self.0.retain(|slot| keep(slot.1));
+    }
 }
 
 impl Frame {
@@ -37,15 +62,23 @@ impl Frame {
     pub fn absorb(&mut self, other: &Self, guesses: &mut Guesses, widen: bool) -> bool {
         let mut changed = false;
         let mut join = |old: &mut Guess, new: Guess| {
-            let joined = guesses.join(*old, new, widen);
-            changed |= joined != std::mem::replace(old, joined);
+            if *old != new {
+                let joined = guesses.join(*old, new, widen);
+                // Another origin is not worth reading the code again.
+                changed |= (joined.values, joined.source) != (old.values, old.source);
+                *old = joined;
+            }
         };
         self.general.iter_mut().zip(other.general).for_each(|(old, new)| join(old, new));
-        for &slot in other.slots.keys() {
-            self.slots.entry(slot).or_default();
+        let (ours, theirs) = (&mut self.slots, &other.slots);
+        if !ours.0.iter().map(|slot| slot.0).eq(theirs.0.iter().map(|slot| slot.0)) {
+            for &(slot, _) in &theirs.0 {
+                ours.insert(slot, ours.get(slot).unwrap_or_default());
+            }
         }
-        for (slot, old) in &mut self.slots {
-            join(old, other.slots.get(slot).copied().unwrap_or_default());
+        let mut theirs = theirs.0.iter().peekable();
+        for (slot, old) in &mut ours.0 {
+            join(old, theirs.next_if(|new| new.0 == *slot).map_or(Guess::UNKNOWN, |new| new.1));
         }
         changed
     }
@@ -59,10 +92,14 @@ pub struct Stepper<'a> {
     pub target: Guess,
     /// Words of memory looked at since this was last taken, which is work too.
     pub words_seen: usize,
+    /// A bit for each argument of the function in hand that it uses as an address.
+    pub followed_arguments: u8,
     program: &'a Program<'a>,
     registers: Registers<Guess, Option<bool>>,
-    slots: BTreeMap<u32, Guess>,
+    slots: Slots,
     is_push: bool,
+    /// The instruction in hand, if it makes just one load.
+    load_at: Option<Address>,
     extents: FxHashMap<Address, Option<Extent>>,
     /// What each indexed load gives. What is stored later is seen by the next reading.
     tables: FxHashMap<Address, Pointees>,
@@ -79,7 +116,9 @@ impl<'a> Stepper<'a> {
             words_seen: 0,
             program,
             registers: Registers::default(),
-            slots: BTreeMap::new(),
+            slots: Slots::default(),
+            followed_arguments: 0,
+            load_at: None,
             is_push: false,
             extents: FxHashMap::default(),
             tables: FxHashMap::default(),
@@ -96,6 +135,9 @@ impl<'a> Stepper<'a> {
             let before = self.registers.general;
             self.is_push = matches!(instruction.operation,
                 Operation::StoreMultiple { base, .. } if base.n == Register::SP && base.write_back);
+            let loads_one =
+                matches!(instruction.operation, Operation::Load { .. } | Operation::LoadPc { .. });
+            self.load_at = loads_one.then_some(instruction.address);
             let always = Instruction { condition: Condition::Always, ..*instruction };
             // A guessed fault says nothing, so the walk goes on.
             let _ = isa::execute(self, &always);
@@ -114,7 +156,16 @@ impl<'a> Stepper<'a> {
         if let Source::Loaded(word) | Source::Increased(word) = address.source {
             self.pointers.followed.insert(word);
         }
+        self.follow_origin(address.origin);
         self.guesses.pointees(address)
+    }
+
+    pub fn follow_origin(&mut self, origin: Origin) {
+        match origin {
+            Origin::Load(at) => drop(self.pointers.loaders.insert(at)),
+            Origin::Argument(index) => self.followed_arguments |= 1 << index,
+            Origin::Number | Origin::Unknown => {}
+        }
     }
 
     fn is_slot(&self, address: u32) -> bool {
@@ -244,7 +295,7 @@ impl Processor for Stepper<'_> {
 
     fn load(&mut self, address: Guess, size: Size, _: bool) -> Result<Guess, ()> {
         if let Some(exact) = self.known(address) {
-            if let Some(&slot) = self.slots.get(&exact).filter(|_| size == Size::Word) {
+            if let Some(slot) = self.slots.get(exact).filter(|_| size == Size::Word) {
                 return Ok(slot);
             }
             if self.program.kind(Address(exact)) == Kind::Flash {
@@ -255,7 +306,7 @@ impl Processor for Stepper<'_> {
         let is_vague = pointees.known.len() > MOST_FOLLOWED;
         let open = is_vague || pointees.open || pointees.known.is_empty() || size != Size::Word;
         let mut found = Pointees { open, ..Pointees::default() };
-        let mut source = Source::None;
+        let (mut source, word_load) = (Source::None, self.load_at.filter(|_| size == Size::Word));
         for &pointee in &pointees.known {
             let at = self.program.resolve(pointee.address);
             match self.program.kind(at) {
@@ -269,6 +320,7 @@ impl Processor for Stepper<'_> {
                     self.footprint.loaded.insert(at, size.bytes());
                     if pointees.known.len() == 1 {
                         source = Source::Loaded(at);
+                        self.pointers.loads.extend(word_load.map(|load| (load, at)));
                     }
                 }
                 _ => {}
@@ -281,14 +333,19 @@ impl Processor for Stepper<'_> {
         }
         // A variable that is zero now is more likely a number than a pointer that stays null.
         found.open |= found.known.is_empty();
-        Ok(Guess { source, ..self.guesses.among(found) })
+        let otherwise = if size == Size::Word { Origin::Unknown } else { Origin::Number };
+        let origin = word_load.map_or(otherwise, Origin::Load);
+        Ok(Guess { source, origin, ..self.guesses.among(found) })
     }
 
     fn store(&mut self, address: Guess, size: Size, _: bool, value: Guess) -> Result<(), ()> {
         if let Values::Exact(slot) = address.values
             && self.is_slot(slot)
         {
-            self.slots.insert(slot & !3, if size == Size::Word { value } else { Guess::UNKNOWN });
+            // Pushed arguments may be variadic ones, which are numbers in one call and text in another.
+            let origin = if self.is_push { Origin::Unknown } else { value.origin };
+            let kept = if size == Size::Word { Guess { origin, ..value } } else { Guess::UNKNOWN };
+            self.slots.insert(slot & !3, kept);
             if self.is_push || slot < self.program.stack_pointer().0 {
                 return Ok(());
             }
@@ -310,6 +367,7 @@ impl Processor for Stepper<'_> {
                         self.footprint.note_store(at, size.bytes());
                         self.note_counter(at, value);
                     }
+                    let value = Guess { origin: Origin::Unknown, ..value };
                     if size == Size::Word && self.noted.insert((pointee, value)) {
                         self.note_pointer(pointee, if is_vague { Guess::UNKNOWN } else { value });
                     }

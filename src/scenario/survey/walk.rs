@@ -3,7 +3,8 @@
 //! No condition is decided, so code that cannot run is read too: that errs on the side of freeing.
 
 use super::guess::{FRAME, Guess, Pointees, Values, is_in_frame};
-use super::step::{Frame, Stepper};
+use super::origin::Origin;
+use super::step::{Frame, Slots, Stepper};
 use super::{Footprint, Pointers, Roots};
 use crate::flow::{Block, BlockId, Code, Graph};
 use crate::image::Address;
@@ -12,7 +13,7 @@ use crate::scenario::program::Program;
 use crate::scenario::{Options, Shape};
 use crate::value::Domain;
 use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 /// Instructions in one reading of the whole program, with a share for the words looked at.
 const MOST_STEPS: usize = 3_000_000;
@@ -34,13 +35,20 @@ const SCRATCH: [usize; 5] = [0, 1, 2, 3, 12];
 /// How a function leaves, if it does: its frame, and where it jumps to.
 type Exit = Option<(Frame, Guess)>;
 
+/// What a call does for its caller.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    /// The scratch registers after it.
+    after: [Guess; 5],
+    followed_arguments: u8,
+}
+
 pub struct Walk<'a, 'code> {
     program: &'a Program<'a>,
     code: &'a mut Code<'code>,
     options: &'a Options,
     stepper: Stepper<'a>,
-    /// The scratch registers after each call that was read.
-    summaries: FxHashMap<(Address, Frame), [Guess; 5]>,
+    summaries: FxHashMap<(Address, Frame), Summary>,
     contexts: FxHashMap<Address, usize>,
     depth: usize,
     steps: usize,
@@ -78,7 +86,7 @@ impl<'a, 'code> Walk<'a, 'code> {
 
     /// Reads the code from `start` to its return, knowing nothing of its registers.
     pub fn function(&mut self, start: Address) {
-        self.call(start, &Frame { general: [Guess::UNKNOWN; 16], slots: BTreeMap::new() });
+        self.call(start, &Frame { general: [Guess::UNKNOWN; 16], slots: Slots::default() });
     }
 
     pub fn iteration(&mut self, entry: Address, shape: Shape) {
@@ -102,20 +110,18 @@ impl<'a, 'code> Walk<'a, 'code> {
         if let Some(settled) = &roots.settled {
             self.through_callers(settled.state.pc(), self.present(settled));
         }
-        if matches!(roots.shape, Shape::Handler { .. }) {
-            return Vec::new();
-        }
+        let Some(entry) = roots.entry else { return Vec::new() };
         let mut frame = self.present(self.program);
-        if roots.is_call {
+        if entry.is_call {
             for register in &mut frame.general[..4] {
                 *register = self.pointer_only(*register);
             }
         }
-        if !roots.is_reached {
+        if !entry.is_reached {
             frame.general[LR] = Guess::UNKNOWN;
         }
         let first = frame.general;
-        let Some(again) = self.through_callers(roots.entry, frame) else { return Vec::new() };
+        let Some(again) = self.through_callers(entry.address, frame) else { return Vec::new() };
         let changed = (0..SP).filter(|&index| again.general[index].values != first[index].values);
         let pointees = |index: usize| self.stepper.guesses.pointees(again.general[index]);
         changed.map(|index| (Register::new(index as u8), pointees(index))).collect()
@@ -124,7 +130,7 @@ impl<'a, 'code> Walk<'a, 'code> {
     fn present(&self, program: &Program) -> Frame {
         Frame {
             general: program.state.registers().general.map(Guess::exact),
-            slots: BTreeMap::new(),
+            slots: Slots::default(),
         }
     }
 
@@ -245,19 +251,28 @@ impl<'a, 'code> Walk<'a, 'code> {
             let narrowed = is_virtual.then(|| self.with_receivers(callee, frame)).flatten();
             results.push(self.call(Address::of_code(callee), narrowed.as_ref().unwrap_or(frame)));
         }
+        let passed: [Origin; 4] = std::array::from_fn(|index| frame.general[index].origin);
+        let followed = results.iter().fold(0, |all, result| all | result.followed_arguments);
+        for index in (0..passed.len()).filter(|index| followed >> index & 1 == 1) {
+            self.stepper.follow_origin(passed[index]);
+        }
         // A callee that is handed a slot's address may change any slot.
         let guesses = &mut self.stepper.guesses;
         let points_here = |guess: &Guess| {
             guesses.pointees(*guess).known.iter().any(|pointee| is_in_frame(pointee.address.0))
         };
         if frame.general[..4].iter().any(points_here) {
-            frame.slots.retain(|_, slot| !guesses.pointees(*slot).known.is_empty());
+            frame.slots.retain(|slot| !guesses.pointees(slot).known.is_empty());
         }
         for (index, register) in SCRATCH.into_iter().enumerate() {
             let before = frame.general[register];
-            let after = results.iter().map(|result| match result[index].values {
-                Values::Callers => before,
-                _ => result[index],
+            let after = results.iter().map(|result| {
+                let left = result.after[index];
+                let origin = match left.origin {
+                    Origin::Argument(argument) => passed[usize::from(argument)],
+                    origin => origin,
+                };
+                Guess { origin, ..if left.values == Values::Callers { before } else { left } }
             });
             let joined = after.reduce(|a, b| guesses.join(a, b, false));
             frame.general[register] = joined.unwrap_or_default();
@@ -280,8 +295,8 @@ impl<'a, 'code> Walk<'a, 'code> {
         Some(frame)
     }
 
-    fn call(&mut self, callee: Address, caller: &Frame) -> [Guess; 5] {
-        let unknown = [Guess::UNKNOWN; 5];
+    fn call(&mut self, callee: Address, caller: &Frame) -> Summary {
+        let unknown = Summary::default();
         if self.depth >= DEEPEST_CALL || self.program.is_stubbed(callee) {
             return unknown;
         }
@@ -296,11 +311,14 @@ impl<'a, 'code> Walk<'a, 'code> {
         // A recursive call finds this entry.
         self.summaries.insert(key.clone(), unknown);
         self.depth += 1;
+        let callers = std::mem::take(&mut self.stepper.followed_arguments);
         let (_, exit) = self.graph(&graph, key.1.clone(), None);
+        let followed_arguments = std::mem::replace(&mut self.stepper.followed_arguments, callers);
         self.depth -= 1;
-        let after = exit.map_or(unknown, |(frame, _)| SCRATCH.map(|index| frame.general[index]));
-        self.summaries.insert(key, after);
-        after
+        let after = exit.map(|(frame, _)| SCRATCH.map(|index| frame.general[index]));
+        let summary = Summary { after: after.unwrap_or_default(), followed_arguments };
+        self.summaries.insert(key, summary);
+        summary
     }
 
     /// A callee's first frame: the pointers that it reads, and nothing else.
@@ -315,9 +333,12 @@ impl<'a, 'code> Walk<'a, 'code> {
                 contexts < MANY_CONTEXTS || contexts < MOST_CONTEXTS && (in_ram || is_code);
             if matters && !pointees.is_empty() { walk.pointer_only(guess) } else { Guess::CALLERS }
         };
-        let mut frame = Frame { general: [Guess::CALLERS; 16], slots: BTreeMap::new() };
+        let mut frame = Frame { general: [Guess::CALLERS; 16], slots: Slots::default() };
         for index in (0..4).filter(|&index| read.contains(Register::new(index as u8))) {
             frame.general[index] = pass(self, caller.general[index]);
+        }
+        for (index, argument) in (0..4).zip(&mut frame.general) {
+            argument.origin = Origin::Argument(index);
         }
         frame.general[SP] = Guess::exact(FRAME);
         let stack = self.stepper.known(caller.general[SP]);
@@ -325,7 +346,7 @@ impl<'a, 'code> Walk<'a, 'code> {
             parameters.iter().map(|parameter| parameter.slots.len()).sum::<usize>() > 4
         });
         for offset in (0..STACK_ARGUMENTS).map(|word| 4 * word).filter(|_| takes_more) {
-            if let Some(&slot) = stack.and_then(|sp| caller.slots.get(&sp.wrapping_add(offset))) {
+            if let Some(slot) = stack.and_then(|sp| caller.slots.get(sp.wrapping_add(offset))) {
                 frame.slots.insert(FRAME + offset, pass(self, slot));
             }
         }

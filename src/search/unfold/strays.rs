@@ -62,7 +62,10 @@ impl Symbolic<'_, '_> {
         let extent = (0..=MOST_BIAS)
             .map(|bias| base.plus(bias))
             .find_map(starts_there)
-            .or_else(|| array(base));
+            .or_else(|| array(base))
+            .or_else(|| {
+                self.unfolder.scenario.unnamed_array(base).filter(|_| many.listed.is_none())
+            });
         // Where the constant is only an offset from some pointer, it names no array that is in reach.
         // A split may have parted these addresses from those in the array.
         let was_split = self.pins.iter().any(|&(term, _)| term == address.term);
