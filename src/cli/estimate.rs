@@ -26,7 +26,8 @@ impl Arguments {
         let Loaded { image, target, inferred } = self.chip.load(&self.firmware)?;
         let (model, pace_seconds) = (Model::fitted(), estimate::pace());
         let program = estimate::functions(&image, &target);
-        let estimates = model.estimates(&program, pace_seconds / model.pace_seconds);
+        let estimates =
+            model.estimates(&program, &image, &target, pace_seconds / model.pace_seconds);
         let report = EstimateReport {
             image: &image,
             model: &model,

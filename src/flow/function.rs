@@ -37,6 +37,7 @@ pub struct Function {
     pub start: Address,
     /// Stops at tail calls.
     pub graph: Arc<Graph>,
+    /// In order of address.
     pub calls: Vec<Call>,
     /// Loads and stores at constant addresses, literals and the stack aside, each with its instruction.
     pub accesses: Vec<(Address, Access)>,
@@ -65,6 +66,7 @@ impl Function {
             let before_last = function.scan(graph.block(id), values.unwrap_or_default(), code);
             function.add_calls(id, &before_last, code);
         }
+        function.calls.sort_by_key(|call| call.at);
         function.constants.sort_unstable();
         function.constants.dedup();
         function

@@ -1,5 +1,7 @@
 //! The report of `estimate`.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::page::{Cell, Content, Note, Table};
@@ -35,7 +37,13 @@ fn reason(estimate: &Estimate) -> String {
             Factor::GlobalAccesses => ("use", " of globals and registers"),
             Factor::IndirectCalls => ("indirect call", ""),
             Factor::RecursiveCalls => ("recursive call", ""),
-            Factor::ImageFunctions => return None,
+            Factor::Products => ("product", " of inputs"),
+            Factor::MemoryLoops => ("loop", " that memory ends"),
+            Factor::DeadEnds => ("dead end", ""),
+            Factor::StalledBranches => ("decision", " on inputs with wait states"),
+            Factor::Waits => ("wait", ""),
+            Factor::CachedBranches => ("decision", " on inputs behind a flash cache"),
+            Factor::ImageFunctions | Factor::ImageInstructions | Factor::Uncalled => return None,
         };
         Some(words::count(estimate.factors.get(factor) as u64, noun) + rest)
     };
@@ -64,7 +72,7 @@ impl Report for EstimateReport<'_> {
                 "low": estimate.low,
                 "high": estimate.high,
                 "reason": reason(estimate),
-                "factors": estimate.factors,
+                "factors": estimate.factors.all().collect::<BTreeMap<_, _>>(),
             })
         };
         json!({

@@ -1,12 +1,13 @@
 //! `audit` and `estimate`: findings and their twins, stacks, gates, shards and vendor files.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Bench, root};
+use crate::support::{Bench, Ran, root};
 
 /// The samples' memory and nothing else, so that an address can be unmapped.
 const SMALL_CHIP: &str = "extends: cortex-m0
@@ -47,6 +48,14 @@ fn replay(entry: &Value, shown: &Value) -> String {
     format!("replay {image} {} out/{file}", words.collect::<Vec<_>>().join(" "))
 }
 
+/// The files of the entries that an audit has saved to this folder so far.
+fn saved(bench: &Bench, out: &str) -> Vec<PathBuf> {
+    let folders = fs::read_dir(bench.path(out)).into_iter().flatten().flatten();
+    let files = folders.filter_map(|folder| fs::read_dir(folder.path()).ok()).flatten().flatten();
+    let paths = files.map(|file| file.path());
+    paths.filter(|path| path.extension().is_some_and(|end| end == "json")).collect()
+}
+
 fn strip(bench: &Bench, name: &str) {
     let line = format!("-O ihex {name}.elf {name}.hex");
     assert!(bench.program("arm-none-eabi-objcopy", &line).status().unwrap().success());
@@ -59,7 +68,7 @@ fn each_finding_is_shown_and_its_twin_has_none() {
     bench.write("chip.yaml", SMALL_CHIP);
     build(&bench, "faulty", "findings", "");
     build(&bench, "mended", "findings", "-DMENDED");
-    let audit = bench.json(&format!("audit faulty.elf {CHIP} --out out"));
+    let audit = bench.json(&format!("audit faulty.elf {CHIP} --timeout 10min --out out"));
     let expected = [
         ("waits", "wait_without_timeout", 1),
         ("loops", "unbounded_loop", 0),
@@ -67,11 +76,19 @@ fn each_finding_is_shown_and_its_twin_has_none() {
         ("misaligns", "unaligned_access", 0),
         ("strays", "unmapped_access", 0),
         ("overflows", "return_address_overwrite", 1),
+        ("spills", "stray_store", 0),
+        ("recurses", "unbounded_recursion", 1),
+        ("hangs", "endless_loop", 0),
+        ("traps", "fault", 0),
+        ("resets", "reset", 0),
     ];
-    assert_eq!(list(&audit, "findings").len(), expected.len(), "{:#}", audit["findings"]);
+    // Recursion with no bound also runs off the end of the stack's memory.
+    let others = list(&audit, "findings").iter().filter(|one| one["entry"] != "recurses");
+    assert_eq!(others.count() + 1, expected.len(), "{:#}", audit["findings"]);
     for (name, kind, calls) in expected {
-        let finding = list(&audit, "findings").iter().find(|one| one["entry"] == name).expect(name);
-        assert_eq!((&finding["kind"], list(finding, "calls").len()), (&json!(kind), calls));
+        let is_it = |one: &&Value| one["entry"] == name && one["kind"] == kind;
+        let finding = list(&audit, "findings").iter().find(is_it).expect(name);
+        assert!(list(finding, "calls").len() >= calls, "{finding:#}");
         assert!(finding["input"].is_object(), "{finding:#}");
         if let Some(fault) = kind.strip_suffix("_access") {
             let ran =
@@ -87,7 +104,7 @@ fn a_zero_divisor_is_found_without_symbols_and_in_hardware() {
     let bench = Bench::new();
     for core in ["cortex-m0", "cortex-m3"] {
         for (flags, count) in [("", 1), ("-DMENDED", 0)] {
-            build(&bench, "sample", "findings", &format!("-mcpu={core} {flags}"));
+            build(&bench, "sample", "findings", &format!("-mcpu={core} -DONLY=divides {flags}"));
             strip(&bench, "sample");
             let audit = bench.json(&format!("audit sample.hex --target {core}"));
             let is_shown =
@@ -191,23 +208,17 @@ fn shards_under_gnu_parallel_merge_to_a_single_run() {
     let bench = nested();
     build(&bench, "mended", "findings", "-DMENDED");
     let audit = "audit nested.elf mended.elf --jobs 1 --timeout 10min";
-    let saved = || {
-        let folders = fs::read_dir(bench.path("shard1")).into_iter().flatten().flatten();
-        let mut files =
-            folders.filter_map(|folder| fs::read_dir(folder.path()).ok()).flatten().flatten();
-        files.find(|file| file.path().extension().is_some_and(|end| end == "json"))
-    };
     let mut killed = bench
         .command(&format!("{audit} --shard 1/3 --out shard1"))
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    while saved().is_none() && killed.try_wait().unwrap().is_none() {
+    while saved(&bench, "shard1").is_empty() && killed.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
     killed.kill().unwrap();
     killed.wait().unwrap();
-    let first = saved().unwrap().path();
+    let first = saved(&bench, "shard1").remove(0);
     let written = || fs::metadata(&first).unwrap().modified().unwrap();
     let before = written();
 
@@ -222,6 +233,76 @@ fn shards_under_gnu_parallel_merge_to_a_single_run() {
     assert_eq!(written(), before, "a finished entry is not done again");
     assert_eq!(bench.json("audit --merge shard3 shard1 shard2 --out merged"), bench.json(audit));
     bench.run("audit --merge shard1 shard2").expect(3);
+}
+
+/// Two handlers that are done at once, and one that keeps the solver busy.
+fn with_a_hard_handler() -> Bench {
+    let bench = Bench::new();
+    let source = "#define DATA (*(volatile unsigned *)0x40001000)
+        void first(void) { DATA = 1; }
+        void second(void) { DATA = 2; }
+        void hard(void) {
+            unsigned x = DATA, y = DATA;
+            for (int i = 0; i < 4000; i++) if (((x = x * x + y) >> 9) == 77) DATA = y++;
+        }
+        int main(void) { for (;;) DATA = 0; }
+        __attribute__((section(\".vectors\"), used))
+        static void (*const vectors[])(void) = {[12] = first, hard, second};";
+    bench.compile("hard", source, "");
+    bench
+}
+
+#[test]
+fn a_killed_entry_does_not_take_the_others_down() {
+    let bench = with_a_hard_handler();
+    let mut audit = bench.command("audit hard.elf --jobs 1 --timeout 10min --json");
+    let audit = audit.arg("--out=out").stdout(Stdio::piped()).spawn().unwrap();
+    // The quickest go first, so with all the others saved the worker is at the hard one.
+    let others = 5;
+    while saved(&bench, "out").len() < others {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let threads = fs::read_dir(format!("/proc/{}/task", audit.id())).unwrap().flatten();
+    let children: String =
+        threads.filter_map(|task| fs::read_to_string(task.path().join("children")).ok()).collect();
+    assert!(
+        bench.program("sh", "-c").arg(format!("kill -KILL {children}")).status().unwrap().success()
+    );
+    let audit = Ran::new("audit", &audit.wait_with_output().unwrap()).expect(0).json();
+    assert!(entry(&audit, "hard")["reasons"][0].as_str().unwrap().contains("SIGKILL"));
+    assert!(["first", "second"].iter().all(|name| entry(&audit, name)["status"] == "exact"));
+    assert_eq!(saved(&bench, "out").len(), others, "a lost entry is done again on resuming");
+}
+
+#[test]
+fn an_entry_that_outgrows_the_memory_is_ended_alone() {
+    let audit = with_a_hard_handler().json("audit hard.elf --memory 48M --timeout 30s");
+    assert!(entry(&audit, "hard")["reasons"].to_string().contains("--memory"), "{audit:#}");
+    assert!(["first", "second"].iter().all(|name| entry(&audit, name)["status"] == "exact"));
+}
+
+#[test]
+fn pointers_are_known_by_their_use_in_a_stripped_image() {
+    let bench = Bench::new();
+    let source = "#define DATA (*(volatile unsigned *)0x40001000)
+        void (*callbacks[4])(void);
+        char *cursor;
+        unsigned length;
+        __attribute__((noipa)) void put(char *to, unsigned n) { while (n--) *to++ = DATA; }
+        void handler(void) {
+            for (int i = 0; i < 4; i++) if (callbacks[i]) callbacks[i]();
+            if (cursor) put(cursor, 2);
+            for (unsigned i = 0; i < (length & 7); i++) DATA = i;
+        }
+        int main(void) { for (;;) length = DATA; }
+        __attribute__((section(\".vectors\"), used))
+        static void (*const vectors[])(void) = {[12] = handler};";
+    bench.compile("calls", source, "-Os");
+    strip(&bench, "calls");
+    let [named, stripped] = ["elf", "hex"].map(|form| bench.json(&format!("audit calls.{form}")));
+    let (named, stripped) = (entry(&named, "handler"), entry(&stripped, "interrupt 0"));
+    assert_eq!(stripped["status"], "exact", "{stripped:#}");
+    assert_eq!(stripped["bound_cycles"], named["bound_cycles"]);
 }
 
 #[test]

@@ -7,13 +7,10 @@ use crate::image::{Address, Image};
 use crate::isa::{Features, Size};
 use crate::scenario::boot::BootError;
 use crate::scenario::{Options, ScenarioError, Startup};
-use crate::search::Budget;
 use crate::target::{RegionKind, Target};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-/// The share of an image's time that its start-up may take.
-const BOOT_SHARE: f64 = 0.3;
 /// So much of each RAM is looked through for pointers to functions.
 const MOST_RAM_READ: u32 = 256 << 10;
 
@@ -42,10 +39,8 @@ impl Firmware {
         target: Arc<Target>,
         options: &Options,
         selection: Selection,
-        budget: &Budget,
     ) -> Result<Self, ScenarioError> {
-        let mut options =
-            Options { deadline: budget.share(BOOT_SHARE).deadline, ..options.clone() };
+        let mut options = options.clone();
         let (startup, failure) = match Startup::new(image.clone(), target.clone(), None, &options) {
             Err(ScenarioError::Boot(failure)) => {
                 options.no_boot = true;
@@ -65,7 +60,8 @@ impl Firmware {
                 entries.push(Entry::function(&startup.image, address));
             }
         }
-        let estimates = Model::fitted().estimates(&program, 1.0).into_iter();
+        let estimates =
+            Model::fitted().estimates(&program, &startup.image, &startup.target, 1.0).into_iter();
         let seconds: BTreeMap<Address, f64> =
             estimates.map(|one| (one.address, one.seconds)).collect();
         let of_entry = |entry: &Entry| {
@@ -73,6 +69,11 @@ impl Firmware {
         };
         let estimates = entries.iter().map(of_entry).collect();
         Ok(Self { startup, failure, options, program, entries, estimates })
+    }
+
+    pub fn has_deadline(&self, entry: &Entry) -> bool {
+        let mut deadlines = self.options.environment.deadlines.iter();
+        deadlines.any(|one| self.startup.image.locate(&one.name).ok() == Some(entry.address))
     }
 }
 

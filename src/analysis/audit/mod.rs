@@ -1,7 +1,7 @@
 //! `audit`: what runs in a firmware, how long and how deep each part can go, and what can go wrong.
 //!
 //! [`Firmware`] boots an image once and lists its entries. Each is posed and examined on its own, in
-//! the order and with the time that [`schedule`] gives it, and ends as a record that can be saved,
+//! the order and with the time that a [`Schedule`] gives it, and ends as a record that can be saved,
 //! merged with those of other shards, and compared with a baseline.
 
 pub mod baseline;
@@ -10,7 +10,10 @@ mod firmware;
 mod pose;
 mod record;
 mod schedule;
+mod shard;
 pub mod stack;
+#[cfg(test)]
+mod tests;
 
 pub use entries::{Entry, Kind};
 pub use firmware::{Firmware, Selection};
@@ -19,4 +22,5 @@ pub use record::{
     Audit, DeadlineRecord, EntryRecord, Finding, FindingKind, ImageRecord, SecretRecord,
     SecretVerdict, Shown,
 };
-pub use schedule::{Shard, contained, schedule};
+pub use schedule::{Schedule, Turn};
+pub use shard::Shard;

@@ -1,4 +1,4 @@
-//! Shares threads, time and memory among the entries of an image, and the entries among shards.
+//! Shares jobs, time and memory among the entries of an image.
 //!
 //! The quickest go first, so the time that they leave goes to the slow ones. Those that ran out of
 //! time get a second turn if that would be much longer than their first.
@@ -6,9 +6,8 @@
 use crate::search::Budget;
 use crate::search::threads::{on_each, with_room};
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 /// An estimate weighs by its square root, within these limits, for it may be far out.
 const WEIGHTS: (f64, f64) = (0.5, 2.0);
@@ -16,82 +15,101 @@ const WEIGHTS: (f64, f64) = (0.5, 2.0);
 const WORTH_AGAIN: u32 = 2;
 /// The search's limit on memory leaves out the solver's, which gets the rest.
 const SEARCH_MEMORY_SHARE: u64 = 4;
+/// With less memory than this for each, fewer jobs do better.
+const LEAST_MEMORY: u64 = 512 << 20;
+/// Posing an entry may take this share of the time that is left, even if its own is less.
+const POSING_SHARE: f64 = 0.3;
 
-/// One of several runs that share an audit.
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    index: usize,
-    count: usize,
+/// What one entry may spend.
+#[derive(Clone, Copy)]
+pub struct Turn<'a> {
+    /// One job, its memory, and the time that the whole image has.
+    pub whole: &'a Budget,
+    /// For its search. Posing comes on top: it is no use by halves, and handlers share most of it.
+    pub time: Option<Duration>,
 }
 
-impl Shard {
-    pub const WHOLE: Self = Self { index: 0, count: 1 };
-
-    /// `number` counts from one.
-    pub fn new(number: usize, count: usize) -> Option<Self> {
-        (1..=count).contains(&number).then(|| Self { index: number - 1, count })
+impl Turn<'_> {
+    pub fn for_posing(&self) -> Budget {
+        let share = self.whole.remaining().map(|left| left.mul_f64(POSING_SHARE));
+        self.time.max(share).map_or(self.whole.clone(), |time| self.whole.at_most(time))
     }
 
-    /// Images are dealt out whole if there are enough of them, which saves booting each in every shard.
-    pub fn has_image(self, image: usize, images: usize) -> bool {
-        images < self.count || image % self.count == self.index
+    /// From now on.
+    pub fn for_searching(&self) -> Budget {
+        self.time.map_or(self.whole.clone(), |time| self.whole.at_most(time))
     }
 
-    pub fn has_entry(self, entry: usize, image: usize, images: usize) -> bool {
-        images >= self.count || (image + entry) % self.count == self.index
+    pub fn longest(&self) -> Option<Duration> {
+        Some(self.for_posing().remaining()?.saturating_add(self.time?))
     }
 }
 
-struct Turn {
-    task: usize,
+struct Waiting {
+    entry: usize,
     weight: f64,
-    /// How long its first turn took.
+    /// The time that its first turn was given.
     had: Option<Duration>,
 }
 
-/// Runs `work` on each task, given with its estimate in seconds. It says whether more time would help.
-pub fn schedule(
-    tasks: &[(usize, f64)],
-    budget: &Budget,
-    work: impl Fn(usize, &Budget) -> bool + Sync,
-) {
-    let mut tasks = tasks.to_vec();
-    tasks.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let turn = |&(task, seconds): &(usize, f64)| Turn {
-        task,
-        weight: seconds.sqrt().clamp(WEIGHTS.0, WEIGHTS.1),
-        had: None,
-    };
-    let queue: Mutex<VecDeque<Turn>> = Mutex::new(tasks.iter().map(turn).collect());
-    let waiting = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let jobs = budget.jobs.clamp(1, tasks.len().max(1));
-    let alone = Budget {
-        jobs: 1,
-        memory: budget.memory / SEARCH_MEMORY_SHARE / jobs as u64,
-        ..budget.quietly()
-    };
-    let next = || {
-        let mut queue = waiting();
-        let turn = queue.pop_front()?;
-        let rivals = queue.iter().filter(|other| other.had.is_some() == turn.had.is_some());
-        let weights = turn.weight + rivals.map(|other| other.weight).sum::<f64>();
-        Some((alone.share((jobs as f64 * turn.weight / weights).min(1.0)), turn))
-    };
-    let worker = |_, (): &mut ()| {
-        while let Some((share, turn)) = next() {
-            let is_futile = |had| {
-                share.is_spent() || share.remaining().is_some_and(|left| left < had * WORTH_AGAIN)
-            };
-            let began = Instant::now();
-            if !turn.had.is_some_and(is_futile) && work(turn.task, &share) && turn.had.is_none() {
-                waiting().push_back(Turn { had: Some(began.elapsed()), ..turn });
-            }
-        }
-    };
-    with_room(|| on_each(&mut vec![(); jobs], worker));
+pub struct Schedule {
+    queue: Mutex<VecDeque<Waiting>>,
+    jobs: usize,
+    each: Budget,
 }
 
-/// What `work` gives, or `None` if it panicked.
-pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
+impl Schedule {
+    /// Each entry comes with its estimate in seconds.
+    pub fn new(entries: &[(usize, f64)], budget: &Budget) -> Self {
+        let mut entries = entries.to_vec();
+        entries.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let waiting = |&(entry, seconds): &(usize, f64)| Waiting {
+            entry,
+            weight: seconds.sqrt().clamp(WEIGHTS.0, WEIGHTS.1),
+            had: None,
+        };
+        let affordable = usize::try_from(budget.memory / LEAST_MEMORY).unwrap_or(usize::MAX);
+        let jobs = budget.jobs.min(entries.len()).min(affordable).max(1);
+        let memory = budget.memory / SEARCH_MEMORY_SHARE / jobs as u64;
+        let each = Budget { jobs: 1, memory, ..budget.quietly() };
+        Self { queue: Mutex::new(entries.iter().map(waiting).collect()), jobs, each }
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    /// Runs `work` on each entry, with what its job keeps. It says whether more time would help.
+    pub fn run<Kept: Default + Send>(&self, work: impl Fn(&mut Kept, usize, Turn) -> bool + Sync) {
+        let job = |_, kept: &mut Kept| {
+            while let Some((next, time)) = self.next() {
+                let is_futile = |had: Duration| {
+                    self.each.is_spent() || time.is_some_and(|time| time / WORTH_AGAIN < had)
+                };
+                let turn = Turn { whole: &self.each, time };
+                if !next.had.is_some_and(is_futile)
+                    && work(kept, next.entry, turn)
+                    && next.had.is_none()
+                {
+                    self.queue().push_back(Waiting { had: time.or(Some(Duration::ZERO)), ..next });
+                }
+            }
+        };
+        let mut kept: Vec<Kept> = (0..self.jobs).map(|_| Kept::default()).collect();
+        with_room(|| on_each(&mut kept, job));
+    }
+
+    fn queue(&self) -> MutexGuard<'_, VecDeque<Waiting>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The next entry, and its share of the time that is left.
+    fn next(&self) -> Option<(Waiting, Option<Duration>)> {
+        let mut queue = self.queue();
+        let next = queue.pop_front()?;
+        let rivals = queue.iter().filter(|other| other.had.is_some() == next.had.is_some());
+        let weights = next.weight + rivals.map(|other| other.weight).sum::<f64>();
+        let share = (self.jobs as f64 * next.weight / weights).min(1.0);
+        Some((next, self.each.remaining().map(|left| left.mul_f64(share))))
+    }
 }

@@ -1,10 +1,12 @@
 //! `estimate`: how long each function will take to analyse, from reading its code.
 //!
-//! The logarithm of the time is normal around a linear function of the logarithms of a few counts.
-//! `tools/fit-estimate` writes the weights to `model.json`. The counts cover what a function is
-//! known to call, so one that works through pointers is underestimated.
+//! A run sets up and then searches, and whichever takes longer is taken to be its time. The logarithm
+//! of each is normal around a linear function of a few counts. `tools/fit-estimate` writes the weights
+//! to `model.json`. The counts cover what a function is known to call, so one that works through
+//! pointers is underestimated.
 
 mod factors;
+mod taint;
 
 pub use factors::{Factor, Factors};
 
@@ -17,8 +19,8 @@ use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-/// Nine tenths of a normal distribution lie within so many deviations of its mean.
-const REACH: f64 = 1.645;
+/// The ends of the interval and the median, as shares of the runs.
+const QUANTILES: [f64; 3] = [0.05, 0.5, 0.95];
 
 #[derive(Deserialize)]
 pub struct Model {
@@ -27,9 +29,19 @@ pub struct Model {
     pub limit_seconds: f64,
     /// What [`pace`] gave on the machine of those runs.
     pub pace_seconds: f64,
+    set_up: Phase,
+    search: Phase,
+}
+
+/// The distribution of the logarithm of one phase's time.
+#[derive(Deserialize)]
+struct Phase {
     intercept: f64,
     sigma: f64,
+    /// For the logarithm of one more than a count.
     weights: BTreeMap<Factor, f64>,
+    /// For its not being zero.
+    steps: BTreeMap<Factor, f64>,
 }
 
 pub struct Estimate {
@@ -39,8 +51,19 @@ pub struct Estimate {
     pub seconds: f64,
     pub low: f64,
     pub high: f64,
-    /// The factors that add most to it, the weightiest first.
+    /// The factors that add most to its search, the weightiest first. None if setting up takes longer.
     pub causes: Vec<Factor>,
+}
+
+impl Phase {
+    fn term(&self, factor: Factor, count: f64) -> f64 {
+        let of = |table: &BTreeMap<Factor, f64>| table.get(&factor).copied().unwrap_or_default();
+        of(&self.weights) * count.ln_1p() + of(&self.steps) * count.min(1.0)
+    }
+
+    fn mean(&self, factors: &Factors) -> f64 {
+        factors.all().fold(self.intercept, |sum, (factor, count)| sum + self.term(factor, count))
+    }
 }
 
 impl Model {
@@ -50,32 +73,48 @@ impl Model {
     }
 
     /// For every function, the slowest first, on a machine that takes `slowness` times as long.
-    pub fn estimates(&self, program: &Program, slowness: f64) -> Vec<Estimate> {
-        let estimate = |(address, factors): (Address, Factors)| {
-            let terms = self
-                .weights
-                .iter()
-                .map(|(&factor, weight)| (factor, weight * factors.get(factor).ln_1p()));
-            let mut terms: Vec<_> = terms.collect();
-            let seconds =
-                slowness * terms.iter().fold(self.intercept, |sum, (_, term)| sum + term).exp();
-            terms.retain(|&(_, term)| term > 0.0);
-            terms.sort_by(|a, b| b.1.total_cmp(&a.1));
-            let (spread, causes) =
-                ((REACH * self.sigma).exp(), terms.iter().map(|term| term.0).collect());
-            Estimate {
-                address,
-                factors,
-                seconds,
-                low: seconds / spread,
-                high: seconds * spread,
-                causes,
-            }
-        };
-        let mut estimates: Vec<_> = factors::of_all(program).into_iter().map(estimate).collect();
+    pub fn estimates(
+        &self,
+        program: &Program,
+        image: &Image,
+        target: &Target,
+        slowness: f64,
+    ) -> Vec<Estimate> {
+        let counted = factors::of_all(program, image, target).into_iter();
+        let mut estimates: Vec<_> =
+            counted.map(|(address, factors)| self.estimate(address, factors, slowness)).collect();
         estimates.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         estimates
     }
+
+    fn estimate(&self, address: Address, factors: Factors, slowness: f64) -> Estimate {
+        let phases = [&self.set_up, &self.search].map(|phase| (phase.mean(&factors), phase.sigma));
+        let [low, seconds, high] = QUANTILES.map(|share| slowness * quantile(phases, share).exp());
+        let term = |&factor: &Factor| self.search.term(factor, factors.get(factor));
+        let mut causes: Vec<Factor> = factors.all().map(|(factor, _)| factor).collect();
+        causes.retain(|factor| term(factor) > 0.0 && phases[1].0 > phases[0].0);
+        causes.sort_by(|a, b| term(b).total_cmp(&term(a)));
+        Estimate { address, factors, seconds, low, high, causes }
+    }
+}
+
+/// What the greater of two normal variables stays under in `share` of all cases. Each is given by
+/// its mean and deviation.
+fn quantile(phases: [(f64, f64); 2], share: f64) -> f64 {
+    const HALVINGS: usize = 32;
+    let below =
+        |x: f64| phases.iter().map(|(mean, sigma)| normal((x - mean) / sigma)).product::<f64>();
+    let (mut low, mut high) = (-50.0, 200.0);
+    for _ in 0..HALVINGS {
+        let middle = f64::midpoint(low, high);
+        *if below(middle) < share { &mut low } else { &mut high } = middle;
+    }
+    high
+}
+
+/// The standard normal distribution, by a logistic curve that is within 0.0002 of it.
+fn normal(z: f64) -> f64 {
+    1.0 / (1.0 + (-1.5976 * z - 0.070566 * z.powi(3)).exp())
 }
 
 /// The functions that can be found without running anything.

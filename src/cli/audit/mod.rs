@@ -1,31 +1,28 @@
 //! `audit`: every entry of one firmware or of many, with no other input.
 
+mod crew;
+mod image;
 mod store;
+mod worker;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use clap::Args;
 
 use super::error::CommandError;
-use super::flags::{ChipFlags, EffortFlags, Loaded, OutputFlags};
+use super::flags::{ChipFlags, EffortFlags, OutputFlags};
 use super::session::{DEFAULT_TIMEOUT, Session};
-use super::{Exit, parsers, worst_case};
-use crate::analysis::audit::{
-    Audit, Entry, Firmware, ImageRecord, Selection, Shard, baseline, contained, schedule,
-};
-use crate::analysis::{Verdict, declared_deadline};
+use super::{Exit, parsers};
+use crate::analysis::Verdict;
+use crate::analysis::audit::{Audit, ImageRecord, Shard, baseline};
 use crate::environment::Environment;
-use crate::report::{AuditReport, Part, image_record};
-use crate::scenario::{Options, ScenarioError, StateMode};
+use crate::report::{AuditReport, Part};
+use crate::scenario::{Options, StateMode};
 use crate::search::Budget;
-use store::Store;
+use image::Booted;
 
 /// The rest of the time is for the last entries' replays and benchmarks.
 const SEARCH_SHARE: f64 = 0.95;
-const CRASHED: &str = "the analysis of this entry crashed; please report this as a bug";
-const NO_TIME: &str = "the time ran out before its turn; raise --timeout";
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -85,12 +82,15 @@ struct Scope {
 
 impl Arguments {
     pub fn run(self) -> miette::Result<Exit> {
+        if std::env::var_os(worker::VARIABLE).is_some() {
+            return worker::serve(&self);
+        }
         let session = Session::start(&self.effort, &self.output, Some(DEFAULT_TIMEOUT))?;
         let baseline = self.baseline.as_deref().map(store::read_result).transpose()?;
         let mut part = if self.merge {
             store::merge(&self.firmware)?
         } else {
-            self.audit_all(&session.budget.share(SEARCH_SHARE))?
+            self.audit_all(&session.budget)?
         };
         part.audit.sort();
         let comparison =
@@ -113,12 +113,13 @@ impl Arguments {
         }
     }
 
-    fn audit_all(&self, budget: &Budget) -> miette::Result<Part> {
+    /// What the entries of all images share.
+    fn options(&self, budget: &Budget) -> miette::Result<Options> {
         let mut environment =
             self.env.as_deref().map(Environment::load).transpose()?.unwrap_or_default();
         self.scope.inputs.iter().try_for_each(|flag| environment.add_input_flag(flag))?;
         let Scope { no_boot, state, ref stubs, .. } = self.scope;
-        let options = Options {
+        Ok(Options {
             no_boot,
             state,
             stubs: stubs.clone(),
@@ -126,25 +127,27 @@ impl Arguments {
             clock: self.chip.clock,
             interrupted: budget.interrupted.clone(),
             ..Options::default()
-        };
+        })
+    }
+
+    fn audit_all(&self, limits: &Budget) -> miette::Result<Part> {
+        let (options, budget) = (self.options(limits)?, limits.share(SEARCH_SHARE));
         let (shard, count) = (self.shard.unwrap_or(Shard::WHOLE), self.firmware.len());
         let mine: Vec<usize> = (0..count).filter(|&image| shard.has_image(image, count)).collect();
         let mut whole = Part::default();
         for (done, &image) in mine.iter().enumerate() {
-            let (path, budget) =
-                (&self.firmware[image], budget.share(1.0 / (mine.len() - done) as f64));
-            match self.audit_one(
-                path,
-                &options,
-                &|entry| shard.has_entry(entry, image, count),
-                &budget,
-            ) {
+            let budget = budget.share(1.0 / (mine.len() - done) as f64);
+            let is_mine = |entry| shard.has_entry(entry, image, count);
+            let booted = Booted::new(self, image, &options, &budget);
+            match booted.and_then(|booted| booted.audit_all(is_mine, &budget, limits)) {
                 Ok(part) => whole.absorb(part),
                 Err(error) if count == 1 => return Err(error),
                 Err(error) => {
                     super::terminal::complain(error.as_ref());
-                    let (image, error) =
-                        (path.to_string_lossy().into_owned(), Some(explained(&error)));
+                    let (image, error) = (
+                        self.firmware[image].to_string_lossy().into_owned(),
+                        Some(explained(&error)),
+                    );
                     whole.audit.images.push(ImageRecord { image, error, ..ImageRecord::default() });
                 }
             }
@@ -158,116 +161,10 @@ impl Arguments {
         }
     }
 
-    fn audit_one(
-        &self,
-        path: &Path,
-        options: &Options,
-        is_mine: &dyn Fn(usize) -> bool,
-        budget: &Budget,
-    ) -> miette::Result<Part> {
-        let Loaded { image, target, inferred } = self.chip.load(path)?;
-        let selection =
-            Selection { named: &self.scope.entries, every_function: self.scope.functions };
-        let firmware = Firmware::boot(image, target, options, selection, budget)?;
-        let image =
-            image_record(&firmware, self.fingerprint(path, firmware.startup.has_run), inferred);
-        let store = Store::new(self.output.out.as_deref(), &image, self.effort.timeout);
-        let entries = firmware.entries.iter().enumerate().filter(|&(index, _)| is_mine(index));
-        let parts: Vec<(usize, Option<Part>)> =
-            entries.map(|(index, entry)| (index, store.finished(entry))).collect();
-        let undone = parts.iter().enumerate().filter(|(_, (_, part))| part.is_none());
-        let tasks: Vec<_> =
-            undone.map(|(task, &(index, _))| (task, firmware.estimates[index])).collect();
-        let results = Mutex::new((parts, Vec::new()));
-        let shared = || results.lock().unwrap_or_else(PoisonError::into_inner);
-        schedule(&tasks, budget, |task, share| {
-            let entry = &firmware.entries[shared().0[task].0];
-            let (part, error) = self.audit_entry(&firmware, &image, entry, share);
-            let timed_out = part.audit.entries.iter().any(|entry| entry.timed_out);
-            let mut results = shared();
-            let earlier = &mut results.0[task].1;
-            if earlier.as_ref().is_none_or(|earlier| is_no_worse(&part, earlier)) {
-                if error.is_none() && !share.is_interrupted() {
-                    store.save(entry, &part);
-                }
-                *earlier = Some(part);
-            }
-            results.1.extend(error);
-            timed_out
-        });
-        let (parts, mut errors) = results.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let mut whole = Part::default();
-        parts.into_iter().filter_map(|(_, part)| part).for_each(|part| whole.absorb(part));
-        // A fault in the environment that stops every entry it applies to is the user's to mend.
-        errors.retain(|error| {
-            matches!(error.downcast_ref(), Some(ScenarioError::Environment(_)))
-                || error.downcast_ref::<CommandError>().is_some()
-        });
-        if errors.len() + 1 >= firmware.entries.len()
-            && let Some(error) = errors.pop()
-        {
-            return Err(error);
-        }
-        whole.audit.images.push(image);
-        Ok(whole)
+    /// Those that the audit of one image may read.
+    fn files(&self, image: usize) -> impl Iterator<Item = &Path> {
+        self.chip.files().chain(self.env.as_deref()).chain([self.firmware[image].as_path()])
     }
-
-    /// Whatever goes wrong becomes the entry's reason. An error is given back as well.
-    fn audit_entry(
-        &self,
-        firmware: &Firmware,
-        image: &ImageRecord,
-        entry: &Entry,
-        budget: &Budget,
-    ) -> (Part, Option<miette::Report>) {
-        let mut deadlines = firmware.options.environment.deadlines.iter();
-        let has_deadline = deadlines.any(|deadline| {
-            firmware.startup.image.locate(&deadline.name).ok() == Some(entry.address)
-        });
-        let search = || -> miette::Result<Part> {
-            let mut posing = firmware.pose(entry, &self.scope.secrets, budget)?;
-            let deadline =
-                |time| worst_case::deadline(&posing.scenario, &posing.options, time, budget);
-            let deadline = declared_deadline(&posing.scenario)?.map(deadline).transpose()?;
-            let examined = firmware.examine(entry, &mut posing, budget);
-            let judgement =
-                deadline.map(|deadline| deadline.judge(&posing.scenario, &examined.found.outcome));
-            Ok(Part::examined(image, entry, &posing, &examined, judgement.as_ref()))
-        };
-        let error = match (!budget.is_spent()).then(|| contained(search)) {
-            Some(Some(Ok(part))) => return (part, None),
-            Some(Some(Err(error))) => error,
-            Some(None) => miette::Report::msg(CRASHED),
-            None => miette::Report::msg(NO_TIME),
-        };
-        let mut part = Part::failed(image, entry, explained(&error), has_deadline);
-        part.audit.entries.iter_mut().for_each(|entry| entry.timed_out = budget.is_spent());
-        (part, Some(error))
-    }
-
-    /// Stands for all that an entry's result depends on, but the time that it is given.
-    fn fingerprint(&self, firmware: &Path, has_booted: bool) -> String {
-        let mut hasher = DefaultHasher::new();
-        let flags =
-            format!("{:?} {:?} {} {}", self.scope, self.chip, self.effort.seed, self.effort.memory);
-        (env!("CARGO_PKG_VERSION"), firmware, flags, has_booted).hash(&mut hasher);
-        let files = self.chip.files().chain(self.env.as_deref()).chain([firmware]);
-        files
-            .filter(|file| file.is_file())
-            .for_each(|file| std::fs::read(file).ok().hash(&mut hasher));
-        format!("{:012x}", hasher.finish() >> 16)
-    }
-}
-
-/// Whether a second turn's result may replace the first's.
-fn is_no_worse(later: &Part, earlier: &Part) -> bool {
-    let merit = |part: &Part| {
-        part.audit
-            .entries
-            .first()
-            .map(|entry| (entry.bound_cycles.is_some(), !entry.timed_out, entry.worst_cycles))
-    };
-    merit(later) >= merit(earlier)
 }
 
 /// An error and its mend, on one line.
