@@ -255,9 +255,9 @@ fn with_a_hard_handler() -> Bench {
 #[test]
 fn a_killed_entry_does_not_take_the_others_down() {
     let bench = with_a_hard_handler();
-    let mut audit = bench.command("audit hard.elf --jobs 1 --timeout 10min --json");
+    let mut audit = bench.command("audit hard.elf --jobs 2 --timeout 10min --json");
     let audit = audit.arg("--out=out").stdout(Stdio::piped()).spawn().unwrap();
-    // The quickest go first, so with all the others saved the worker is at the hard one.
+    // One job does all the others, while the second is at the hard one.
     let others = 5;
     while saved(&bench, "out").len() < others {
         std::thread::sleep(Duration::from_millis(10));
@@ -276,7 +276,7 @@ fn a_killed_entry_does_not_take_the_others_down() {
 
 #[test]
 fn an_entry_that_outgrows_the_memory_is_ended_alone() {
-    let audit = with_a_hard_handler().json("audit hard.elf --memory 48M --timeout 30s");
+    let audit = with_a_hard_handler().json("audit hard.elf --memory 16M --timeout 10min");
     assert!(entry(&audit, "hard")["reasons"].to_string().contains("--memory"), "{audit:#}");
     assert!(["first", "second"].iter().all(|name| entry(&audit, name)["status"] == "exact"));
 }

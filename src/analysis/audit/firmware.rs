@@ -65,6 +65,10 @@ impl Firmware {
         let seconds: BTreeMap<Address, f64> =
             estimates.map(|one| (one.address, one.seconds)).collect();
         let of_entry = |entry: &Entry| {
+            // To the model a dead end is hard, but here it is all that there is to find.
+            if entry.is_meant_to_halt() {
+                return 0.0;
+            }
             seconds.range(..=entry.address).next_back().map_or(1.0, |(_, &seconds)| seconds)
         };
         let estimates = entries.iter().map(of_entry).collect();
