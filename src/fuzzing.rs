@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
-use crate::environment::{Environment, Slot, StateId, Valuation, ValueSpec};
+use crate::environment::{
+    Environment, Slot, StateId, TableReader, Valuation, ValueSpec, ValueType,
+};
 use crate::image::{Address, Image, LoadOptions};
 use crate::isa::{Decoder, Features, ItState, Size};
 use crate::machine::{Limits, Machine, Snapshot};
@@ -190,6 +192,24 @@ states: {run: {next: {to: run}}}";
     }
 }
 
+/// A CSV file with no firmware behind it, which is far quicker. Its first columns each have a
+/// type, and what is read must print as something that reads back the same.
+pub fn table(bytes: &[u8]) {
+    let source = Box::new(std::io::Cursor::new(bytes.to_vec()));
+    let is_known = |name: &str| name.starts_with(['t', 'T', 'a', 'A']);
+    let Some(mut table) = accepted(TableReader::new("rig.csv", source, &is_known)) else { return };
+    let types = ["i8", "u64", "float", "double"].map(ValueType::named);
+    let columns = table.columns().len().min(4);
+    while let Some(row) = accepted(table.next_row()).flatten() {
+        for (column, of) in (0..columns).zip(types.iter().flatten()) {
+            accepted(row.range(column, of));
+            if let Some(raw) = accepted(row.parse(column, row.text(column), of)) {
+                assert_eq!(of.parse(&of.print(raw)).ok(), Some(raw));
+            }
+        }
+    }
+}
+
 /// A benchmark file of the thermostat, read to its end with and without ranges.
 pub fn benchmark(bytes: &[u8]) {
     thread_local!(static UNCHANGED: RefCell<Option<Scenario>> = const { RefCell::new(None) });
@@ -209,12 +229,15 @@ pub fn benchmark(bytes: &[u8]) {
 mod tests {
     use super::*;
 
-    const TARGETS: [(&str, fn(&[u8])); 6] = [
+    type Harness = fn(&[u8]);
+
+    const TARGETS: [(&str, Harness); 7] = [
         ("benchmark", benchmark),
         ("decoder", decoder),
         ("environment", environment),
         ("expression", expression),
         ("image", image),
+        ("table", table),
         ("target", target),
     ];
 
