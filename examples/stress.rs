@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let question = firmware
         .entry("control_step")
         .environment(cases.join("thermostat.yaml"))
-        .timeout(Duration::from_secs(30));
+        .timeout(Duration::from_secs(300));
 
     let worst = question.stress(20, Objective::Total)?;
     match worst.bound_cycles() {

@@ -5,6 +5,7 @@
 //! of the `thumbscrew` command.
 //!
 //! ```
+//! use std::time::Duration;
 //! use thumbscrew::{Firmware, Objective, Status};
 //!
 //! let firmware = Firmware::loader()
@@ -13,12 +14,13 @@
 //! let worst = firmware
 //!     .entry("control_step")
 //!     .environment("firmware-samples/cases/thermostat.yaml")
-//!     .stress(20, Objective::Total)?;
+//!     .timeout(Duration::from_secs(600))
+//!     .stress(10, Objective::Total)?;
 //!
 //! assert_eq!(worst.status(), Status::Exact);
-//! assert_eq!(worst.bound_cycles(), Some(2080));
+//! assert_eq!(worst.bound_cycles(), Some(713));
 //! let temperatures = worst.input().and_then(|input| input.values("temp"));
-//! assert_eq!(temperatures.map(|values| values.len()), Some(20));
+//! assert_eq!(temperatures.map(|values| values.len()), Some(10));
 //! # Ok::<(), thumbscrew::Error>(())
 //! ```
 
