@@ -33,7 +33,7 @@ void waits(void) {
 }
 
 void loops(void) {
-    for (uint32_t left = 4; DATA != 7 && CHOOSE(1, left); left--) words[0] = words[0] * 3 + OUTPUT;
+    for (uint32_t left = 4; DATA != 7 && CHOOSE(1, left); left--) ((volatile uint32_t *)words)[0]++;
 }
 
 void divides(void) { OUTPUT = 1000 / CHOOSE(DATA & 15, (DATA & 15) + 1); }
