@@ -156,8 +156,8 @@ impl Taint {
     }
 
     fn highest(&self, bits: u128) -> Level {
-        let reached = LEVELS.into_iter().zip(self.sets).filter(|(_, set)| set & bits != 0);
-        reached.last().map_or(Level::Known, |(level, _)| level)
+        let mut reached = LEVELS.into_iter().zip(self.sets).filter(|(_, set)| set & bits != 0);
+        reached.next_back().map_or(Level::Known, |(level, _)| level)
     }
 
     fn set(&mut self, bits: u128, level: Level) {
