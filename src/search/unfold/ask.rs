@@ -9,6 +9,8 @@ use crate::value::{Compare, Domain, Evaluator, Term, Value};
 
 /// How many terms of context a question may have, for each unit of its allowance.
 const CONTEXT_PER_EFFORT: usize = 40;
+/// So many facts of a context that is too large are looked at one by one.
+const MOST_SIFTED: usize = 200;
 /// Few loops that can be limited at all make more turns than this.
 const MODEST: u32 = 256;
 
@@ -40,6 +42,9 @@ impl Unfolder<'_> {
             let wider = self.context_from(here, depth);
             let roots = [&wider.facts, subjects].concat();
             if self.terms.circuit_size(&roots, wider.horizon, room) >= room {
+                if widest.facts.is_empty() {
+                    widest = self.lightened(wider, subjects, room).unwrap_or(widest);
+                }
                 break;
             }
             widest = wider;
@@ -47,6 +52,16 @@ impl Unfolder<'_> {
         widest.horizon =
             subjects.iter().fold(widest.horizon, |horizon, &subject| horizon.min(subject));
         widest
+    }
+
+    /// A context with only its latest simple facts, if that makes it fit: a loop's count seldom
+    /// depends on what its body computes.
+    fn lightened(&self, mut context: Context, subjects: &[Term], room: usize) -> Option<Context> {
+        let fits =
+            |roots: &[Term], room| self.terms.circuit_size(roots, context.horizon, room) < room;
+        context.facts.drain(..context.facts.len().saturating_sub(MOST_SIFTED));
+        context.facts.retain(|&fact| fits(&[fact], room / 8));
+        fits(&[&context.facts, subjects].concat(), room).then_some(context)
     }
 
     /// The widest context, with the ranges that the registers have on this path.
