@@ -179,6 +179,11 @@ impl Clock<'_> {
                 let mut arrive = |context, weight| reach(&mut next, context, plus(so_far, weight));
                 let note = match step {
                     Step::Note(note) => &dag.notes[note as usize],
+                    // What runs between iterations is not timed, so it makes no line a sure hit.
+                    Step::Span(_) if edge.iteration.is_none() => {
+                        arrive(Context { caches: KnownCaches::unknown(), ..context }, 0);
+                        continue;
+                    }
                     Step::Span(span) => {
                         for after in self.automaton.outcomes(context.state, span, &context.caches) {
                             arrive(

@@ -70,7 +70,8 @@ fn explore(
 #[test]
 fn sequences_agree_with_brute_force() {
     let (mut exact, mut proved) = (0, 0);
-    for seed in seeds(12) {
+    // In these two, the caller shares a line of a flash cache with the iteration.
+    for seed in seeds(12).chain([1023, 1335]) {
         let (board, mut writer) =
             (&BOARDS[[0, 1, 5, 3, 2, 4][seed as usize % 6]], Writer(Rng::with_seed(seed)));
         let function = format!(
