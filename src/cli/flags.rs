@@ -108,6 +108,9 @@ pub(super) struct OutputFlags {
     /// Print one JSON document, and nothing else, on standard output
     #[arg(long)]
     pub json: bool,
+    /// Spell out each caveat, even if the result then does not fit one screen
+    #[arg(long, short)]
+    pub verbose: bool,
     /// Write result.json, report.html and the benchmarks to this folder
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub out: Option<PathBuf>,

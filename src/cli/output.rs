@@ -9,7 +9,7 @@ use tempfile::TempPath;
 use super::error::CommandError;
 use super::flags::OutputFlags;
 use super::terminal;
-use crate::report::{self, File, Report};
+use crate::report::{self, File, Page, Report};
 
 /// Finds out before the search, and not after it, that the folder cannot be written.
 pub(super) fn check(flags: &OutputFlags) -> Result<(), CommandError> {
@@ -24,10 +24,9 @@ pub(super) fn deliver(flags: &OutputFlags, report: &impl Report) -> Result<(), C
     let json =
         if flags.json || flags.out.is_some() { report::json(report) } else { Default::default() };
     let mut written = Ok(());
-    let mut text = page
-        .as_ref()
-        .map(|page| page.text(terminal::wants_colour(&io::stdout())))
-        .unwrap_or_default();
+    let show = if flags.verbose { Page::text } else { Page::screenful };
+    let has_colour = terminal::wants_colour(&io::stdout());
+    let mut text = page.as_ref().map(|page| show(page, has_colour)).unwrap_or_default();
     if let (Some(folder), Some(page)) = (&flags.out, &page) {
         let mut files = report.files();
         files.push(File::new("report.html", page.html()));

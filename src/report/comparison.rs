@@ -4,9 +4,10 @@
 
 use serde_json::{Value, json};
 
+use super::brief::Brief;
 use super::doubts::verdict_word;
 use super::page::{Cell, Content, Page, Section, Table};
-use super::{File, Report, WorstCaseReport, merged, several};
+use super::{File, Report, WorstCaseReport, gists, merged, several};
 use crate::search::Outcome;
 use crate::timing::Cycles;
 
@@ -91,6 +92,12 @@ impl Report for Comparison<'_> {
         );
         page.add("Environments", Content::Table(self.table()));
         let mut pages: Vec<Page> = self.0.iter().map(|report| report.page(is_full)).collect();
+        let run = self.0.iter().zip(&mut pages).find(|(report, _)| std::ptr::eq(*report, dearest));
+        page.brief = Some(Brief {
+            table: Some(self.table()),
+            caveats: gists::caveats(self.0),
+            ..run.and_then(|(_, page)| page.brief.take()).unwrap_or_default()
+        });
         let has = |page: &Page, wanted: &Section| {
             page.sections.iter().any(|section| match (&section.content, &wanted.content) {
                 (Content::Notes(a), Content::Notes(b)) => section.title == wanted.title && a == b,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use super::brief::Gist;
 use super::html::{Flame, Frame};
 use super::page::{Cell, Content, Page, Table};
 use super::subject::short_line;
@@ -53,6 +54,24 @@ pub(super) struct Costs {
     pub is_whole_run: bool,
 }
 
+impl Costs {
+    /// Which iterations are profiled, in words that can follow a title.
+    fn part(&self) -> Option<String> {
+        let covers = self.covers.as_ref()?;
+        Some(match covers.len() {
+            _ if self.is_whole_run => String::new(),
+            1 => format!(" in iteration {}", covers.end),
+            _ => format!(" in iterations {} to {}", covers.start + 1, covers.end),
+        })
+    }
+
+    fn functions(&self) -> Vec<(Address, Function)> {
+        let mut functions = BTreeMap::new();
+        add_functions(&self.profile.calls, &mut Vec::new(), &mut functions);
+        dearest_first(functions, |function| function.own).collect()
+    }
+}
+
 #[derive(Default)]
 struct Function {
     calls: u64,
@@ -88,12 +107,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn add_costs(self, page: &mut Page, costs: &Costs, is_full: bool) {
-        let (Some(covers), profile) = (&costs.covers, &costs.profile) else { return };
-        let part = match covers.len() {
-            _ if costs.is_whole_run => String::new(),
-            1 => format!(" in iteration {}", covers.end),
-            _ => format!(" in iterations {} to {}", covers.start + 1, covers.end),
-        };
+        let (Some(part), profile) = (costs.part(), &costs.profile) else { return };
         let whole = profile.total.cycles.0;
         let cost = |cycles: Cycles| [Cell::count(cycles.0), Cell::share(cycles.0, whole)];
         if is_full {
@@ -101,10 +115,9 @@ impl Subject<'_> {
             self.add_frames(&profile.calls, None, &mut frames);
             page.add(format!("Cycles by call{part}"), Content::Flame(Flame::new(&frames)));
         }
-        let mut functions = BTreeMap::new();
-        add_functions(&profile.calls, &mut Vec::new(), &mut functions);
+        let functions = costs.functions();
         let on_screen = if functions.len() > 1 { ON_SCREEN } else { 0 };
-        let rows = dearest_first(functions, |function| function.own).map(|(address, function)| {
+        let rows = functions.into_iter().map(|(address, function)| {
             let rest = [
                 Cell::count(function.with_callees.0),
                 Cell::count(function.calls),
@@ -143,6 +156,28 @@ impl Subject<'_> {
                 Content::Listing(self.listings(profile, &mut sources)),
             );
         }
+    }
+
+    /// The top of each table of [`Subject::add_costs`].
+    pub(super) fn cost_gists(self, costs: &Costs) -> Vec<Gist> {
+        let (Some(part), profile) = (costs.part(), &costs.profile) else { return Vec::new() };
+        let item = |name: String, cycles: Cycles| {
+            format!("{name} {cycles} ({})", Cell::share(cycles.0, profile.total.cycles.0).text)
+        };
+        let functions = costs.functions().into_iter().take(ON_SCREEN);
+        let functions = functions.map(|(at, function)| item(self.function(at), function.own));
+        let lines = dearest_first(profile.lines(&self.scenario.image), |cost| cost.cycles);
+        let lines = lines.take(ON_SCREEN).map(|(line, cost)| item(short_line(&line), cost.cycles));
+        let stalls = dearest_first(profile.total.stalls.iter().copied(), |cycles| *cycles);
+        let stalls = stalls.map(|(cause, cycles)| item(cause.to_string(), cycles));
+        let scope = (!part.is_empty()).then(|| format!("{} cycles{part}", profile.total.cycles));
+        let gists = [
+            Gist::new("Costs of", 1, scope),
+            Gist::new("Functions", 2, functions),
+            Gist::new("Lines", 2, lines),
+            Gist::new("Stalls", 1, stalls),
+        ];
+        gists.into_iter().flatten().collect()
     }
 
     fn add_frames(self, call: &Call, parent: Option<usize>, frames: &mut Vec<Frame>) {

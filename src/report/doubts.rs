@@ -119,12 +119,14 @@ impl Subject<'_> {
     pub(super) fn waits(self, waits: &[WaitFound]) -> Vec<Note> {
         let mut notes: Vec<Note> = waits.iter().map(|found| self.wait(found)).collect();
         if let Some(index) = waits.iter().rposition(|found| found.wait.most_turns.is_none()) {
-            let key = self.key(waits[index].wait.head);
-            notes[index].mend = Some(format!(
-                "to count a wait, put `waits: {{\"{key}\": TIME}}` in the --env file"
-            ));
+            notes[index].mend = Some(self.wait_mend(&waits[index]));
         }
         notes
+    }
+
+    pub(super) fn wait_mend(self, found: &WaitFound) -> String {
+        let key = self.key(found.wait.head);
+        format!("to count a wait, put `waits: {{\"{key}\": TIME}}` in the --env file")
     }
 
     pub(super) fn wait_json(self, found: &WaitFound) -> Value {

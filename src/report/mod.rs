@@ -1,9 +1,10 @@
 //! Text, JSON and HTML.
 //!
 //! A command's [`Report`] gives its JSON, its benchmark files and a [`Page`]. The page is worded
-//! once, and shown in brief on a terminal and in full as `report.html`.
+//! once, and shown without its pictures on a terminal and in full as `report.html`.
 
 mod audit;
+mod brief;
 mod classes;
 mod comparison;
 mod costs;
@@ -11,6 +12,7 @@ mod doubts;
 mod draft;
 mod estimate;
 mod export;
+mod gists;
 mod html;
 mod init;
 mod inputs;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::brief::Brief;
 use super::html::{Diagram, Flame, Plot};
 use super::listing::Listing;
 
@@ -12,6 +13,9 @@ pub struct Page {
     /// The answer.
     pub facts: Vec<Fact>,
     pub sections: Vec<Section>,
+    /// What a terminal shows in place of sections that do not fit one screen.
+    #[serde(skip)]
+    pub brief: Option<Brief>,
 }
 
 impl Page {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::page::{Content, Note, Page};
-use super::words;
+use super::page::{Cell, Content, Note, Page, Table};
+use super::{gists, words};
 pub(super) use crate::image::file_name;
 use crate::image::{Address, SourceLine};
 use crate::isa::{Decoder, Features, ItState, Size};
@@ -67,6 +67,15 @@ impl Subject<'_> {
 
     pub(super) fn add_caveats(self, page: &mut Page) {
         page.add("Assumed", Content::Notes(self.assumptions().map(Note::new).collect()));
+        let cut_short = self.scenario.assumptions.iter().filter(|one| one.is_cut_short());
+        let rows = cut_short.filter_map(|one| {
+            let topic = gists::assumption_count(&[one])?;
+            Some(vec![Cell::text(topic), Cell::text(one.names().join(", "))])
+        });
+        page.add(
+            "The long lists in full",
+            Content::Table(Table::new(&["Assumed", "Names"], rows, 0)),
+        );
         page.add("Note", Content::Notes(self.remarks.iter().map(Note::new).collect()));
     }
 

@@ -96,7 +96,9 @@ fn every_doubt_comes_with_its_mend() {
         report.files().iter().map(|file| file.name.as_str()).collect::<Vec<_>>(),
         ["fault-1.csv", "worst.csv"]
     );
-    insta::assert_snapshot!(format!("{}\n{}", report.page(false).text(false), json(&report)));
+    let page = report.page(false);
+    let (whole, brief) = (page.text(false), page.screenful(false));
+    insta::assert_snapshot!(format!("{whole}\n{brief}\n{}", json(&report)));
 }
 
 #[test]

@@ -1,10 +1,17 @@
-//! A page for a terminal: the answer and every caveat, with only the top of each table.
+//! A page for a terminal: the answer and every caveat, with only the top of each table, or else its
+//! brief form.
 
 use clap::builder::styling::{AnsiColor, Style};
 
+use super::brief::Brief;
 use super::page::{Content, Fact, Note, Page, Setting, Table, Tone};
 
 const WIDTH: usize = 100;
+/// One screen is 30 lines, of which `--out` takes the last two.
+const HEIGHT: usize = 28;
+/// Where a gist's text starts.
+const GUTTER: usize = 13;
+const SEE_ALL: &str = "In brief. --verbose spells out each caveat, as --json and --out do.";
 const LINES_OF_VALUES: usize = 3;
 /// A longer value or cell is cut short.
 const LONGEST_CELL: usize = 72;
@@ -24,16 +31,38 @@ fn shortened(text: &str) -> String {
     }
 }
 
-fn width(text: &str) -> usize {
-    text.chars().count()
+/// In columns, which colours do not take up.
+pub(super) fn width(text: &str) -> usize {
+    textwrap::core::display_width(text)
 }
 
 impl Page {
+    /// Every section, however many lines that takes.
     pub fn text(&self, has_colour: bool) -> String {
+        self.in_full(has_colour).text()
+    }
+
+    /// The same if that fits one screen, or the page has no brief form.
+    pub fn screenful(&self, has_colour: bool) -> String {
+        let whole = self.in_full(has_colour);
+        let Some(brief) = self.brief.as_ref().filter(|_| whole.height() > HEIGHT) else {
+            return whole.text();
+        };
+        let mut screen = self.head(has_colour);
+        screen.brief(brief);
+        screen.text()
+    }
+
+    fn head(&self, has_colour: bool) -> Screen {
         let mut screen = Screen { lines: Vec::new(), has_colour };
         screen.lines.push(screen.styled(Style::new().bold(), &printable(&self.title)));
         screen.lines.extend((!self.subtitle.is_empty()).then(|| printable(&self.subtitle)));
         screen.facts(&self.facts);
+        screen
+    }
+
+    fn in_full(&self, has_colour: bool) -> Screen {
+        let mut screen = self.head(has_colour);
         for section in &self.sections {
             let body = match &section.content {
                 Content::Notes(notes) => notes.iter().flat_map(note_lines).collect(),
@@ -48,7 +77,7 @@ impl Page {
             screen.lines.push(screen.styled(Style::new().bold(), &printable(&section.title)));
             screen.lines.extend(body);
         }
-        screen.lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+        screen
     }
 }
 
@@ -58,6 +87,34 @@ struct Screen {
 }
 
 impl Screen {
+    fn text(&self) -> String {
+        self.lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
+    }
+
+    /// With long lines wrapped, as a terminal wraps them.
+    fn height(&self) -> usize {
+        self.lines.iter().map(|line| width(line.trim_end()).div_ceil(WIDTH).max(1)).sum()
+    }
+
+    fn brief(&mut self, brief: &Brief) {
+        brief.table.iter().for_each(|table| self.table(table));
+        let groups = [&brief.caveats, &brief.run];
+        let blank = groups.iter().filter(|group| !group.is_empty()).count() + 1;
+        let room = HEIGHT.saturating_sub(self.height() + blank + 1);
+        let mut fitted = brief.fit(WIDTH - GUTTER, room).into_iter();
+        for group in groups.into_iter().filter(|group| !group.is_empty()) {
+            self.lines.push(String::new());
+            for (gist, lines) in group.iter().zip(&mut fitted) {
+                let mut label =
+                    self.styled(Style::new().bold(), &format!("{:GUTTER$}", gist.label));
+                for line in lines {
+                    self.lines.push(std::mem::replace(&mut label, " ".repeat(GUTTER)) + &line);
+                }
+            }
+        }
+        self.lines.extend([String::new(), SEE_ALL.to_owned()]);
+    }
+
     fn styled(&self, style: Style, text: &str) -> String {
         if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
@@ -121,10 +178,14 @@ fn note_lines(note: &Note) -> Vec<String> {
     std::iter::once(format!("  - {}", printable(&note.text))).chain(mend).collect()
 }
 
+pub(super) fn assignment(setting: &Setting) -> String {
+    format!("{} = {}", shortened(&setting.name), shortened(&setting.value))
+}
+
 fn value_lines(values: &[Setting]) -> Vec<String> {
     let mut lines = vec![String::new()];
     for (index, setting) in values.iter().enumerate() {
-        let item = format!("  {} = {}", shortened(&setting.name), shortened(&setting.value));
+        let item = format!("  {}", assignment(setting));
         let last = lines.len() - 1;
         if index == 0 || width(&lines[last]) + width(&item) < WIDTH {
             lines[last] += if index == 0 { "" } else { " " };

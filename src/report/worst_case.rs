@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use super::brief::{Brief, Gist};
 use super::costs::Run;
 use super::page::{Content, Fact, Note, Page, Tone};
-use super::{File, Report, Subject, doubts, merged, words};
+use super::{File, Report, Subject, doubts, gists, merged, text, words};
 use crate::analysis::{Judgement, Objective, WorstCase};
 use crate::environment::Table;
 use crate::scenario::{Stimulus, benchmark};
@@ -68,6 +69,11 @@ impl WorstCaseReport<'_> {
         self.witness().is_some_and(|witness| {
             witness.stimuli.iter().any(|one| self.subject.needs_freed_state(one))
         })
+    }
+
+    pub(super) fn remarks(&self) -> Vec<String> {
+        let not_reached = self.needs_freed_state().then(|| NOT_REACHED.to_owned());
+        self.subject.remarks.iter().cloned().chain(not_reached).collect()
     }
 
     pub(super) fn heading(&self) -> Page {
@@ -138,7 +144,8 @@ impl WorstCaseReport<'_> {
         self.found.worst.hazards.iter().enumerate().map(note).collect()
     }
 
-    fn add_witness(&self, page: &mut Page, witness: &Witness, is_full: bool) {
+    /// Returns the gist of what it adds.
+    fn add_witness(&self, page: &mut Page, witness: &Witness, is_full: bool) -> Vec<Gist> {
         let (subject, waits) = (self.subject, self.found.worst.observed_waits());
         let run = Run { stimuli: &witness.stimuli, waits: &waits, cycles: &witness.iterations };
         let span = self.sequence.map_or(1, Sequence::span);
@@ -150,8 +157,11 @@ impl WorstCaseReport<'_> {
                 self.judgement.map(|judgement| (label, judgement.limit.0 as f64 / span as f64));
             subject.add_course(page, run, &costs.profile.outputs, mark);
         }
-        page.add("Worst input", Content::Values(subject.settings_along(&witness.stimuli)));
+        let settings = subject.settings_along(&witness.stimuli);
+        let input = Gist::new("Worst input", 3, settings.iter().map(text::assignment));
+        page.add("Worst input", Content::Values(settings));
         subject.add_costs(page, &costs, is_full);
+        input.into_iter().chain(subject.cost_gists(&costs)).collect()
     }
 
     /// The benchmark of one of an outcome's runs.
@@ -235,15 +245,10 @@ impl Report for WorstCaseReport<'_> {
         page.add("Waits", Content::Notes(subject.waits(&worst.waits)));
         let delays = self.judgement.map(doubts::delays).unwrap_or_default();
         page.add("Handlers counted against the deadline", Content::Notes(delays));
-        if let Some(witness) = self.witness() {
-            self.add_witness(&mut page, witness, is_full);
-        }
-        let remarks = subject
-            .remarks
-            .iter()
-            .cloned()
-            .chain(self.needs_freed_state().then(|| NOT_REACHED.to_owned()));
-        Subject { remarks: &remarks.collect::<Vec<_>>(), ..subject }.add_caveats(&mut page);
+        let run = self.witness().map(|witness| self.add_witness(&mut page, witness, is_full));
+        Subject { remarks: &self.remarks(), ..subject }.add_caveats(&mut page);
+        let (caveats, run) = (gists::caveats(std::slice::from_ref(self)), run.unwrap_or_default());
+        page.brief = Some(Brief { table: None, caveats, run });
         page
     }
 

@@ -1,5 +1,6 @@
 //! What the figures take for granted.
 
+use super::boot::Help;
 use crate::timing::Cycles;
 use std::fmt;
 
@@ -37,7 +38,7 @@ pub enum Assumption {
     #[error("{0}, and the entry starts from that state")]
     Settled(String),
     #[error("{0}")]
-    BootHelp(String),
+    BootHelp(Help),
     #[error("the clock of {hz} Hz rests on a crystal of {crystal_hz} Hz; --clock sets another")]
     Crystal { hz: u64, crystal_hz: u64 },
     #[error("`{name}` is stubbed: it does nothing{} and costs {cost} cycles", if *returns { " but return a value" } else { "" })]
@@ -92,4 +93,29 @@ pub enum Assumption {
     LoopBound { name: String, turns: u64 },
     #[error("a wait on `{name}` lasts at most {time}")]
     Latency { name: String, time: String },
+}
+
+impl Assumption {
+    /// The variables, registers or handlers that it lists.
+    pub fn names(&self) -> &[String] {
+        match self {
+            Self::PointersAsPassed(list)
+            | Self::UntypedArguments(list)
+            | Self::Freed(list)
+            | Self::Pinned(list)
+            | Self::FixedPointers(list)
+            | Self::UnknownPointers(list)
+            | Self::PartlyKnownPointers(list)
+            | Self::PinnedRegisters(list)
+            | Self::HandlerWritten(list)
+            | Self::Ticks(list)
+            | Self::HandlersLeftOut(list) => &list.0,
+            _ => &[],
+        }
+    }
+
+    /// Whether its sentence gives only some of the names.
+    pub fn is_cut_short(&self) -> bool {
+        self.names().len() > MOST_LISTED
+    }
 }

@@ -60,8 +60,7 @@ impl Startup {
             reached_entry = booted.reached_entry();
             booted.initialised.iter().for_each(|&(start, size)| initialised.insert(start, size));
             booted.stored_later.iter().for_each(|&(start, size)| stored_later.insert(start, size));
-            assumptions
-                .extend(booted.helps.iter().map(|help| Assumption::BootHelp(help.to_string())));
+            assumptions.extend(booted.helps.iter().cloned().map(Assumption::BootHelp));
             ending = Some(booted.ending.clone());
             forced.extend(booted.helps.into_iter().filter(Help::is_forced));
             match booted.ending {

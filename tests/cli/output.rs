@@ -21,6 +21,48 @@ fn a_worst_case_fits_one_screen() {
     assert_snapshot!(ran);
 }
 
+/// Six waits, four ways to fault, four endless loops, a stub, and state both free and pinned.
+const CAVEATS: &str = r"
+    #define REGISTER(n) (*(volatile unsigned *)(0x40000000 + 4 * n))
+    #define PART(n) volatile int a_long_name_for_state_##n, a_long_name_for_a_setting_##n = n; \
+        __attribute__((noipa)) void a_long_name_for_a_part_##n(void) { \
+            while (!(REGISTER(n) & 1)); \
+            if (a_long_name_for_state_##n++ > a_long_name_for_a_setting_##n) sink++; \
+            if (n < 4 && REGISTER(8) == n + 1) __builtin_trap(); \
+            if (n < 4 && REGISTER(9) == n + 1) for (;;); }
+    volatile int sink;
+    PART(0) PART(1) PART(2) PART(3) PART(4) PART(5)
+    __attribute__((noipa)) void logged(void) { sink++; }
+    __attribute__((noipa)) void step(void) {
+        a_long_name_for_a_part_0(); a_long_name_for_a_part_1(); a_long_name_for_a_part_2();
+        a_long_name_for_a_part_3(); a_long_name_for_a_part_4(); a_long_name_for_a_part_5();
+        logged();
+    }
+    int main(void) { for (;;) step(); }";
+
+#[test]
+fn a_result_with_many_caveats_fits_one_screen_and_counts_them() {
+    let bench = Bench::new();
+    bench.compile("many", CAVEATS, "");
+    bench.write("a.yaml", "inputs: {sink: {range: [0, 1]}}");
+    bench.write("b.yaml", "inputs: {sink: {range: [2, 3]}}");
+    let height = |text: &str| -> usize {
+        text.lines().map(|line| line.chars().count().div_ceil(100).max(1)).sum()
+    };
+    let flags = "many.elf step --stub logged --clock 8MHz --deadline 1ms --jobs 1 --out result";
+    for command in ["wcet --best", "stress --iterations 2", "wcet --env a.yaml --env b.yaml"] {
+        let brief = bench.run(&format!("{command} {flags}")).expect(1).stdout;
+        assert!(height(&brief) <= 30, "{brief}");
+        let kept = ["µs", "4 faults", "4 endless loops", "6 not counted", "`waits: {", "1 stub"];
+        let run = ["Worst input", "a_long_name_for_a_part_", "many.c:", "is inferred", "--verbose"];
+        for part in kept.into_iter().chain(run) {
+            assert!(brief.contains(part), "no `{part}` in {brief}");
+        }
+    }
+    let whole = bench.run(&format!("wcet {flags} --verbose")).expect(1).stdout;
+    assert_eq!(whole.matches(": not counted").count(), 6, "{whole}");
+}
+
 #[test]
 fn a_worst_case_as_json() {
     assert_snapshot!(Bench::new().run(&format!("wcet {LADDER} {FIXED} --json")).expect(0));

@@ -1,0 +1,198 @@
+//! The caveats of a worst case in few words: each kind is named and counted.
+
+use std::hash::Hash;
+use std::mem::discriminant;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::brief::Gist;
+use super::words::{count, frequency, list};
+use super::{Subject, WorstCaseReport};
+use crate::analysis::Judgement;
+use crate::image::Address;
+use crate::scenario::Assumption;
+use crate::search::{Gap, Hazard, HazardFound, Reason, WaitFound};
+
+/// The caveats of one report, or of several on the same entry. The first words them.
+pub(super) fn caveats(reports: &[WorstCaseReport]) -> Vec<Gist> {
+    let Some(first) = reports.first() else { return Vec::new() };
+    let subject = first.subject;
+    let worst = || reports.iter().map(|report| &report.found.worst);
+    let best = reports.iter().filter_map(|report| report.found.best.as_ref());
+    let mut hazards: Vec<_> = worst().flat_map(|outcome| &outcome.hazards).collect();
+    hazards.sort_by_key(|found| found.stimuli.is_none());
+    let hazards = distinct(hazards, |found| (found.hazard, found.at));
+    let mut waits: Vec<_> = worst().flat_map(|outcome| &outcome.waits).collect();
+    waits.sort_by_key(|found| found.wait.most_turns.is_some());
+    let waits = distinct(waits, |found| found.wait.head);
+    let assumed = reports.iter().flat_map(|report| &report.subject.scenario.assumptions);
+    let assumed = grouped(distinct(assumed, ToString::to_string), |one| topic(one));
+    let delays = reports.iter().filter_map(|report| report.judgement).flat_map(delays);
+    let remarks = reports.iter().flat_map(|report| report.remarks());
+    let [why, why_mend] = subject.reason_gists(worst().flat_map(|outcome| &outcome.reasons));
+    let uncounted = waits.first().filter(|found| found.wait.most_turns.is_none());
+    let gists = [
+        why,
+        why_mend,
+        Gist::new("Best case", 1, reason_counts(best.flat_map(|outcome| &outcome.reasons))),
+        Gist::new("Left out", 3, subject.hazard_counts(&hazards)),
+        Gist::new("Waits", 2, subject.wait_counts(&waits)),
+        Gist::mend(uncounted.map(|found| subject.wait_mend(found))),
+        Gist::new("Delayed by", 2, delays.collect::<IndexSet<_>>()),
+        Gist::new("Assumed", 8, assumed.iter().filter_map(|(_, all)| assumption_count(all))),
+        Gist::new("Note", 4, remarks.collect::<IndexSet<_>>()),
+    ];
+    gists.into_iter().flatten().collect()
+}
+
+/// In the order in which each key first appears.
+fn grouped<T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> IndexMap<K, Vec<T>> {
+    let mut groups: IndexMap<K, Vec<T>> = IndexMap::new();
+    items.into_iter().for_each(|item| groups.entry(key(&item)).or_default().push(item));
+    groups
+}
+
+fn distinct<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<T> {
+    grouped(items, key).into_values().filter_map(|same| same.into_iter().next()).collect()
+}
+
+impl Subject<'_> {
+    /// The first reason in full and the others by kind, and the mend of the first.
+    fn reason_gists<'r>(self, reasons: impl Iterator<Item = &'r Reason>) -> [Option<Gist>; 2] {
+        let mut reasons = reasons.collect::<IndexSet<_>>().into_iter();
+        let Some(first) = reasons.next().map(|reason| self.reason(reason)) else {
+            return [None, None];
+        };
+        let others = reason_counts(reasons).into_iter().enumerate();
+        let others = others.map(|(at, kind)| if at == 0 { format!("also {kind}") } else { kind });
+        let items = [first.text].into_iter().chain(others);
+        [Gist::new("Not exact", 4, items), Gist::mend(first.mend)]
+    }
+
+    fn hazard_counts(self, hazards: &[&HazardFound]) -> Vec<String> {
+        let kind = |found: &&&HazardFound| (hazard_noun(found.hazard), found.stimuli.is_some());
+        let spell = |((noun, is_shown), found): ((&str, bool), Vec<&&HazardFound>)| {
+            let what = match (found.as_slice(), found[0].hazard) {
+                ([only], Hazard::Fault(fault)) => format!("{fault} at {}", self.place(only.at)),
+                _ => {
+                    let functions = self.functions(found.iter().map(|found| found.at));
+                    format!("{} in {functions}", count(found.len() as u64, noun))
+                }
+            };
+            format!("{what}, {}", if is_shown { "shown by an input" } else { "not ruled out" })
+        };
+        grouped(hazards, kind).into_iter().map(spell).collect()
+    }
+
+    fn wait_counts(self, waits: &[&WaitFound]) -> Vec<String> {
+        let spell = |(is_counted, found): (bool, Vec<&&WaitFound>)| {
+            let functions = self.functions(found.iter().map(|found| found.wait.head));
+            let dearest = found.iter().map(|found| found.per_turn).max().filter(|turn| turn.0 > 0);
+            let turn = dearest.map(|turn| format!(", up to {turn} cycles a turn"));
+            let counted = if is_counted { "counted" } else { "not counted" };
+            format!("{} {counted}{}, in {functions}", found.len(), turn.unwrap_or_default())
+        };
+        grouped(waits, |found| found.wait.most_turns.is_some()).into_iter().map(spell).collect()
+    }
+
+    fn functions(self, places: impl Iterator<Item = Address>) -> String {
+        list(places.map(|at| self.function(at)).collect::<IndexSet<_>>(), 2)
+    }
+}
+
+fn reason_counts<'r>(reasons: impl Iterator<Item = &'r Reason>) -> Vec<String> {
+    let kind = |reason: &&Reason| reason_count(reason, 1);
+    grouped(reasons, kind).values().map(|all| reason_count(all[0], all.len() as u64)).collect()
+}
+
+/// So many reasons of this one's kind.
+fn reason_count(reason: &Reason, number: u64) -> String {
+    match reason {
+        Reason::Gap { gap, .. } => count(
+            number,
+            match gap {
+                Gap::UnboundedLoop => "unbounded loop",
+                Gap::UnboundedRecursion => "unbounded recursion",
+                Gap::UnknownJump => "unknown jump",
+                Gap::Unsupported => "unsupported instruction",
+                Gap::ChangedCode => "overwritten instruction",
+                Gap::UnknownSetting => "unknown system setting",
+            },
+        ),
+        Reason::TooLong { .. } => format!("{} too long to replay", count(number, "loop")),
+        Reason::TimedOut => "the timeout".to_owned(),
+        Reason::Interrupted => "Ctrl-C".to_owned(),
+        Reason::Memory => "the memory limit".to_owned(),
+        Reason::Approximated => "an over-approximation".to_owned(),
+        Reason::TooManyNodes => "too many states".to_owned(),
+        Reason::NeverCompletes => "no input completes".to_owned(),
+        Reason::NoSequence => "no sequence is allowed".to_owned(),
+        Reason::Contradicted => "a replay exceeded the bound".to_owned(),
+    }
+}
+
+fn hazard_noun(hazard: Hazard) -> &'static str {
+    match hazard {
+        Hazard::Fault(_) => "fault",
+        Hazard::Endless => "endless loop",
+        Hazard::FrameOverwrite => "overwritten frame",
+        Hazard::StrayStore => "stray store",
+        Hazard::Reset => "reset",
+    }
+}
+
+fn delays(judgement: &Judgement) -> impl Iterator<Item = String> {
+    let handlers = judgement.interference.iter().map(|handler| match handler.cost {
+        Some(cost) => format!("{} {cost} cycles in {}", handler.name, handler.interval),
+        None => format!("{} with no bound", handler.name),
+    });
+    let blocking = judgement.blocking;
+    handlers.chain((blocking.0 > 0).then(|| format!("masking {blocking} cycles")))
+}
+
+/// Assumptions of one topic are counted together.
+fn topic(assumption: &Assumption) -> impl Hash + Eq + use<> {
+    let is_forced = matches!(assumption, Assumption::BootHelp(help) if help.is_forced());
+    (discriminant(assumption), is_forced)
+}
+
+/// `all` are of one topic.
+pub(super) fn assumption_count(all: &[&Assumption]) -> Option<String> {
+    let names: IndexSet<&String> = all.iter().flat_map(|one| one.names()).collect();
+    let several = |noun| count(all.len() as u64, noun);
+    let named = |noun| count(names.len() as u64, noun);
+    Some(match all.first()? {
+        Assumption::NoBoot | Assumption::NoVectorTable => "start-up not run".to_owned(),
+        Assumption::Settled(_) => "starts where start-up settled".to_owned(),
+        Assumption::BootHelp(help) if help.is_forced() => {
+            format!("start-up forced past {}", several("place"))
+        }
+        Assumption::BootHelp(_) => format!("start-up helped {}", several("time")),
+        Assumption::Crystal { crystal_hz, .. } => {
+            format!("a crystal of {}", frequency(*crystal_hz))
+        }
+        Assumption::Stubbed { .. } => several("stub"),
+        Assumption::PointersAsPassed(_) => format!("{} as passed", named("pointer")),
+        Assumption::FreshObject { .. } => several("fresh object"),
+        Assumption::NoRoom { .. } => several("null pointer"),
+        Assumption::UntypedArguments(_) => named("untyped argument"),
+        Assumption::Freed(_) => format!("{} free", named("variable")),
+        Assumption::Pinned(_) => format!("{} pinned", named("variable")),
+        Assumption::BootState => "globals as start-up left them".to_owned(),
+        Assumption::FixedPointers(_) => format!("{} unchanged", named("pointer")),
+        Assumption::UnknownPointers(_) => format!("{} pinned", named("unknown pointer")),
+        Assumption::PartlyKnownPointers(_) => format!("{} partly known", named("pointer")),
+        Assumption::PinnedRegisters(_) => format!("{} pinned", named("register")),
+        Assumption::HandlerWritten(_) => format!("{} steady", named("handler-written variable")),
+        Assumption::Ticks(_) => named("tick counter"),
+        Assumption::PartialSurvey => "the program only partly read".to_owned(),
+        Assumption::HandlersLeftOut(_) => format!("{} left out", named("enabled handler")),
+        Assumption::Reentered => "no caller between iterations".to_owned(),
+        Assumption::Woken(by) => format!("{by} wakes the caller"),
+        Assumption::LoopBound { .. } => several("declared loop bound"),
+        Assumption::Latency { .. } => several("declared wait"),
+    })
+}
