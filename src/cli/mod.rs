@@ -28,9 +28,7 @@ use clap::{Parser, Subcommand};
 
 use crate::api::{ErrorKind, Refusal};
 use crate::scenario::ScenarioError;
-
-/// Firmware nests calls and loops, and the search follows them by recursion.
-const STACK_BYTES: usize = 256 << 20;
+use crate::search::threads::STACK_BYTES;
 
 const EXIT_CODES: &str = "\
 Exit codes:

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
-use super::STACK_BYTES;
 use super::error::CommandError;
 use super::flags::{EffortFlags, OutputFlags};
 use super::output;
 pub(super) use crate::api::DEFAULT_TIMEOUT;
 use crate::report::{self, Report};
 use crate::search::Budget;
+use crate::search::threads::STACK_BYTES;
 
 const REDRAW: Duration = Duration::from_millis(100);
 /// What shells report for a process that SIGINT ended.

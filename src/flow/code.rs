@@ -15,7 +15,7 @@ const DEEPEST_CALL: usize = 96;
 const MOST_KEPT: usize = 1 << 21;
 
 /// A word-aligned address to the word there.
-pub type Memory<'a> = &'a dyn Fn(Address) -> Option<u32>;
+type Memory<'a> = Box<dyn Fn(Address) -> Option<u32> + 'a>;
 
 /// What a caller needs to know of a function.
 #[derive(Clone, Copy)]
@@ -65,8 +65,8 @@ impl<'a> Code<'a> {
     }
 
     /// Takes code and tables that the image lacks from `memory`: aliases of flash, or booted RAM.
-    pub fn with_memory(self, memory: Memory<'a>) -> Self {
-        Self { elsewhere: Some(memory), ..self }
+    pub fn with_memory(self, memory: impl Fn(Address) -> Option<u32> + 'a) -> Self {
+        Self { elsewhere: Some(Box::new(memory)), ..self }
     }
 
     /// Takes a function to return, whatever its code does. Call this before exploring.
@@ -133,7 +133,7 @@ impl<'a> Code<'a> {
         if let Some(bytes) = self.image.read(address, size.bytes() as usize) {
             return Some(bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
         }
-        let word = self.elsewhere?(address.word())?;
+        let word = self.elsewhere.as_ref()?(address.word())?;
         Some(word >> (8 * (address.0 % 4)) & size.mask())
     }
 

@@ -87,11 +87,6 @@ impl Distances {
         Self { stubs, ends, ..Self::default() }
     }
 
-    /// Tells `code` of the stubs, before it has explored anything.
-    pub fn stub_in(&self, code: &mut Code) {
-        self.stubs.iter().for_each(|&stub| code.stub(stub));
-    }
-
     pub fn aim_at(&mut self, goals: impl IntoIterator<Item = Address>) {
         (self.goals, self.is_stale) = (goals.into_iter().collect(), true);
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::jumps::{self, SCRATCH};
 use super::partial::{Access, Partial};
-use super::{Block, BlockId, Code, Element, Graph, flatten};
+use super::{Block, BlockId, Code, Graph, flatten};
 use crate::image::Address;
 use crate::isa::{Condition, Flow, Instruction, Operation, Register, Size};
 
@@ -83,21 +83,6 @@ impl Function {
     /// Its instructions, by address.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.graph.instructions()
-    }
-
-    /// Each loop's head and body, and how many loops lie around it.
-    pub fn loops(&self) -> Vec<(BlockId, &[Element], u32)> {
-        let mut loops = Vec::new();
-        let mut pending = vec![(self.graph.order(), 0)];
-        while let Some((elements, depth)) = pending.pop() {
-            for element in elements {
-                if let Element::Loop { head, body } = element {
-                    loops.push((*head, body.as_slice(), depth));
-                    pending.push((body, depth + 1));
-                }
-            }
-        }
-        loops
     }
 
     /// McCabe's number: one more than the decisions between blocks.

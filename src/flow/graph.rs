@@ -126,6 +126,21 @@ impl Graph {
         &self.order
     }
 
+    /// Each loop's head and body, and how many loops lie around it. A loop comes before those in it.
+    pub fn loops(&self) -> Vec<(BlockId, &[Element], u32)> {
+        let mut loops = Vec::new();
+        let mut pending = vec![(self.order(), 0)];
+        while let Some((elements, depth)) = pending.pop() {
+            for element in elements {
+                if let Element::Loop { head, body } = element {
+                    loops.push((*head, body.as_slice(), depth));
+                    pending.push((body, depth + 1));
+                }
+            }
+        }
+        loops
+    }
+
     /// A block's place in [`Graph::order`], a loop's head coming just before its body.
     #[inline]
     pub fn rank(&self, id: BlockId) -> u32 {

@@ -17,7 +17,7 @@ mod program;
 #[cfg(test)]
 mod tests;
 
-pub use code::{Code, Memory};
+pub use code::Code;
 pub use distance::{Branch, Distances, Way};
 pub use function::Function;
 pub use graph::{Block, BlockId, Graph};

@@ -30,9 +30,7 @@ impl Image {
                 .map_or_else(|| self.locate_name(name), |n| Ok(Address(n)))?
                 .plus(offset));
         }
-        if let Some((file, line)) = location.rsplit_once(':')
-            && let Ok(line) = line.parse()
-        {
+        if let Some((file, line)) = file_and_line(location) {
             return self.locate_line(file, line);
         }
         if location.is_empty() || location.starts_with(|c: char| c.is_ascii_digit()) {
@@ -177,4 +175,10 @@ fn without_arguments(name: &str) -> &str {
         }
     }
     name
+}
+
+/// The parts of a location such as `file.c:42`.
+pub fn file_and_line(location: &str) -> Option<(&str, u32)> {
+    let (file, line) = location.trim().rsplit_once(':')?;
+    Some((file, line.parse().ok()?))
 }

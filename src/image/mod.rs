@@ -25,6 +25,7 @@ pub use debug::{SourceLine, file_name};
 pub use error::{ImageError, NameError};
 pub use format::{Architecture, Format, Profile};
 pub use load::{Inference, LoadOptions};
+pub use locate::file_and_line;
 pub use segment::Segment;
 pub use symbols::{Symbol, SymbolKind};
 pub use types::{BitField, Enumeration, Leaf, Parameter, Scalar, Slot, TypeId, Variable};

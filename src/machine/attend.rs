@@ -2,7 +2,7 @@
 
 use super::exception::{self, Entered};
 use super::execution::Execution;
-use super::register::{HFSR, HFSR_FORCED, SCR, SCR_SLEEPONEXIT};
+use super::register::{SCR, SCR_SLEEPONEXIT};
 use super::run::Deadline;
 use super::state::Owed;
 use super::{Bank, Exception, Hooks, Machine, Stop};
@@ -67,7 +67,9 @@ impl Execution<'_> {
     fn pay_what_is_owed(&mut self) -> Result<(), Stop> {
         while let Some(owed) = self.state.owed.take() {
             match owed {
-                Owed::Fault { fault, at, address } => self.take_fault(fault, at, address)?,
+                Owed::Fault { fault, at, address } => {
+                    return Err(Stop::Fault { fault, at, address });
+                }
                 Owed::SupervisorCall { at } => self.call_supervisor(at)?,
                 Owed::ExceptionReturn { at, value } => self.finish_handler(at, value)?,
                 Owed::Sleep => self.sleep()?,
@@ -123,42 +125,11 @@ impl Execution<'_> {
         self.state.trail.clear();
     }
 
-    /// Enters `exception`, or HardFault in its place. `Ok(false)` is a lock-up.
-    fn enter_or_escalate(&mut self, exception: Exception) -> Result<bool, Stop> {
-        let taken = exception::escalate(self, &self.chip.peripherals.system, exception);
-        let Ok(Some(taken)) = taken else {
-            return Ok(false);
-        };
-        if taken != exception {
-            if !self.state.switches.vector_faults {
-                return Ok(false);
-            }
-            let status = self.stored(HFSR) | 1 << HFSR_FORCED;
-            self.keep(HFSR, status);
-        }
-        self.enter(taken).map(|()| true)
-    }
-
-    fn take_fault(
-        &mut self,
-        fault: Fault,
-        at: Address,
-        address: Option<Address>,
-    ) -> Result<(), Stop> {
-        if self.state.switches.vector_faults {
-            let exception =
-                exception::record_fault(self, &self.chip.peripherals.system, fault, address);
-            if self.enter_or_escalate(exception)? {
-                return Ok(());
-            }
-        }
-        Err(Stop::Fault { fault, at, address })
-    }
-
+    /// One that would be escalated to HardFault is a fault.
     fn call_supervisor(&mut self, at: Address) -> Result<(), Stop> {
-        match self.enter_or_escalate(Exception::SV_CALL)? {
-            true => Ok(()),
-            false => Err(Stop::Fault { fault: Fault::MaskedSupervisorCall, at, address: None }),
+        match exception::escalate(self, &self.chip.peripherals.system, Exception::SV_CALL) {
+            Ok(Some(Exception::SV_CALL)) => self.enter(Exception::SV_CALL),
+            _ => Err(Stop::Fault { fault: Fault::MaskedSupervisorCall, at, address: None }),
         }
     }
 
@@ -183,7 +154,7 @@ impl Execution<'_> {
             Err(fault) => {
                 self.state.core.pc = at;
                 let address = self.state.blamed.take().or(Some(Address(exc_return)));
-                return self.take_fault(fault, at, address);
+                return Err(Stop::Fault { fault, at, address });
             }
         };
         let control = self.hooks.exception_returned(current);

@@ -129,6 +129,11 @@ impl MemoryMap {
         (self.kind_at(address) == Kind::BitBand).then_some((Address(byte), bit))
     }
 
+    /// The byte that an access touches, through aliases and bit-banding.
+    pub fn byte_behind(&self, address: Address) -> Address {
+        self.canonical(self.bit_band(address).map_or(address, |(byte, _)| byte))
+    }
+
     /// Whether instructions can be fetched here (ARMv7-M manual, B3.1: devices are execute-never).
     pub fn is_executable(&self, address: Address) -> bool {
         let never = matches!(address.0, 0x4000_0000..0x6000_0000 | 0xa000_0000..);

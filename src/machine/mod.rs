@@ -128,6 +128,18 @@ impl Machine {
         self.begin_timing();
     }
 
+    /// Goes where LR says, in no time. Returns false if that is an exception return, which is then
+    /// the first thing that a run does and counts.
+    pub fn return_from_call(&mut self) -> bool {
+        let (at, value) = (self.pc(), self.register(Register::LR));
+        self.set_pc(Address::of_code(value));
+        let ends_handler = exception::is_exception_return(self.registers().exception, value);
+        if ends_handler {
+            self.state.owe(state::Owed::ExceptionReturn { at, value });
+        }
+        !ends_handler
+    }
+
     /// Puts the pipeline as it is after a taken `bl` to the next instruction. Caches are kept.
     pub fn begin_timing(&mut self) {
         self.state.clock.begin(self.state.core.pc, self.state.core.settings);

@@ -51,8 +51,6 @@ pub enum Stop {
 pub struct Switches {
     /// Pending interrupts, SysTick and PendSV are taken. An SVC always is.
     pub interrupts: bool,
-    /// A fault goes to its handler instead of stopping the run. A lock-up still stops it.
-    pub vector_faults: bool,
     /// A store to flash changes it, as when the flash controller is unlocked, and does not fault.
     pub programs_flash: bool,
 }

@@ -190,6 +190,7 @@ pub(super) fn assumption_count(all: &[&Assumption]) -> Option<String> {
         Assumption::Ticks(_) => named("tick counter"),
         Assumption::PartialSurvey => "the program only partly read".to_owned(),
         Assumption::HandlersLeftOut(_) => format!("{} left out", named("enabled handler")),
+        Assumption::NoFloatContext => "no floating-point context to stack".to_owned(),
         Assumption::Reentered => "no caller between iterations".to_owned(),
         Assumption::Woken(by) => format!("{by} wakes the caller"),
         Assumption::LoopBound { .. } => several("declared loop bound"),

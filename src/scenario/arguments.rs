@@ -133,8 +133,7 @@ impl Call<'_> {
     /// The registers that the entry reads before it writes them, and whether each is a pointer.
     fn registers_read(&self, machine: &mut Machine) -> Vec<(Named, bool)> {
         let (core, singles) = self.with_program(machine, |program| {
-            let memory = |address| program.word(address);
-            let graph = program.code(&memory).function(self.entry);
+            let graph = program.code().function(self.entry);
             let (mut read, mut written) = (0, 0);
             for block in flatten(graph.order()) {
                 for instruction in &graph.block(block).instructions {
@@ -212,7 +211,7 @@ impl Layout<'_> {
             image.scalar(to).is_some_and(|scalar| !matches!(scalar, Scalar::Pointer(_)))
         });
         let count = if is_buffer { (BUFFER_BYTES.min(self.room / 2) / element).max(1) } else { 1 };
-        let size = (element * count).next_multiple_of(8);
+        let size = (element * count).checked_next_multiple_of(8).unwrap_or(u32::MAX);
         let Some(left) = self.room.checked_sub(size) else {
             self.found.assumptions.push(Assumption::NoRoom { pointer: name.to_owned(), size });
             return Address(0);

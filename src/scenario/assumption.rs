@@ -1,7 +1,7 @@
 //! What the figures take for granted.
 
 use super::boot::Help;
-use crate::timing::Cycles;
+use crate::timing::{Cycles, FLOAT_FRAME};
 use std::fmt;
 
 /// Longer lists end in a count.
@@ -83,6 +83,11 @@ pub enum Assumption {
     PartialSurvey,
     #[error("no interrupt preempts an iteration; the enabled handlers left out are {0}")]
     HandlersLeftOut(List),
+    #[error(
+        "the interrupted code has no floating-point context, as it was not seen to use the FPU; one adds up to {} cycles",
+        2 * FLOAT_FRAME
+    )]
+    NoFloatContext,
     #[error("no other code runs between iterations, because no caller comes back to the entry")]
     Reentered,
     #[error(

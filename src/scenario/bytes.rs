@@ -23,6 +23,19 @@ impl ByteSet {
         }
     }
 
+    pub fn remove(&mut self, start: Address, size: u32) {
+        for (word, mask) in words(start, size) {
+            self.0.entry(word).and_modify(|members| *members &= !mask);
+        }
+    }
+
+    /// In no particular order.
+    pub fn bytes(&self) -> impl Iterator<Item = Address> {
+        self.0.iter().flat_map(|(word, mask)| {
+            (0..4).filter(move |byte| mask >> byte & 1 == 1).map(|byte| word.plus(byte))
+        })
+    }
+
     pub fn extend(&mut self, other: &Self) {
         for (&word, &mask) in &other.0 {
             *self.0.entry(word).or_default() |= mask;

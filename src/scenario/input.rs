@@ -1,7 +1,7 @@
 //! One value that the world chooses, and where it goes.
 
-use super::Allowed;
 use super::names::Named;
+use super::{Allowed, Order, low_mask};
 use crate::environment::ValueType;
 use crate::image::{Address, Scalar};
 use crate::isa::Register;
@@ -195,6 +195,19 @@ impl Input {
             widened,
             staged: false,
         }
+    }
+
+    /// How far a tick counter moves on: anything short of half a turn, which would look like going back.
+    pub(super) fn advance_of(counter: Named) -> Self {
+        let bits = counter.place.bits;
+        let allowed = Allowed::between(bits, Order::Unsigned, 0, low_mask(bits) / 2);
+        let named = Named {
+            name: format!("advance({})", counter.name),
+            scalar: Scalar::Unsigned,
+            ..counter
+        };
+        let input = Self::new(named, allowed.unwrap_or_else(|| Allowed::any(bits)), 0, Role::Tick);
+        Self { each_iteration: true, ..input }
     }
 
     /// Whether it is laid over reads, and never stored: see [`Scenario::overlay`](super::Scenario::overlay).

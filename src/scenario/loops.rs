@@ -4,8 +4,8 @@ use super::names::Names;
 use super::program::Program;
 use super::{ScenarioError, cycles_of};
 use crate::environment::{Environment, Keyed};
-use crate::flow::{Element, Graph, flatten};
-use crate::image::{Address, SymbolKind};
+use crate::flow::{Graph, flatten};
+use crate::image::{Address, SymbolKind, file_and_line};
 use crate::isa::{Flow, ItState};
 use crate::timing::Cycles;
 use std::ops::Range;
@@ -23,8 +23,7 @@ pub struct Span {
 impl Span {
     /// From where each block starts.
     pub fn of_blocks(program: &Program, head: Address, starts: &[Address]) -> Self {
-        let memory = |address| program.word(address);
-        let mut code = program.code(&memory);
+        let mut code = program.code();
         let block = |&start: &Address| {
             let mut end = start;
             for _ in 0..LONGEST_BLOCK {
@@ -59,27 +58,20 @@ impl Span {
 
 /// Every loop of a graph, each before those inside it.
 pub fn loops_of(graph: &Graph) -> Vec<Span> {
-    let (mut spans, mut left) = (Vec::new(), vec![graph.order()]);
-    while let Some(elements) = left.pop() {
-        for element in elements {
-            let Element::Loop { head, body } = element else { continue };
-            let blocks =
-                flatten(std::slice::from_ref(element)).into_iter().map(|id| graph.block(id));
-            let blocks =
-                blocks.filter_map(|block| Some(block.start..block.instructions.last()?.next()));
-            spans.push(Span { head: graph.block(*head).start, blocks: blocks.collect() });
-            left.push(body);
-        }
-    }
-    spans
+    let span = |(head, body, _)| {
+        let blocks = [head].into_iter().chain(flatten(body)).map(|id| graph.block(id));
+        let blocks =
+            blocks.filter_map(|block| Some(block.start..block.instructions.last()?.next()));
+        Span { head: graph.block(head).start, blocks: blocks.collect() }
+    };
+    graph.loops().into_iter().map(span).collect()
 }
 
 /// The loops that hold `address`, the outermost first. `functions` stand in for missing symbols.
 pub fn loops_around(program: &Program, address: Address, functions: &[Address]) -> Vec<Span> {
-    let memory = |address| program.word(address);
     let named = program.image.function_at(address).map(|function| function.address);
     let nearest = functions.iter().copied().filter(|&start| start <= address).max();
-    let mut code = program.code(&memory);
+    let mut code = program.code();
     let around = |start| {
         let mut spans = loops_of(&code.function(start));
         spans.retain(|span| span.contains(address));
@@ -123,9 +115,7 @@ impl Loops {
                 || program.image.locate(&wait.name).is_ok_and(|at| {
                     program.image.holds_code(at) && program.image.object_at(at).is_none()
                 });
-            if is_code
-                || wait.name.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
-            {
+            if is_code || file_and_line(&wait.name).is_some() {
                 let spans = named_loops(program, environment, wait, functions)?;
                 loops.latencies.extend(spans.into_iter().map(|span| (span, latency)));
                 continue;
@@ -173,7 +163,7 @@ fn named_loops<T>(
     functions: &[Address],
 ) -> Result<Vec<Span>, ScenarioError> {
     let (image, name) = (program.image, key.name.trim());
-    let line = name.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+    let line = file_and_line(name);
     let mut addresses =
         line.map_or_else(Vec::new, |(file, line)| image.addresses_of_line(file, line));
     if addresses.is_empty() {
@@ -183,8 +173,7 @@ fn named_loops<T>(
     let mut spans: Vec<Span> = Vec::new();
     if let Some(function) = image.symbol(name).filter(|symbol| symbol.kind == SymbolKind::Function)
     {
-        let memory = |address| program.word(address);
-        spans = loops_of(&program.code(&memory).function(function.address));
+        spans = loops_of(&program.code().function(function.address));
         spans.retain(|span| {
             image.function_at(span.head).is_some_and(|own| own.address == function.address)
         });

@@ -13,6 +13,7 @@ mod bytes;
 mod declared;
 mod device;
 mod error;
+mod floats;
 mod input;
 mod iteration;
 mod loops;
@@ -71,11 +72,5 @@ fn cycles_of(
     time: Time,
     clock: Option<u64>,
 ) -> Result<Cycles, EnvironmentError> {
-    time.ceiling(clock).ok_or_else(|| {
-        environment.error(
-            origin,
-            "the core's clock is not known",
-            "give --clock, or the time in cycles",
-        )
-    })
+    time.ceiling(clock).ok_or_else(|| environment.no_clock(origin))
 }

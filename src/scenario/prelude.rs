@@ -12,7 +12,7 @@ use crate::timing::Cycles;
 /// The most times that SysTick may fire in one step of a prelude.
 const MOST_TICKS: u64 = 1 << 20;
 /// NMI, the first exception with a handler of the program's own choosing, to the last interrupt.
-pub const EXCEPTIONS: std::ops::Range<u16> = 2..512;
+const EXCEPTIONS: std::ops::Range<u16> = 2..512;
 
 /// A step of a state's prelude. It runs uncounted, after the iteration's inputs are stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +42,8 @@ pub fn interrupt_named(
     machine: &mut Machine,
     name: &str,
 ) -> Option<Handler> {
-    let by_number = parse_integer(name).and_then(|number| u16::try_from(number + 16).ok());
+    let by_number =
+        parse_integer(name).and_then(|number| u16::try_from(number.checked_add(16)?).ok());
     let of_core =
         || (2..16).find(|&number| Exception(number).to_string().eq_ignore_ascii_case(name));
     let number = by_number.filter(|number| EXCEPTIONS.contains(number));
@@ -66,19 +67,23 @@ pub fn handlers(machine: &mut Machine) -> Vec<Handler> {
     all
 }
 
+/// The cycles from one SysTick to the next, if it runs.
+pub fn systick_period(target: &Target, stored: impl Fn(Address) -> u32) -> Option<u64> {
+    const ENABLED: u32 = 1;
+    const CORE_CLOCK: u32 = 4;
+    let (control, counts) = (stored(SYST_CSR), u64::from(stored(SYST_RVR)) + 1);
+    let divider = if control & CORE_CLOCK == 0 { target.systick_divider } else { 1 };
+    (control & ENABLED != 0).then(|| counts * u64::from(divider))
+}
+
 impl Scenario {
     /// How often SysTick's handler runs while `time` passes, when preludes have already let `before` pass.
     pub fn ticks_in(&self, before: Cycles, time: Cycles) -> u64 {
-        const ENABLED_WITH_INTERRUPT: u32 = 3;
-        const CORE_CLOCK: u32 = 4;
-        let (control, reload) = (self.start.stored(SYST_CSR), self.start.stored(SYST_RVR));
-        if control & ENABLED_WITH_INTERRUPT != ENABLED_WITH_INTERRUPT || reload == 0 {
-            return 0;
-        }
-        let divider =
-            if control & CORE_CLOCK == 0 { self.target.systick_divider.max(1) } else { 1 };
-        let period = (u64::from(reload) + 1) * u64::from(divider);
-        (before + time).0 / period - before.0 / period
+        const INTERRUPTS: u32 = 2;
+        let period = systick_period(&self.target, |register| self.start.stored(register));
+        let interrupts = self.start.stored(SYST_CSR) & INTERRUPTS != 0;
+        let period = period.filter(|_| interrupts && self.start.stored(SYST_RVR) != 0);
+        period.map_or(0, |period| (before + time).0 / period - before.0 / period)
     }
 
     /// `slots` are the inputs of each declaration.

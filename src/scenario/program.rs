@@ -1,7 +1,7 @@
 //! The firmware at one moment, as the analyses of this room read it.
 
 use super::{Cell, Place, Stub, StubSite};
-use crate::flow::{Code, Memory};
+use crate::flow::Code;
 use crate::image::{Address, Image, Scalar, Variable};
 use crate::isa::{Features, Register};
 use crate::machine::{Kind, Snapshot};
@@ -50,8 +50,7 @@ impl<'a> Program<'a> {
 
     /// The byte that an access touches, through aliases and bit-banding.
     pub fn resolve(&self, address: Address) -> Address {
-        let map = self.state.map();
-        map.canonical(map.bit_band(address).map_or(address, |(byte, _)| byte))
+        self.state.map().byte_behind(address)
     }
 
     /// The word of flash or RAM that holds this byte.
@@ -140,18 +139,11 @@ impl<'a> Program<'a> {
         self.stubs.iter().any(|stub| stub.site == StubSite::Function(function))
     }
 
-    /// A reader of this program's code. `memory` should be [`Program::word`].
-    pub fn code<'m>(&self, memory: Memory<'m>) -> Code<'m>
-    where
-        'a: 'm,
-    {
-        let features = Features { core: self.target.core, fpu: self.target.fpu };
-        let mut code = Code::new(self.image, features).with_memory(memory);
-        for stub in self.stubs {
-            if let StubSite::Function(function) = stub.site {
-                code.stub(function);
-            }
-        }
+    /// A reader of this program's code.
+    pub fn code(self) -> Code<'a> {
+        let code = Code::new(self.image, Features::of(self.target));
+        let mut code = code.with_memory(move |address| self.word(address));
+        Stub::functions(self.stubs).for_each(|function| code.stub(function));
         code
     }
 

@@ -10,6 +10,7 @@ use super::{
     Action, Assumption, Cell, Input, InputId, Output, Role, Shared, StateMode, Stub, StubSite,
 };
 use crate::environment::{Automaton, Environment, StateId};
+use crate::flow::Code;
 use crate::image::{Address, Image, Parameter};
 use crate::machine::{Exception, Snapshot};
 use crate::target::Target;
@@ -153,6 +154,11 @@ impl Scenario {
     /// Whether the entry was seen to load from this input's place in memory.
     pub fn is_seen_read(&self, input: &Input) -> bool {
         input.place.bytes().is_some_and(|(start, size)| self.survey.entry.loaded.meets(start, size))
+    }
+
+    /// A reader of the code as it is at the start, with its stubs.
+    pub fn code(&self) -> Code<'_> {
+        self.program().code()
     }
 
     pub(super) fn program(&self) -> Program<'_> {

@@ -1,7 +1,6 @@
 //! Builds a scenario: where an iteration starts and ends, and then what is free in it.
 
 use super::arguments::{Arguments, Call};
-use super::assumption::List;
 use super::bytes::ByteSet;
 use super::loops::Loops;
 use super::names::Named;
@@ -12,7 +11,7 @@ use super::survey::{Entry, Survey};
 use super::{
     Allowed, Assumption, Between, Cell, End, Input, Options, Place, Role, Runner, Scenario,
 };
-use super::{ScenarioError, Shape, Startup, StateMode, Stimulus, Stub, StubSite, declared};
+use super::{ScenarioError, Shape, Startup, StateMode, Stimulus, Stub, StubSite, declared, floats};
 use crate::environment::Environment;
 use crate::image::{Address, Image};
 use crate::isa::{Flow, ItState, Register, RegisterSet};
@@ -83,7 +82,9 @@ impl Scenario {
         let handler =
             handler_at(&mut machine, entry).filter(|_| until.is_none() && !reached && !is_reset);
         let mut arguments = Arguments::default();
-        if handler.is_none() {
+        if handler.is_some() {
+            assumptions.extend(floats::give_context(booted, &mut machine, entry));
+        } else {
             if !reached {
                 call_from_nowhere(&mut machine, image, entry);
             }
@@ -300,35 +301,6 @@ impl Scenario {
             self.assumptions.push(Assumption::Reentered);
         }
     }
-
-    fn list_assumptions(&mut self, machine: &mut Machine) {
-        let is_untyped =
-            |input: &&Input| input.role == Role::Argument && input.place.address().is_none();
-        let untyped: List =
-            self.inputs.iter().filter(is_untyped).map(|input| input.name.clone()).collect();
-        if self.parameters.is_empty() && !untyped.0.is_empty() {
-            self.assumptions.push(Assumption::UntypedArguments(untyped));
-        }
-        let others = machine.enabled_exceptions().into_iter().filter(|handler| {
-            handler.address != self.entry && !self.preempting.contains(&handler.exception.0)
-        });
-        let left_out: List =
-            others.map(|handler| self.interrupt_name(handler.exception.0)).collect();
-        if !left_out.0.is_empty() {
-            self.assumptions.push(Assumption::HandlersLeftOut(left_out));
-        }
-        for bound in &self.environment.loops {
-            self.assumptions
-                .push(Assumption::LoopBound { name: bound.name.clone(), turns: bound.value });
-        }
-        for wait in &self.environment.waits {
-            self.assumptions.push(Assumption::Latency {
-                name: wait.name.clone(),
-                time: wait.value.to_string(),
-            });
-        }
-        self.summarise_state();
-    }
 }
 
 /// Whether the entry is the first instruction of a function.
@@ -337,9 +309,8 @@ fn is_call(program: &Program, entry: Address, until: Option<Address>, reached: b
         // A loop may start at a function's first instruction; a turn of it has locals, not arguments.
         return function.address == entry && !(reached && until == Some(entry));
     }
-    let memory = |address| program.word(address);
     let call = Address::of_code(program.cell(Cell::Core(Register::LR))).plus(4u32.wrapping_neg());
-    let flow = program.code(&memory).decode(call, ItState::default()).map(|call| call.flow());
+    let flow = program.code().decode(call, ItState::default()).map(|call| call.flow());
     until.is_none()
         || !reached
         || until != Some(entry)
@@ -367,8 +338,7 @@ fn call_from_nowhere(machine: &mut Machine, image: &Image, entry: Address) {
 /// The core registers that matter at `entry`, and the floating-point ones that its function both
 /// reads and writes.
 fn carried_registers(program: &Program, entry: Address) -> (RegisterSet, u32) {
-    let memory = |address| program.word(address);
-    let graph = program.code(&memory).function(entry);
+    let graph = program.code().function(entry);
     let instructions = || graph.blocks().iter().flat_map(|block| &block.instructions);
     let read = instructions().fold(0, |all, one| all | one.reads_singles().0);
     let written = instructions().fold(0, |all, one| all | one.writes_singles().0);

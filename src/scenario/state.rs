@@ -6,10 +6,11 @@
 use super::bytes::{ByteSet, pieces};
 use super::names::{Named, Names};
 use super::survey::{Pointees, Survey};
-use super::{Allowed, Cell, Input, Order, Role, Shared, StateMode, low_mask};
+use super::{Allowed, Cell, Input, Role, Shared, StateMode};
 use crate::image::{Address, Scalar, SymbolKind, TypeId};
 use crate::isa::RegisterSet;
 use crate::machine::Kind;
+use crate::target::Rule;
 use std::collections::{BTreeMap, VecDeque};
 
 /// Past this many variables with types, the rest of memory goes by words.
@@ -27,13 +28,11 @@ const MOST_POINTER_VALUES: usize = 1 << 14;
 pub enum Pin {
     /// Start-up initialised it, and nothing was found to store to it afterwards.
     Initialised,
-    /// `--state boot`.
-    Booted,
     /// A pointer that nothing was found to change.
     Pointer,
     /// A pointer that the program changes to objects that are not known.
     UnknownPointer,
-    /// A register that the program writes, and that the timing model reads.
+    /// Bits of a register that the program writes: they set the timing, or no change was found.
     Register,
 }
 
@@ -192,25 +191,31 @@ impl Freeing<'_> {
     pub fn registers(&mut self) {
         let (program, survey) = (self.names.program, self.survey);
         let chip = program.state.chip();
+        let written = survey.registers_written.iter();
+        let written = written.filter_map(|&word| program.target.register_at(word));
+        let acted_on: Vec<Address> = (written.flat_map(|(_, register)| register.rules()))
+            .filter_map(
+                |(_, rule)| if let Rule::Acts { on, .. } = rule { Some(on.address) } else { None },
+            )
+            .collect();
         for &word in
             survey.entry.registers_read.iter().filter(|&&word| program.kind(word) == Kind::Device)
         {
             let stored = !chip.peripherals.devices.outside_mask(word);
+            let bits_of = |found: &BTreeMap<Address, u32>| found.get(&word).copied().unwrap_or(0);
+            let is_written = survey.registers_written.contains(&word);
             // Code that no probe ran may write any bit.
-            let seen = survey.changed_bits.get(&word).copied().unwrap_or(0);
-            let changed = stored
-                & if seen & stored == 0 && survey.registers_written.contains(&word) {
-                    u32::MAX
-                } else {
-                    seen
-                };
+            let changed = match bits_of(&survey.changed_bits) & stored {
+                _ if chip.model.controls(word) => 0,
+                0 if is_written => stored,
+                seen => seen | bits_of(&survey.written_bits) & stored,
+            };
             let name = program.target.register_name(word).unwrap_or_else(|| word.to_string());
             let whole = Named::word(name, Cell::Device(word));
-            if changed == 0 || chip.model.controls(word) {
-                if stored != 0 && survey.registers_written.contains(&word) {
-                    self.state.pinned.push((whole, Pin::Register));
-                }
-                continue;
+            if changed != stored && (is_written || acted_on.contains(&word)) {
+                let rest = if changed == 0 { "" } else { "the rest of " };
+                let named = Named { name: format!("{rest}{}", whole.name), ..whole.clone() };
+                self.state.pinned.push((named, Pin::Register));
             }
             let bits: Vec<u8> = (0..32).filter(|bit| changed >> bit & 1 == 1).collect();
             for run in bits.chunk_by(|a, b| a + 1 == *b) {
@@ -281,7 +286,7 @@ impl Freeing<'_> {
         let is_stored = survey.stored.meets(address, size);
         match self.mode {
             _ if is_shared && is_tick => self.tick(named),
-            StateMode::Boot if !is_shared => self.state.pinned.push((named, Pin::Booted)),
+            StateMode::Boot if !is_shared => {}
             _ if is_pointer && !is_stored => self.state.pinned.push((named, Pin::Pointer)),
             _ if is_pointer => self.pointer(named, survey.pointers.stored.get(&address), role),
             StateMode::Live if !is_stored && self.initialised.meets(address, size) => {
@@ -361,20 +366,5 @@ impl Freeing<'_> {
             })
         };
         links(to).any(|next| next == to || links(next).any(|after| after == next))
-    }
-}
-
-impl Input {
-    /// How far a tick counter moves on: anything short of half a turn, which would look like going back.
-    pub(super) fn advance_of(counter: Named) -> Self {
-        let bits = counter.place.bits;
-        let allowed = Allowed::between(bits, Order::Unsigned, 0, low_mask(bits) / 2);
-        let named = Named {
-            name: format!("advance({})", counter.name),
-            scalar: Scalar::Unsigned,
-            ..counter
-        };
-        let input = Self::new(named, allowed.unwrap_or_else(|| Allowed::any(bits)), 0, Role::Tick);
-        Self { each_iteration: true, ..input }
     }
 }

@@ -50,13 +50,8 @@ impl Stub {
                     }
                     Some(Scalar::Float) => Scalar::Float,
                     _ if ends.iter().any(|end| end.0.contains('.')) => Scalar::Float,
-                    _ => {
-                        if is_negative {
-                            Scalar::Signed
-                        } else {
-                            Scalar::Unsigned
-                        }
-                    }
+                    _ if is_negative => Scalar::Signed,
+                    _ => Scalar::Unsigned,
                 };
                 // A narrow result is extended to fill r0.
                 let word = ValueType::new(scalar, 32);
@@ -108,6 +103,19 @@ impl Stub {
             returns_float: false,
             convention: None,
         })
+    }
+
+    /// The functions among these.
+    pub fn functions(stubs: &[Self]) -> impl Iterator<Item = Address> {
+        stubs.iter().filter_map(|stub| match stub.site {
+            StubSite::Function(function) => Some(function),
+            StubSite::SupervisorCall(_) => None,
+        })
+    }
+
+    /// What it returns unless told otherwise.
+    pub(super) fn usual_result(&self) -> Option<u32> {
+        self.returns.as_ref().map(|allowed| allowed.nearest(0) as u32)
     }
 
     pub(super) fn assumption(&self) -> Assumption {

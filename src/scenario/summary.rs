@@ -1,11 +1,11 @@
-//! What was freed and what was pinned, and freeing more of it.
+//! What was freed, pinned and assumed, and freeing more of it.
 
 use super::assumption::List;
 use super::bytes::pieces;
 use super::state::Pin;
 use super::{Allowed, Assumption, Cell, Input, Place, Role, Scenario, Shape, StateMode};
 use crate::image::Address;
-use crate::machine::Kind;
+use crate::machine::{Kind, Machine};
 
 impl Scenario {
     /// Frees the pinned state at these (address, size in bytes), which the program was found to store
@@ -84,6 +84,35 @@ impl Scenario {
     /// The first address and the end of the array that starts here, where no symbol tells.
     pub fn unnamed_array(&self, start: Address) -> Option<(u32, u32)> {
         Some((start.0, self.survey.pointers.end_of_unnamed(start)?.0))
+    }
+
+    pub(super) fn list_assumptions(&mut self, machine: &mut Machine) {
+        let is_untyped =
+            |input: &&Input| input.role == Role::Argument && input.place.address().is_none();
+        let untyped: List =
+            self.inputs.iter().filter(is_untyped).map(|input| input.name.clone()).collect();
+        if self.parameters.is_empty() && !untyped.0.is_empty() {
+            self.assumptions.push(Assumption::UntypedArguments(untyped));
+        }
+        let others = machine.enabled_exceptions().into_iter().filter(|handler| {
+            handler.address != self.entry && !self.preempting.contains(&handler.exception.0)
+        });
+        let left_out: List =
+            others.map(|handler| self.interrupt_name(handler.exception.0)).collect();
+        if !left_out.0.is_empty() {
+            self.assumptions.push(Assumption::HandlersLeftOut(left_out));
+        }
+        for bound in &self.environment.loops {
+            self.assumptions
+                .push(Assumption::LoopBound { name: bound.name.clone(), turns: bound.value });
+        }
+        for wait in &self.environment.waits {
+            self.assumptions.push(Assumption::Latency {
+                name: wait.name.clone(),
+                time: wait.value.to_string(),
+            });
+        }
+        self.summarise_state();
     }
 
     /// Lists the state that the entry was seen to read, in place of any earlier lists.

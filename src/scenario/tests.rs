@@ -212,7 +212,8 @@ fn a_written_benchmark_replays_to_its_counts_in_every_state_mode() {
         for scenario in &mut readers {
             let mut reader = Reader::open(scenario, file.path()).unwrap();
             assert_eq!(reader.ignored, [""; 0]);
-            assert_eq!(counts(scenario, &reader.rest(scenario).unwrap()), expected);
+            let rows: Vec<_> = std::iter::from_fn(|| reader.next(scenario).unwrap()).collect();
+            assert_eq!(counts(scenario, &rows), expected);
         }
     }
     assert!(distinct.len() > 10);

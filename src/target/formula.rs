@@ -5,6 +5,7 @@
 
 use super::error::Mistake;
 use super::peripheral::Bits;
+use super::yaml::parse_integer;
 
 /// Real clock trees need a few dozen; the limit also bounds recursion.
 const MOST_TOKENS: usize = 400;
@@ -70,14 +71,9 @@ impl Formula {
     }
 }
 
-/// A decimal or `0x` number, with optional `_` between digits.
 pub(super) fn number(text: &str) -> Result<u64, Mistake> {
-    let digits = text.replace('_', "");
-    let parsed = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-        Some(hex) => u64::from_str_radix(hex, 16),
-        None => digits.parse(),
-    };
-    parsed.map_err(|_| Mistake::expected("a whole number", text))
+    let number = parse_integer(text).and_then(|number| number.try_into().ok());
+    number.ok_or_else(|| Mistake::expected("a whole number", text))
 }
 
 struct Parser<'a> {

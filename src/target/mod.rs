@@ -20,6 +20,7 @@ mod svd;
 #[cfg(test)]
 mod tests;
 mod timing;
+pub mod xml;
 pub mod yaml;
 
 use std::fmt;

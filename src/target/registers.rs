@@ -13,6 +13,7 @@ use crate::image::Address;
 const USUAL_SIZE: u32 = 0x400;
 /// The largest chips have about 3,000.
 const MOST_REGISTERS: usize = 100_000;
+const MOST_FIELDS: usize = 100_000;
 const LONGEST_SERIES: u32 = 1024;
 const DEEPEST_TYPE: usize = 16;
 
@@ -30,6 +31,7 @@ struct Layout {
     peripherals: Vec<Peripheral>,
     unread: Vec<Unread>,
     registers: usize,
+    fields: usize,
 }
 
 pub(super) fn peripherals(root: &Node) -> Result<Vec<Peripheral>, Located> {
@@ -128,6 +130,10 @@ impl Layout {
             let low = low + index * bits;
             if low + bits > register.place.bits {
                 return Err(outside());
+            }
+            self.fields += 1;
+            if self.fields > MOST_FIELDS {
+                return Err(node.wrong(Mistake::TooMany { what: "fields", limit: MOST_FIELDS }));
             }
             self.defer(node, rule, peripheral, Some(register.fields.len()));
             let place = Bits { low_bit: register.place.low_bit + low, bits, ..register.place };

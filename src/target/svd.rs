@@ -9,12 +9,13 @@ use std::path::Path;
 use svd_parser::svd::{self, Access, MaybeArray, RegisterCluster, RegisterProperties};
 use svd_parser::{Config, ValidateLevel};
 
-use super::{Bits, Field, Peripheral, Register, Rule, Target, TargetError};
+use super::{Bits, Field, Peripheral, Register, Rule, Target, TargetError, xml};
 use crate::image::Address;
 
 /// The largest that vendors publish for a Cortex-M4 are about 15 MiB.
 const MOST_BYTES: u64 = 64 << 20;
 const MOST_REGISTERS: usize = 200_000;
+const MOST_FIELDS: usize = 500_000;
 /// Real files nest about 12 elements deep.
 const DEEPEST_NESTING: usize = 48;
 const LONGEST_DERIVATION: usize = 8;
@@ -29,6 +30,8 @@ pub enum SvdProblem {
     TooDeep,
     #[error("it describes more than {MOST_REGISTERS} registers")]
     TooManyRegisters,
+    #[error("it describes more than {MOST_FIELDS} fields")]
+    TooManyFields,
     #[error("{0}")]
     Malformed(String),
 }
@@ -40,7 +43,7 @@ impl Target {
     }
 
     fn add_device(&mut self, device: &svd::Device) -> Result<(), SvdProblem> {
-        let mut flattener = Flattener { registers: Vec::new(), room: MOST_REGISTERS };
+        let mut flattener = Flattener { registers: Vec::new(), room: MOST_REGISTERS, fields: 0 };
         for described in &device.peripherals {
             let parent = |of: &&svd::Peripheral| device.get_peripheral(of.derived_from.as_ref()?);
             let lineage = std::iter::successors(Some(described), parent).take(LONGEST_DERIVATION);
@@ -111,27 +114,13 @@ fn read(path: &Path) -> Result<svd::Device, SvdProblem> {
         return Err(SvdProblem::TooLarge);
     }
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if nesting(&text) > DEEPEST_NESTING {
+    if xml::nesting(&text) > DEEPEST_NESTING {
         return Err(SvdProblem::TooDeep);
     }
     // Vendors' files break the schema's finer rules all the time.
     let config = Config::default().validate_level(ValidateLevel::Disabled).ignore_enums(true);
     svd_parser::parse_with_config(&text, &config)
         .map_err(|error| SvdProblem::Malformed(format!("{error:#}")))
-}
-
-/// How deep the elements go. The parser recurses, so this is asked first.
-fn nesting(xml: &str) -> usize {
-    let depths = xml.split('<').skip(1).scan(0usize, |depth, tag| {
-        let tag = tag.split('>').next().unwrap_or_default();
-        if tag.starts_with('/') {
-            *depth = depth.saturating_sub(1);
-        } else if !tag.starts_with(['!', '?']) && !tag.ends_with('/') {
-            *depth += 1;
-        }
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
 }
 
 fn inherit(mut own: RegisterProperties, outer: RegisterProperties) -> RegisterProperties {
@@ -145,6 +134,8 @@ fn inherit(mut own: RegisterProperties, outer: RegisterProperties) -> RegisterPr
 struct Flattener {
     registers: Vec<Register>,
     room: usize,
+    /// How many there have been.
+    fields: usize,
 }
 
 impl Flattener {
@@ -219,6 +210,10 @@ impl Flattener {
         let low_bit = address.0 % 4 * 8;
         let bits = properties.size.unwrap_or(32).clamp(1, 32 - low_bit);
         let place = Bits { address: address.word(), low_bit, bits };
+        self.fields += described.len();
+        if self.fields > MOST_FIELDS {
+            return Err(SvdProblem::TooManyFields);
+        }
         let mut fields = Vec::new();
         for field in described {
             for (name, offset) in self.members(field, &field.name)? {

@@ -69,6 +69,20 @@ fn a_path_that_never_ends_breaks_a_deadline_unless_it_is_waived() {
 }
 
 #[test]
+fn a_waived_line_is_not_its_whole_function() {
+    let bench = Bench::new();
+    let source = "volatile int sink;
+        __attribute__((noipa)) void step(volatile int *p, int x) {
+            *p = x;
+            if (x == 77) for (;;);
+        }
+        int main(void) { for (;;) step(&sink, sink); }";
+    bench.compile("gate", source, "");
+    assert_eq!(code(&bench, "step", "--deadline 999", "waive: gate.c:3"), 1);
+    assert_eq!(code(&bench, "step", "--deadline 999", "waive: gate.c:4"), 0);
+}
+
+#[test]
 fn a_wait_needs_a_latency() {
     let bench = bench();
     assert_eq!(code(&bench, "poll", "--deadline 500", ""), 3);

@@ -15,6 +15,7 @@ mod reach;
 mod reach_properties;
 mod replay;
 mod rooms;
+mod start_state;
 mod suite;
 mod support;
 mod tutorial;

@@ -10,11 +10,11 @@ pub use response::Interference;
 
 use super::{Verdict, wcet};
 use crate::environment::{EnvironmentError, Keyed, Time};
-use crate::image::{Address, Image};
+use crate::image::{Address, Image, file_and_line};
 use crate::machine::{Exception, Handler, Machine, register};
-use crate::scenario::{Options, Scenario, Shape, StateMode, interrupt_named};
+use crate::scenario::{Assumption, Options, Scenario, Shape, StateMode, interrupt_named};
 use crate::search::{Budget, HazardFound, Outcome};
-use crate::timing::Cycles;
+use crate::timing::{Cycles, FLOAT_FRAME};
 use response::Delays;
 
 pub struct Deadline {
@@ -22,7 +22,13 @@ pub struct Deadline {
     delays: Delays,
     /// Code here can keep the entry from starting, and nothing says for how long.
     masking: Option<Address>,
-    waived: Vec<Address>,
+    waived: Vec<Waiver>,
+}
+
+struct Waiver {
+    at: Address,
+    /// It names a line, which may well begin with its function's first instruction.
+    is_line: bool,
 }
 
 /// Why a deadline is not proved to be met.
@@ -84,11 +90,11 @@ impl Deadline {
         budget: &Budget,
     ) -> Result<Self, EnvironmentError> {
         let environment = &scenario.environment;
-        let waived = environment
-            .waive
-            .iter()
-            .map(|place| locate(scenario, place))
-            .collect::<Result<_, _>>()?;
+        let waiver = |place: &Keyed<_>| {
+            let is_line = file_and_line(&place.name).is_some();
+            locate(scenario, place).map(|at| Waiver { at, is_line })
+        };
+        let waived = environment.waive.iter().map(waiver).collect::<Result<_, _>>()?;
         let mut deadline = Self { limit, delays: Delays::NONE, masking: None, waived };
         deadline.add_masks(scenario)?;
         let mut machine = Machine::from_snapshot(&scenario.start);
@@ -167,18 +173,21 @@ impl Deadline {
         let is_whole = matches!(own.shape, Shape::Handler { .. })
             && !outcome.excludes_waits()
             && outcome.hazards.iter().all(|hazard| self.waives(&scenario.image, hazard));
-        outcome.bound.filter(|_| is_whole)
+        // What it preempts here is the entry, which may have a context of its own.
+        let floats = own.assumptions.contains(&Assumption::NoFloatContext);
+        let stacking = Cycles(2 * u64::from(FLOAT_FRAME) * u64::from(floats));
+        outcome.bound.filter(|_| is_whole).map(|bound| bound + stacking)
     }
 
     /// A waived function covers what happens in it and in its callees; a line, its instructions.
     fn waives(&self, image: &Image, hazard: &HazardFound) -> bool {
-        let covers = |waived: Address, place: Address| {
-            waived == place
-                || image.function_at(place).is_some_and(|function| function.address == waived)
-                || image.line_at(waived).is_some_and(|line| Some(line) == image.line_at(place))
+        let covers = |&Waiver { at, is_line }: &Waiver, place: Address| {
+            at == place
+                || !is_line && image.function_at(place).is_some_and(|holder| holder.address == at)
+                || image.line_at(at).is_some_and(|line| Some(line) == image.line_at(place))
         };
         let mut places = hazard.calls.iter().chain([&hazard.at]);
-        places.any(|&place| self.waived.iter().any(|&waived| covers(waived, place)))
+        places.any(|&place| self.waived.iter().any(|waived| covers(waived, place)))
     }
 
     pub fn judge(self, scenario: &Scenario, outcome: &Outcome) -> Judgement {

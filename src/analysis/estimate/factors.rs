@@ -262,7 +262,7 @@ impl Counter<'_> {
 
 fn add_loops(function: &Function, pieces: &[Piece], factors: &mut Factors) {
     let graph = &function.graph;
-    for (head, body, _) in function.loops() {
+    for (head, body, _) in graph.loops() {
         let inside: FxHashSet<BlockId> = flatten(body).into_iter().chain([head]).collect();
         let total = |factor: Factor| {
             inside.iter().map(|id| pieces[id.index()].factors.0[factor as usize]).sum()

@@ -119,7 +119,7 @@ fn normal(z: f64) -> f64 {
 
 /// The functions that can be found without running anything.
 pub fn functions(image: &Image, target: &Target) -> Program {
-    let mut code = Code::new(image, Features { core: target.core, fpu: target.fpu });
+    let mut code = Code::new(image, Features::of(target));
     Program::discover(&mut code, &[], &[])
 }
 

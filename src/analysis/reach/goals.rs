@@ -1,6 +1,6 @@
 //! The places that are to be reached.
 
-use crate::image::{Address, Image, Symbol, SymbolKind};
+use crate::image::{Address, Image, Symbol, SymbolKind, file_and_line};
 use crate::scenario::{End, ScenarioError, code_at, verifier_stubs};
 
 /// What verification tasks and C libraries call when a check fails.
@@ -38,9 +38,8 @@ impl Goals {
     pub fn at(image: &Image, locations: &[String]) -> Result<Self, ScenarioError> {
         let mut places = Vec::new();
         for location in locations.iter().map(|location| location.trim()) {
-            let line = location
-                .rsplit_once(':')
-                .and_then(|(file, line)| Some(image.statements_of_line(file, line.parse().ok()?)));
+            let line =
+                file_and_line(location).map(|(file, line)| image.statements_of_line(file, line));
             let copies = line.unwrap_or_else(|| image.inlined_copies(location));
             let clones = functions(image).filter(|symbol| is_clone(&symbol.demangled, location));
             let copies: Vec<_> = clones.map(|clone| clone.address).chain(copies).collect();

@@ -2,11 +2,11 @@
 
 use super::audit::Audit;
 use super::{Aim, Aims, Doubt, Goals, Reach, Request};
-use crate::flow::{Code, Distances};
+use crate::flow::Distances;
 use crate::image::{Address, Image, SymbolKind};
-use crate::isa::{Features, Instruction, Size};
+use crate::isa::Instruction;
 use crate::machine::{Exception, Machine};
-use crate::scenario::{Scenario, StubSite, Waits};
+use crate::scenario::{Scenario, Stub, Waits};
 use crate::search::dag::{Cause, Exit};
 use crate::search::judge::Span;
 use crate::search::unfold::{Lore, Plan};
@@ -61,20 +61,12 @@ impl<'a> Hunt<'a> {
 
     /// Distances that have read nothing yet.
     pub fn distances(&self, scenario: &Scenario) -> Distances {
-        let stubs = scenario.stubs.iter().filter_map(|stub| match stub.site {
-            StubSite::Function(function) => Some(function),
-            StubSite::SupervisorCall(_) => None,
-        });
-        Distances::new(stubs.collect(), scenario.halts.clone())
+        Distances::new(Stub::functions(&scenario.stubs).collect(), scenario.halts.clone())
     }
 
     /// Reads what the roots call and, if that calls through pointers, what pointers can lead to.
     fn read_all(&self, scenario: &Scenario) -> Distances {
-        let features = Features { core: scenario.target.core, fpu: scenario.target.fpu };
-        let memory = |address| scenario.start.peek(address, Size::Word);
-        let mut code = Code::new(&scenario.image, features).with_memory(&memory);
-        let mut distances = self.distances(scenario);
-        distances.stub_in(&mut code);
+        let (mut code, mut distances) = (scenario.code(), self.distances(scenario));
         self.roots.iter().for_each(|&root| distances.read(&mut code, root));
         if distances.is_open() {
             pointed_at(&scenario.image).for_each(|function| distances.read(&mut code, function));

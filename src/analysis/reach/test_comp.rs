@@ -11,6 +11,7 @@ use crate::environment::ValueType;
 use crate::image::Scalar;
 use crate::scenario::{Scenario, Stimulus, low_mask};
 use crate::search::judge::Candidate;
+use crate::target::xml;
 use std::io::Read as _;
 use std::path::{Path, PathBuf};
 
@@ -126,20 +127,6 @@ pub fn read(path: &Path) -> Result<Vec<Vector>, SuiteError> {
     if vectors.is_empty() { Err(SuiteError::Empty { path: path.to_owned() }) } else { Ok(vectors) }
 }
 
-/// The parser recurses, so depth is looked at first.
-fn nests_deeply(text: &str) -> bool {
-    let mut depth = 0usize;
-    text.split('<').skip(1).any(|tag| {
-        let is_empty = tag.split('>').next().is_some_and(|inside| inside.ends_with('/'));
-        depth = match tag.chars().next() {
-            Some('/') => depth.saturating_sub(1),
-            Some('!' | '?') => depth,
-            _ => depth + usize::from(!is_empty),
-        };
-        depth > DEEPEST
-    })
-}
-
 /// `None` for another kind of document, such as the suite's metadata.
 fn read_one(path: PathBuf) -> Result<Option<Vector>, SuiteError> {
     let mut text = String::new();
@@ -147,7 +134,7 @@ fn read_one(path: PathBuf) -> Result<Option<Vector>, SuiteError> {
     if let Err(cause) = file.and_then(|file| file.take(LARGEST_FILE).read_to_string(&mut text)) {
         return Err(SuiteError::Unreadable { path, cause });
     }
-    if text.len() as u64 == LARGEST_FILE || nests_deeply(&text) {
+    if text.len() as u64 == LARGEST_FILE || xml::nesting(&text) > DEEPEST {
         return Err(SuiteError::TooLarge { path });
     }
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };

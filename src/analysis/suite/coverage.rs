@@ -3,9 +3,9 @@
 //! The whole is all that the entry can call, whether or not an input gets there.
 
 use crate::environment::StateId;
-use crate::flow::{Block, Code, Graph};
+use crate::flow::{Block, Graph};
 use crate::image::Address;
-use crate::isa::{Features, Flow};
+use crate::isa::Flow;
 use crate::scenario::{Scenario, StubSite};
 use crate::search::classes::{Member, Move};
 use rustc_hash::FxHashSet;
@@ -73,8 +73,7 @@ impl Reached {
     }
 
     fn branches(&self, scenario: &Scenario) -> Share {
-        let target = &scenario.target;
-        let mut code = Code::new(&scenario.image, Features::of(target));
+        let mut code = scenario.code();
         let taken: Vec<(Address, Address)> = (self.moves.iter())
             .filter_map(
                 |one| if let Move::Branch { at, to } = *one { Some((at, to)) } else { None },

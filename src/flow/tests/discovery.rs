@@ -97,7 +97,7 @@ fn stripped_images_give_every_function_and_case_and_no_data() {
         for name in ["near_cases", "far_cases", "looped_cases"] {
             assert_eq!(actions(name), [0, 1, 2, 3, 4, 5], "{name} {build}");
         }
-        assert_eq!(function(&program, image, "huge_loop").loops().len(), 1, "{build}");
+        assert_eq!(function(&program, image, "huge_loop").graph.loops().len(), 1, "{build}");
         assert_eq!(actions("through_table"), [6, 7], "{build}");
     }
 }
@@ -108,7 +108,7 @@ fn functions_know_their_loops_calls_and_accesses() {
     let program = Program::discover(&mut code(&image), &[], &[]);
     let function = |name| function(&program, &image, name);
     let nested = function("nested");
-    assert_eq!(nested.loops().iter().map(|found| found.2).collect::<Vec<_>>(), [0, 1]);
+    assert_eq!(nested.graph.loops().iter().map(|found| found.2).collect::<Vec<_>>(), [0, 1]);
     assert_eq!(nested.cyclomatic_complexity(), 3);
     let touched: Vec<_> = function("only_jumped_to")
         .accesses

@@ -16,7 +16,7 @@ use std::fmt;
 pub use floating::use_floating_point;
 pub use frame::{Entered, chain, enter, is_exception_return, leave};
 pub use priority::{escalate, may_interrupt, priority};
-pub(super) use priority::{is_enabled, most_urgent, preempts, record_fault, set_pending};
+pub(super) use priority::{is_enabled, most_urgent, preempts, set_pending};
 
 use super::Bank;
 use crate::image::Address;

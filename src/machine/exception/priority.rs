@@ -2,7 +2,7 @@
 
 use super::{Exception, assign, decide_bits, set_bits};
 use crate::image::Address;
-use crate::isa::{Fault, Processor};
+use crate::isa::Processor;
 use crate::machine::Bank;
 use crate::machine::system::{System, register::*};
 use crate::value::{Binary, Compare, Domain};
@@ -157,30 +157,4 @@ pub fn set_pending<B: Bank>(bank: &mut B, exception: Exception, pending: bool) {
 pub(super) fn set_active<B: Bank>(bank: &mut B, exception: Exception, active: bool) {
     let (register, bit) = exception.place(NVIC_IABR);
     assign(bank, register, 1 << bit, u32::from(active) << bit);
-}
-
-/// Notes a fault in the status registers (manual, B3.2.15) and gives its exception.
-pub fn record_fault<B: Bank>(
-    bank: &mut B,
-    system: &System,
-    fault: Fault,
-    address: Option<Address>,
-) -> Exception {
-    let (exception, status) = match fault {
-        _ if system.is_baseline() => return Exception::HARD_FAULT,
-        Fault::Breakpoint | Fault::MaskedSupervisorCall => return Exception::HARD_FAULT,
-        Fault::NoCode => (Exception::BUS_FAULT, 1 << 8),
-        Fault::Unmapped | Fault::ReadOnly => (Exception::BUS_FAULT, 1 << 9 | 1 << 15),
-        Fault::Undefined => (Exception::USAGE_FAULT, 1 << 16),
-        Fault::ThumbBitClear => (Exception::USAGE_FAULT, 1 << 17),
-        Fault::BadExceptionReturn => (Exception::USAGE_FAULT, 1 << 18),
-        Fault::FpuOff => (Exception::USAGE_FAULT, 1 << 19),
-        Fault::Unaligned => (Exception::USAGE_FAULT, 1 << 24),
-        Fault::DivideByZero => (Exception::USAGE_FAULT, 1 << 25),
-    };
-    assign(bank, CFSR, status, status);
-    if let (Fault::Unmapped | Fault::ReadOnly, Some(address)) = (fault, address) {
-        assign(bank, BFAR, u32::MAX, address.0);
-    }
-    exception
 }

@@ -3,8 +3,10 @@
 use std::process::Command;
 use std::sync::Arc;
 
+use super::faults::run_through_faults;
 use super::{AS_A_CHIP, Program};
 use crate::isa::Size;
+use crate::machine::Stop;
 
 fn qemu_notes(program: &Program, board: &str) -> String {
     let output = Command::new("timeout")
@@ -22,7 +24,8 @@ fn qemu_notes(program: &Program, board: &str) -> String {
 fn our_notes(program: &Program) -> String {
     let mut machine = program.machine();
     machine.set_switches(AS_A_CHIP);
-    program.run_to(&mut machine, "finish");
+    machine.add_breakpoint(program.at("finish"));
+    assert_eq!(run_through_faults(&mut machine), Stop::Breakpoint(program.at("finish")));
     let start = program.at("notes");
     let bytes = (0..).map(|offset| machine.peek(start.plus(offset), Size::Byte).unwrap() as u8);
     bytes.take_while(|&byte| byte != 0).map(char::from).collect()

@@ -49,7 +49,7 @@ fn a_fault_in_hard_fault_locks_up() {
     machine.set_switches(AS_A_CHIP);
     let expected =
         Stop::Fault { fault: Fault::Undefined, at: program.at("handler"), address: None };
-    assert_eq!(machine.run(&mut (), PLENTY), expected);
+    assert_eq!(super::faults::run_through_faults(&mut machine), expected);
 }
 
 #[test]

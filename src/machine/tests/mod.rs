@@ -3,6 +3,7 @@
 mod against_qemu;
 mod control;
 mod cycles;
+mod faults;
 mod memory;
 mod time;
 
@@ -17,8 +18,7 @@ use crate::target::Target;
 
 const RAM: Address = Address(0x2000_0000);
 const PLENTY: Limits = Limits::instructions(1_000_000);
-const AS_A_CHIP: Switches =
-    Switches { interrupts: true, vector_faults: true, programs_flash: false };
+const AS_A_CHIP: Switches = Switches { interrupts: true, programs_flash: false };
 
 /// A program built from firmware-samples/machine.
 struct Program {

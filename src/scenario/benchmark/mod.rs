@@ -5,6 +5,7 @@
 //! `preempt(LOCATION)`.
 //! Nothing in a file depends on what was free when it was written.
 
+mod heading;
 mod read;
 mod waits;
 mod write;

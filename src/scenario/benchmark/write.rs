@@ -6,6 +6,7 @@ use crate::image::Address;
 use crate::isa::Size;
 use crate::scenario::bytes::ByteSet;
 use crate::scenario::names::Named;
+use crate::scenario::runner::MOST_REMEMBERED;
 use crate::scenario::{
     Cell, Input, InputId, Observer, Port, Role, Runner, Scenario, Stimulus, Waits,
 };
@@ -136,7 +137,7 @@ fn listed(stimulus: &Stimulus, port: Port, read: &[u32]) -> Vec<u32> {
     let chosen = stimulus
         .reads
         .get(&port)
-        .filter(|chosen| chosen.len() > read.len() && read.len() >= 1 << 20);
+        .filter(|chosen| chosen.len() > read.len() && read.len() >= MOST_REMEMBERED);
     let mut values = chosen.map_or(read, Vec::as_slice).to_vec();
     let repeats = !matches!(port, Port::Preempt(_)) || values.last() == Some(&0);
     while repeats && values.len() > SHORT && values[values.len() - 2] == values[values.len() - 1] {

@@ -19,8 +19,6 @@ mod stores;
 mod tests;
 mod world;
 
-use std::time::Instant;
-
 use rustc_hash::FxHashMap;
 
 use detour::Detour;
@@ -31,6 +29,7 @@ use retry::{Attempt, PHASES, Plan};
 use stores::Stores;
 use world::World;
 
+use super::prelude::systick_period;
 use super::{Options, Stub};
 use crate::flow::{Element, Graph};
 use crate::image::Address;
@@ -60,9 +59,6 @@ const AFTERWARDS: u64 = 50_000;
 pub struct Booted {
     pub snapshot: Snapshot,
     pub ending: Ending,
-    /// From reset to the snapshot.
-    #[cfg_attr(not(test), expect(dead_code, reason = "tests check that start-up ran"))]
-    pub instructions: u64,
     /// The RAM that start-up gave a value, as canonical (start, size) runs. Zeroing .bss gives none.
     pub initialised: Vec<(Address, u32)>,
     /// The RAM that a short run onward from the snapshot stored to.
@@ -154,11 +150,7 @@ impl<'a> Boot<'a> {
     }
 
     fn run(mut self) -> Attempt {
-        self.machine.set_switches(Switches {
-            interrupts: true,
-            vector_faults: false,
-            programs_flash: true,
-        });
+        self.machine.set_switches(Switches { interrupts: true, programs_flash: true });
         self.world.breakpoints().for_each(|at| self.machine.add_breakpoint(at));
         self.world.stores = Some(Stores::from_reset(self.machine.chip()));
         let ending = self.start_up();
@@ -225,7 +217,7 @@ impl<'a> Boot<'a> {
             self.helper.given.push(Help::Rephased);
         }
         let quiet = now - self.novel_at;
-        if now >= MOST_INSTRUCTIONS || self.is_out_of_time() {
+        if now >= MOST_INSTRUCTIONS || self.options.is_spent() {
             let cause = if now >= MOST_INSTRUCTIONS { Cause::TooLong } else { Cause::OutOfTime };
             return Some(self.failed(self.machine.pc(), cause));
         }
@@ -241,11 +233,6 @@ impl<'a> Boot<'a> {
             true => PATIENCE_IN_MAIN_LOOP,
         };
         (is_stuck || quiet >= patience).then(|| self.settled(is_stuck))
-    }
-
-    fn is_out_of_time(&self) -> bool {
-        self.options.interrupted.load(std::sync::atomic::Ordering::Relaxed)
-            || self.options.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     fn has_scheduler(&self) -> bool {
@@ -332,7 +319,7 @@ impl<'a> Boot<'a> {
 
     fn conclude(&mut self, ending: Ending) -> Booted {
         let has_stopped = matches!(ending, Ending::Failed(_) | Ending::Returned);
-        let (snapshot, instructions) = (self.machine.snapshot(), self.machine.instructions());
+        let snapshot = self.machine.snapshot();
         let mut helps = std::mem::take(&mut self.helper.given);
         helps.extend(
             self.world.programmed.map(|at| Help::Programmed { at: Spot::new(self.machine, at) }),
@@ -356,7 +343,6 @@ impl<'a> Boot<'a> {
             helps,
             snapshot,
             ending,
-            instructions,
         }
     }
 
@@ -385,10 +371,5 @@ fn endless_loop(machine: &Machine, world: &World, start: Address) -> Vec<Address
 
 /// The cycles from one SysTick to the next, if it runs.
 fn tick_period(machine: &Machine) -> Option<u64> {
-    let counts = u64::from(machine.stored(register::SYST_RVR)) + 1;
-    match machine.stored(register::SYST_CSR) & 5 {
-        5 => Some(counts),
-        1 => Some(counts * u64::from(machine.chip().target.systick_divider)),
-        _ => None,
-    }
+    systick_period(&machine.chip().target, |register| machine.stored(register))
 }

@@ -122,7 +122,7 @@ impl<'a> Rehearsal<'a> {
 
     fn run(&mut self, world: &World) -> Option<()> {
         let target = &self.start.chip().target;
-        let decoder = Decoder::new(Features { core: target.core, fpu: target.fpu });
+        let decoder = Decoder::new(Features::of(target));
         let mut it = self.start.it();
         for _ in 0..super::SLICE {
             if world.stub(StubSite::Function(self.next)).is_some() {

@@ -4,18 +4,16 @@
 //! did not load, over about as much memory as any such loop before it. Some start-up code does
 //! that twice.
 
-use rustc_hash::FxHashMap;
-
 use crate::image::Address;
 use crate::machine::{Access, Chip, MemoryMap};
+use crate::scenario::bytes::ByteSet;
 
 /// How far apart an unrolled loop's stores may be.
 const SWEEP_STRIDE: u32 = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Stores {
-    /// For each word, a bit for each of its bytes.
-    given: FxHashMap<Address, u8>,
+    given: ByteSet,
     heeds_zeroing: bool,
     /// The ranges that the image says start as zeros.
     bss: Vec<(Address, u32)>,
@@ -32,7 +30,7 @@ impl Stores {
             let loaded = segment.bytes.len() as u32;
             stores.bss.push((segment.run.plus(loaded), segment.size.saturating_sub(loaded)));
             if segment.load == segment.run {
-                (0..loaded).for_each(|offset| stores.give(segment.run.plus(offset), 1));
+                stores.given.insert(segment.run, loaded);
             }
         }
         stores
@@ -58,7 +56,7 @@ impl Stores {
         }
         match is_zeroing {
             true => self.sweep.push(access),
-            false => self.give(access.address, access.size.bytes()),
+            false => self.given.insert(access.address, access.size.bytes()),
         }
     }
 
@@ -79,8 +77,8 @@ impl Stores {
             (is_loop && size >= self.largest_sweep / 2) || self.bss.iter().any(is_all_of_bss);
         for store in std::mem::take(&mut self.sweep) {
             match is_bss {
-                true => self.take_back(store.address, store.size.bytes()),
-                false => self.give(store.address, store.size.bytes()),
+                true => self.given.remove(store.address, store.size.bytes()),
+                false => self.given.insert(store.address, store.size.bytes()),
             }
         }
         if is_bss {
@@ -88,35 +86,13 @@ impl Stores {
         }
     }
 
-    fn give(&mut self, address: Address, size: u32) {
-        pieces(address, size)
-            .for_each(|(word, bytes)| *self.given.entry(word).or_default() |= bytes);
-    }
-
-    fn take_back(&mut self, address: Address, size: u32) {
-        for (word, bytes) in pieces(address, size) {
-            self.given.entry(word).and_modify(|given| *given &= !bytes);
-        }
-    }
-
     /// As canonical (start, size) runs, in order.
     pub fn into_runs(mut self, map: &MemoryMap) -> Vec<(Address, u32)> {
         self.end_sweep();
-        let bytes = self.given.iter().flat_map(|(word, given)| {
-            (0..4).filter(move |byte| given >> byte & 1 == 1).map(|byte| word.plus(byte))
-        });
-        let canonical = |byte| map.canonical(map.bit_band(byte).map_or(byte, |(byte, _)| byte));
-        let mut bytes: Vec<_> = bytes.map(canonical).collect();
+        let mut bytes: Vec<_> = self.given.bytes().map(|byte| map.byte_behind(byte)).collect();
         bytes.sort_unstable();
         bytes.dedup();
         let runs = bytes.chunk_by(|a, b| a.plus(1) == *b);
         runs.map(|run| (run[0], run.len() as u32)).collect()
     }
-}
-
-/// The one or two words that an access touches, with a bit for each byte of them.
-fn pieces(address: Address, size: u32) -> impl Iterator<Item = (Address, u8)> {
-    let bytes = ((1u8 << size) - 1) << (address.0 % 4);
-    let both = [(address.word(), bytes & 15), (address.word().plus(4), bytes >> 4)];
-    both.into_iter().filter(|(_, bytes)| *bytes != 0)
 }

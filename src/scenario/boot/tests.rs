@@ -184,13 +184,15 @@ fn a_tick_delay_is_skipped_and_loses_no_tick() {
     let booted = program.reach_step();
     assert_eq!(booted.snapshot.word(program.at("ticks")), 3000);
     assert_eq!(booted.snapshot.cycles().0 / 72_000, 3000);
-    assert!(booted.instructions < 2_000_000, "{}", booted.instructions);
+    let instructions = Machine::from_snapshot(&booted.snapshot).instructions();
+    assert!(instructions < 2_000_000, "{instructions}");
 }
 
 #[test]
 fn a_long_counting_delay_is_not_taken_for_the_main_loop() {
     let source = "int main(void) { for (uint32_t n = 5500000; n; n--) __asm volatile(\"\"); for (;;) step(); }";
-    assert!(Program::new("cortex-m0", source).reach_step().instructions > PATIENCE);
+    let booted = Program::new("cortex-m0", source).reach_step();
+    assert!(Machine::from_snapshot(&booted.snapshot).instructions() > PATIENCE);
 }
 
 #[test]

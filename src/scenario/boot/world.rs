@@ -9,10 +9,11 @@ use super::detour::Detour;
 use super::stores::Stores;
 use crate::flow::Code;
 use crate::image::Address;
-use crate::isa::{Fault, Features, Register, Size};
+use crate::isa::{Fault, Size};
 use crate::machine::{
     Access, Chip, Control, Exception, Hooks, Kind, Limits, Machine, Stop, System,
 };
+use crate::scenario::program::Program;
 use crate::scenario::{Stub, StubSite};
 use crate::timing::Cycles;
 
@@ -124,27 +125,16 @@ impl<'a> World<'a> {
         self.seeks_goals = false;
     }
 
-    fn stubbed_functions(&self) -> impl Iterator<Item = Address> + use<'a> {
-        self.stubs.iter().filter_map(|stub| match stub.site {
-            StubSite::Function(function) => Some(function),
-            StubSite::SupervisorCall(_) => None,
-        })
-    }
-
     pub fn breakpoints(&self) -> impl Iterator<Item = Address> + use<'a> {
         let forks =
             self.detours.iter().flat_map(|detour| detour.barred.iter().chain([&detour.branch]));
-        self.stubbed_functions().chain(self.goals.iter().chain(forks).copied())
+        Stub::functions(self.stubs).chain(self.goals.iter().chain(forks).copied())
     }
 
     /// Gives `read` the code as it is in the machine now, with its stubs.
     pub fn read_code<T>(&self, machine: &Machine, read: impl FnOnce(&mut Code) -> T) -> T {
-        let (target, snapshot) = (&self.chip.target, machine.snapshot());
-        let memory = |address: Address| snapshot.peek(address.word(), Size::Word);
-        let features = Features { core: target.core, fpu: target.fpu };
-        let mut code = Code::new(&self.chip.image, features).with_memory(&memory);
-        self.stubbed_functions().for_each(|function| code.stub(function));
-        read(&mut code)
+        let (Chip { image, target, .. }, state) = (&*self.chip, &machine.snapshot());
+        read(&mut Program { image, target, state, stubs: self.stubs }.code())
     }
 
     pub fn stub(&self, site: StubSite) -> Option<&'a Stub> {
@@ -207,15 +197,16 @@ impl<'a> World<'a> {
 
     fn pass(&mut self, machine: &mut Machine, at: Address) {
         if let Some(stub) = self.stub(StubSite::Function(at)) {
-            if let Some(result) = result_of(stub) {
+            if let Some(result) = stub.usual_result() {
                 machine.registers_mut().general[0] = result;
                 if stub.returns_float {
                     machine.registers_mut().single[0] = result;
                 }
             }
             machine.elapse(stub.cost);
-            machine.set_pc(Address::of_code(machine.register(Register::LR)));
-            self.returned(at, machine.pc());
+            if machine.return_from_call() {
+                self.returned(at, machine.pc());
+            }
         } else if let Some(detour) = self.at_fork.take_if(|detour| detour.barred.contains(&at)) {
             machine.set_pc(detour.instead);
             self.at_fork = self.detours.iter().find(|next| next.branch == detour.instead);
@@ -228,10 +219,6 @@ impl<'a> World<'a> {
             machine.elapse(Cycles(super::tick_period(machine).unwrap_or(0)));
         }
     }
-}
-
-fn result_of(stub: &Stub) -> Option<u32> {
-    stub.returns.as_ref().map(|allowed| allowed.nth(0) as u32)
 }
 
 impl Hooks for World<'_> {
@@ -304,7 +291,7 @@ impl Hooks for World<'_> {
 
     fn supervisor_call(&mut self, _: Address, number: u8) -> bool {
         let stub = self.stub(StubSite::SupervisorCall(number));
-        self.result = stub.and_then(result_of);
+        self.result = stub.and_then(Stub::usual_result);
         stub.is_some()
     }
 

@@ -179,8 +179,8 @@ impl Runner<'_> {
         stimulus: &Stimulus,
         observer: &mut O,
     ) {
-        if let Some(allowed) = &stub.returns {
-            let (registers, usual) = (self.machine.registers_mut(), allowed.nearest(0) as u32);
+        if let Some(usual) = stub.usual_result() {
+            let registers = self.machine.registers_mut();
             for word in 0..stub.words() {
                 let value = self.books.ports.ask(stub.port(), stimulus, observer, u32::MAX, usual);
                 registers.general[word] = value;
@@ -197,13 +197,10 @@ impl Runner<'_> {
         if COUNTED {
             observer.overhead(Overhead::Stub(stub.site), self.machine.cycles() - before);
         }
-        if let StubSite::Function(_) = stub.site {
-            let caller = Address::of_code(self.machine.register(Register::LR));
-            self.machine.set_pc(caller);
-            if COUNTED {
-                self.books.turns.returned();
-                observer.returned(caller);
-            }
+        if matches!(stub.site, StubSite::Function(_)) && self.machine.return_from_call() && COUNTED
+        {
+            self.books.turns.returned();
+            observer.returned(self.machine.pc());
         }
     }
 

@@ -14,7 +14,7 @@ mod world;
 use super::{
     Action, Between, Cell, End, Input, InputId, Iteration, Observer, Port, Scenario, Shape,
 };
-use super::{Stimulus, StubSite, Waits, constant, joined};
+use super::{Stimulus, Stub, Waits, constant, joined};
 use crate::image::Address;
 use crate::isa::{Register, Size};
 use crate::machine::{Exception, Machine, Snapshot};
@@ -22,6 +22,7 @@ use crate::timing::Cycles;
 use crate::value::Words;
 use drive::Goal;
 pub use polling::Polling;
+pub use ports::MOST_REMEMBERED;
 pub use turns::Turn;
 use world::Books;
 
@@ -60,11 +61,7 @@ pub struct Saved {
 impl<'s> Runner<'s> {
     pub fn new(scenario: &'s Scenario) -> Self {
         let mut machine = Machine::from_snapshot(&scenario.start);
-        for stub in &scenario.stubs {
-            if let StubSite::Function(function) = stub.site {
-                machine.add_breakpoint(function);
-            }
-        }
+        Stub::functions(&scenario.stubs).for_each(|function| machine.add_breakpoint(function));
         if let Shape::Until(until) = scenario.shape {
             machine.add_breakpoint(until);
         }

@@ -4,7 +4,7 @@ use crate::scenario::{Observer, Port, Stimulus};
 use rustc_hash::FxHashMap;
 
 /// Reads of one port past this many in an iteration are served but not remembered.
-const MOST_REMEMBERED: usize = 1 << 20;
+pub const MOST_REMEMBERED: usize = 1 << 20;
 
 struct Used {
     port: Port,

@@ -85,6 +85,8 @@ pub enum Source {
     /// The variable plus a positive constant.
     Increased(Address),
     Sum(Address, Address),
+    /// No variable, but one value that it can have while the registers are as at the start.
+    Sample(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -121,6 +123,11 @@ impl<'a> Guesses<'a> {
 
     pub fn is_address(&self, value: u32) -> bool {
         is_in_frame(value) || self.program.may_be_address(value)
+    }
+
+    /// One value that it can have.
+    pub fn sample(&self, guess: Guess) -> Option<u32> {
+        if let Source::Sample(value) = guess.source { Some(value) } else { self.known(guess) }
     }
 
     pub fn pointees(&self, guess: Guess) -> Pointees {
@@ -252,7 +259,11 @@ impl Domain for Guesses<'_> {
             }
             _ => Guess::UNKNOWN,
         };
-        Guess { origin: self.origin(a).after(op, self.origin(b), self.known(b)), ..result }
+        let source = match (self.sample(a), self.sample(b)) {
+            (Some(a), Some(b)) => Source::Sample(op.apply(a, b)),
+            _ => result.source,
+        };
+        Guess { origin: self.origin(a).after(op, self.origin(b), self.known(b)), source, ..result }
     }
 
     fn compare(&mut self, op: Compare, a: Guess, b: Guess) -> Option<bool> {

@@ -5,6 +5,7 @@
 //! store through a pointer that they cannot follow; the search reports those that it meets to
 //! [`Scenario::free_more`](super::Scenario::free_more).
 
+mod frame;
 mod guess;
 mod origin;
 mod probe;
@@ -15,7 +16,7 @@ use super::bytes::ByteSet;
 use super::program::{Extent, Program};
 use super::{Options, Shape};
 use crate::image::Address;
-use crate::isa::Register;
+use crate::isa::{Register, Size};
 use crate::machine::Kind;
 pub use guess::Pointees;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,6 +39,8 @@ pub struct Footprint {
     counters: FxHashMap<Address, Option<Option<Address>>>,
     pub registers_read: BTreeSet<Address>,
     pub registers_written: BTreeSet<Address>,
+    /// Values that the code was read to write to registers.
+    writes: FxHashSet<(Address, Size, u32)>,
     pub functions: BTreeSet<Address>,
     /// Addresses that were indexed, and whether for a store.
     indexed: FxHashSet<(Address, bool)>,
@@ -93,6 +96,8 @@ pub struct Survey {
     pub changed_registers: Vec<(Register, Pointees)>,
     /// The stored bits of each register that the entry reads, which were seen to change.
     pub changed_bits: BTreeMap<Address, u32>,
+    /// Those that would change by some write in the code, whether or not a run came to it.
+    pub written_bits: BTreeMap<Address, u32>,
     /// The reading ran out of steps or of time, so stores may be missing.
     pub is_partial: bool,
 }
@@ -100,8 +105,7 @@ pub struct Survey {
 impl Survey {
     /// Surveys the handlers and the entry, and with `everything` the rest of the program too.
     pub fn take(program: &Program, roots: &Roots, everything: bool, options: &Options) -> Self {
-        let memory = |address| program.word(address);
-        let mut code = program.code(&memory);
+        let mut code = program.code();
         let mut survey = Self::default();
         let mut rest = Footprint::default();
         for _ in 0..MOST_READINGS {
@@ -154,8 +158,7 @@ impl Survey {
 
     /// What one call of `entry` touches, from the registers as they are.
     pub fn of_call(program: &Program, entry: Address, options: &Options) -> Footprint {
-        let memory = |address| program.word(address);
-        let (mut code, mut pointers) = (program.code(&memory), Pointers::default());
+        let (mut code, mut pointers) = (program.code(), Pointers::default());
         let mut walk = Walk::new(program, &mut code, &mut pointers, options);
         walk.iteration(entry, Shape::Function { returns_to: entry });
         let mut footprint = walk.take_footprint();

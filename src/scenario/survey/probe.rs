@@ -6,9 +6,9 @@ use crate::image::Address;
 use crate::isa::{ItState, Register, Size};
 use crate::machine::{Access, Control, Exception, Hooks, Kind, Limits, Machine, Stop, Switches};
 use crate::scenario::program::Program;
-use crate::scenario::{Options, Shape, StubSite};
+use crate::scenario::{Options, Shape, Stub, StubSite};
 use rustc_hash::FxHashSet;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How often each probe leaves a register at its usual value, in sixteenths.
 const USUAL_SHARES: [u8; 4] = [16, 15, 12, 4];
@@ -110,10 +110,12 @@ impl<'a> Probe<'a> {
 
     /// Runs through stubs. Returns whether the program can go on.
     fn run(&mut self, machine: &mut Machine, instructions: u64) -> bool {
+        let end = machine.instructions() + instructions;
+        // Stubs that return into one another use up no instructions.
         for _ in 0..instructions {
-            match machine.run(self, Limits::instructions(instructions)) {
+            match machine.run(self, Limits::instructions(end - machine.instructions())) {
                 Stop::Breakpoint(at) if self.program.is_stubbed(at) => {
-                    machine.set_pc(Address::of_code(machine.register(Register::LR)));
+                    machine.return_from_call();
                 }
                 stop => return matches!(stop, Stop::Limit | Stop::Sleeping),
             }
@@ -125,8 +127,7 @@ impl<'a> Probe<'a> {
     fn report(mut self, footprint: &mut Footprint, survey_pointers: &mut super::Pointers) {
         self.keep();
         let program = self.program;
-        let memory = |address| program.word(address);
-        let mut code = program.code(&memory);
+        let mut code = program.code();
         let mut is_push = |at| {
             code.decode(at, ItState::default())
                 .is_some_and(|one| one.writes().contains(Register::SP))
@@ -173,11 +174,7 @@ impl<'a> Probe<'a> {
 
 fn machine_for(program: &Program) -> Machine {
     let mut machine = Machine::from_snapshot(program.state);
-    for stub in program.stubs {
-        if let StubSite::Function(function) = stub.site {
-            machine.add_breakpoint(function);
-        }
-    }
+    Stub::functions(program.stubs).for_each(|function| machine.add_breakpoint(function));
     machine
 }
 
@@ -235,12 +232,29 @@ pub fn program(
                 if let Some(&exception) = raised.get(slice % raised.len().max(1)) {
                     machine.raise(exception);
                 }
-                for &register in &read {
-                    let changed = machine.stored(register) ^ program.state.stored(register);
-                    *survey.changed_bits.entry(register).or_default() |= changed;
-                }
+                note_changes(&machine, program, &read, &mut survey.changed_bits);
             }
         }
     }
     probe.report(rest, &mut survey.pointers);
+    let footprints = survey.handlers.values().chain([&survey.entry, rest]);
+    let writes: FxHashSet<_> = footprints.flat_map(|footprint| &footprint.writes).collect();
+    for &(address, size, value) in writes {
+        machine.restore(program.state);
+        if machine.poke(address, size, value & size.mask()).is_ok() {
+            note_changes(&machine, program, &read, &mut survey.written_bits);
+        }
+    }
+}
+
+fn note_changes(
+    machine: &Machine,
+    program: &Program,
+    registers: &BTreeSet<Address>,
+    changed: &mut BTreeMap<Address, u32>,
+) {
+    for &register in registers {
+        *changed.entry(register).or_default() |=
+            machine.stored(register) ^ program.state.stored(register);
+    }
 }

@@ -1,5 +1,6 @@
 //! One instruction, run on guesses: notes what it loads, stores and jumps to.
 
+use super::frame::{Frame, Slots};
 use super::guess::{Guess, Guesses, Pointee, Pointees, Source, Values, is_in_frame};
 use super::origin::Origin;
 use super::{Footprint, Pointers};
@@ -9,6 +10,7 @@ use crate::isa::{
     Size, Variable,
 };
 use crate::machine::Kind;
+use crate::scenario::Place;
 use crate::scenario::program::{Extent, Program};
 use crate::value::{Domain, forward_domain};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,65 +26,6 @@ const MOST_SPREAD: usize = 4;
 const MOST_FOLLOWED: usize = 12;
 /// How much of the stack above its pointer a function's own slots may take.
 const LARGEST_FRAME: u32 = 0x1000;
-
-/// What is known at one place in a function. An absent slot is unknown.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Frame {
-    pub general: [Guess; 16],
-    pub slots: Slots,
-}
-
-/// Words of the stack, in order of address. Every block copies them, which a map makes slow.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Slots(Vec<(u32, Guess)>);
-
-impl Slots {
-    fn find(&self, address: u32) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&address, |slot| slot.0)
-    }
-
-    pub fn get(&self, address: u32) -> Option<Guess> {
-        self.find(address).ok().map(|index| self.0[index].1)
-    }
-
-    pub fn insert(&mut self, address: u32, guess: Guess) {
-        match self.find(address) {
-            Ok(index) => self.0[index].1 = guess,
-            Err(index) => self.0.insert(index, (address, guess)),
-        }
-    }
-
-    pub fn retain(&mut self, keep: impl Fn(Guess) -> bool) {
-        self.0.retain(|slot| keep(slot.1));
-    }
-}
-
-impl Frame {
-    /// Returns whether anything changed.
-    pub fn absorb(&mut self, other: &Self, guesses: &mut Guesses, widen: bool) -> bool {
-        let mut changed = false;
-        let mut join = |old: &mut Guess, new: Guess| {
-            if *old != new {
-                let joined = guesses.join(*old, new, widen);
-                // Another origin is not worth reading the code again.
-                changed |= (joined.values, joined.source) != (old.values, old.source);
-                *old = joined;
-            }
-        };
-        self.general.iter_mut().zip(other.general).for_each(|(old, new)| join(old, new));
-        let (ours, theirs) = (&mut self.slots, &other.slots);
-        if !ours.0.iter().map(|slot| slot.0).eq(theirs.0.iter().map(|slot| slot.0)) {
-            for &(slot, _) in &theirs.0 {
-                ours.insert(slot, ours.get(slot).unwrap_or_default());
-            }
-        }
-        let mut theirs = theirs.0.iter().peekable();
-        for (slot, old) in &mut ours.0 {
-            join(old, theirs.next_if(|new| new.0 == *slot).map_or(Guess::UNKNOWN, |new| new.1));
-        }
-        changed
-    }
-}
 
 pub struct Stepper<'a> {
     pub guesses: Guesses<'a>,
@@ -144,7 +87,9 @@ impl<'a> Stepper<'a> {
             if instruction.condition != Condition::Always && instruction.flow() == isa::Flow::Next {
                 self.registers.flags = isa::Flags::default();
                 for (new, old) in self.registers.general.iter_mut().zip(before) {
+                    let sample = self.guesses.sample(*new).filter(|_| *new != old);
                     *new = self.guesses.join(old, *new, false);
+                    new.source = sample.map_or(new.source, Source::Sample);
                 }
             }
         }
@@ -235,7 +180,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn constant(&mut self, address: Address, size: Size) -> Guess {
-        let place = crate::scenario::Place::memory(address, 0, 8 * size.bytes());
+        let place = Place::memory(address, 0, 8 * size.bytes());
         let value = Address(self.program.value(place) as u32);
         if self.program.kind(value) == Kind::Ram {
             self.pointers.literals.insert(value);
@@ -313,6 +258,10 @@ impl Processor for Stepper<'_> {
                 _ if is_in_frame(at.0) => found.open = true,
                 Kind::Device | Kind::System => {
                     self.footprint.registers_read.insert(at.word());
+                    source =
+                        Source::Sample(
+                            self.program.value(Place::device(at, 0, 8 * size.bytes())) as u32
+                        );
                     found.open = true;
                 }
                 Kind::Ram if pointee.indexed => drop(self.footprint.indexed.insert((at, false))),
@@ -359,6 +308,10 @@ impl Processor for Stepper<'_> {
                 _ if is_in_frame(at.0) => {}
                 Kind::Device | Kind::System => {
                     self.footprint.registers_written.insert(at.word());
+                    let sample = self.guesses.sample(value).filter(|_| !pointee.indexed);
+                    self.footprint
+                        .writes
+                        .extend(sample.map(|value| (pointee.address, size, value)));
                 }
                 Kind::Ram => {
                     if pointee.indexed {

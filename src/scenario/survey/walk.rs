@@ -2,9 +2,10 @@
 //!
 //! No condition is decided, so code that cannot run is read too: that errs on the side of freeing.
 
+use super::frame::{Frame, Slots};
 use super::guess::{FRAME, Guess, Pointees, Values, is_in_frame};
 use super::origin::Origin;
-use super::step::{Frame, Slots, Stepper};
+use super::step::Stepper;
 use super::{Footprint, Pointers, Roots};
 use crate::flow::{Block, BlockId, Code, Graph};
 use crate::image::Address;

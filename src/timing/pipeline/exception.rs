@@ -14,7 +14,7 @@ const ENTRY: u8 = 12;
 const RETURN: u8 = 10;
 const TAIL_CHAIN: u8 = 6;
 /// What the floating-point registers add to stacking or unstacking.
-const FLOAT_FRAME: u8 = 17;
+pub const FLOAT_FRAME: u8 = 17;
 /// The cycles before the first fetch: the new PC has to be read, from a vector or from the stack.
 const TO_FIRST_FETCH: u8 = 3;
 
