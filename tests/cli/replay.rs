@@ -69,3 +69,16 @@ fn a_stub_costs_what_is_declared_and_a_loop_keeps_to_its_bound() {
     assert!((6..=7).contains(&(cycles(0, 3) - cycles(0, 2))));
     run(0, 20).expect(3);
 }
+
+#[test]
+fn an_input_may_share_its_name_with_a_global_array() {
+    let bench = Bench::new();
+    let source = "volatile unsigned char frame[2], port[2], sink;
+        __attribute__((noipa)) void step(void) { if (frame[1] == 9 && port[1] == 7) sink++; }
+        int main(void) { for (;;) { step(); frame[1] = sink; } }";
+    bench.compile("twice", source, "");
+    bench.write("env.yaml", "inputs: {frame: {at: port}}");
+    let question = "twice.elf step --target cortex-m0 --env env.yaml";
+    let worst = bench.json(&format!("wcet {question} --out result"))["worst_cycles"].clone();
+    assert_eq!(bench.json(&format!("replay {question} result/worst.csv"))["cycles"], worst);
+}

@@ -191,7 +191,11 @@ fn heading(scenario: &Scenario, id: InputId) -> String {
     let is_an_environment_name = |spec: &crate::environment::ValueSpec| {
         spec.name != spec.at && spec.name.eq_ignore_ascii_case(&name)
     };
-    if scenario.environment.inputs.iter().any(is_an_environment_name) {
+    let is_an_element_name =
+        |&other: &InputId| other != id && scenario.input(other).name.eq_ignore_ascii_case(&name);
+    if scenario.environment.inputs.iter().any(is_an_environment_name)
+        || scenario.declared.iter().any(is_an_element_name)
+    {
         format!("{name} as {}", input.value_type())
     } else {
         name
