@@ -180,6 +180,7 @@ pub(super) fn assumption_count(all: &[&Assumption]) -> Option<String> {
         Assumption::NoRoom { .. } => several("null pointer"),
         Assumption::UntypedArguments(_) => named("untyped argument"),
         Assumption::Freed(_) => format!("{} free", named("variable")),
+        Assumption::WithinTypes(_) => format!("{} kept to enum or bool values", names.len()),
         Assumption::Pinned(_) => format!("{} pinned", named("variable")),
         Assumption::BootState => "globals as start-up left them".to_owned(),
         Assumption::FixedPointers(_) => format!("{} unchanged", named("pointer")),

@@ -116,8 +116,11 @@ impl Subject<'_> {
 
     /// A register, a variable, or else the address.
     pub(super) fn datum(self, address: Address) -> String {
-        let register = self.scenario.target.register_name(address);
-        register.unwrap_or_else(|| self.scenario.image.describe(address))
+        let scenario = self.scenario;
+        let shared = scenario.handler_written(address).filter(|shared| shared.address == address);
+        let variable = || shared.map(|shared| scenario.variable_name(address, shared.size));
+        let name = scenario.target.register_name(address).or_else(variable);
+        name.unwrap_or_else(|| scenario.image.describe(address))
     }
 
     /// The instruction that the target cannot run, and what can be done about it.

@@ -55,6 +55,8 @@ pub enum Assumption {
     UntypedArguments(List),
     #[error("free state, which boot was not shown to reach: {0}")]
     Freed(List),
+    #[error("these enumerations and truths keep to the values of their types: {0}")]
+    WithinTypes(List),
     #[error(
         "pinned, because start-up sets them and nothing was found to store to them afterwards (--state any frees them): {0}"
     )]
@@ -107,6 +109,7 @@ impl Assumption {
             Self::PointersAsPassed(list)
             | Self::UntypedArguments(list)
             | Self::Freed(list)
+            | Self::WithinTypes(list)
             | Self::Pinned(list)
             | Self::FixedPointers(list)
             | Self::UnknownPointers(list)

@@ -72,5 +72,13 @@ fn cycles_of(
     time: Time,
     clock: Option<u64>,
 ) -> Result<Cycles, EnvironmentError> {
-    time.ceiling(clock).ok_or_else(|| environment.no_clock(origin))
+    /// Over two weeks at 200 MHz, and far from where the machine's clock would run out.
+    const LONGEST: Cycles = Cycles(1 << 48);
+    match time.ceiling(clock).ok_or_else(|| environment.no_clock(origin))? {
+        cycles if cycles <= LONGEST => Ok(cycles),
+        _ => {
+            let cause = format!("this is longer than {LONGEST} cycles");
+            Err(environment.error(origin, cause, "give a shorter time"))
+        }
+    }
 }

@@ -4,7 +4,7 @@ use super::assumption::List;
 use super::bytes::pieces;
 use super::state::Pin;
 use super::{Allowed, Assumption, Cell, Input, Place, Role, Scenario, Shape, StateMode};
-use crate::image::Address;
+use crate::image::{Address, Scalar};
 use crate::machine::{Kind, Machine};
 
 impl Scenario {
@@ -147,10 +147,17 @@ impl Scenario {
             });
         let ticks = ticks.map(|shared| self.variable_name(shared.address, shared.size));
         let partly_known = self.kept.incomplete.iter().filter(|named| is_read(named.place));
+        let narrowed = self.inputs.iter().filter(|input| {
+            matches!(input.scalar, Scalar::Bool | Scalar::Enum(_))
+                && input.role != Role::Declared
+                && !input.allowed.is_any()
+                && is_read(input.place)
+        });
         type Kind = fn(List) -> Assumption;
-        let lists: [(Kind, List); 8] = [
+        let lists: [(Kind, List); 9] = [
             (Assumption::Freed, inputs(Role::FreedState)),
             (Assumption::HandlerWritten, inputs(Role::HandlerWritten)),
+            (Assumption::WithinTypes, narrowed.map(|input| without_index(&input.name)).collect()),
             (Assumption::Ticks, ticks.collect()),
             (Assumption::Pinned, pinned(Pin::Initialised)),
             (Assumption::FixedPointers, pinned(Pin::Pointer)),

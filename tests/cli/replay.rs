@@ -82,3 +82,16 @@ fn an_input_may_share_its_name_with_a_global_array() {
     let worst = bench.json(&format!("wcet {question} --out result"))["worst_cycles"].clone();
     assert_eq!(bench.json(&format!("replay {question} result/worst.csv"))["cycles"], worst);
 }
+
+#[test]
+fn time_that_would_run_the_clock_out_does_not_hang() {
+    let bench = Bench::new();
+    let source = "__attribute__((noipa)) void slow(void) {}
+        __attribute__((noipa)) void step(void) { for (int i = 0; i < 70000; i++) slow(); }
+        int main(void) { for (;;) step(); }";
+    bench.compile("long", source, "");
+    for (cost, code) in [(u64::MAX, 2), (1 << 48, 3)] {
+        bench.write("env.yaml", format!("stubs: {{slow: {{cost: {cost}}}}}"));
+        bench.run("replay long.elf step --target cortex-m0 --env env.yaml --json").expect(code);
+    }
+}

@@ -76,3 +76,13 @@ fn a_handler_may_end_by_jumping_to_a_stub() {
     // The manual's entry and return, and five instructions.
     assert!((12 + 9 + 5..40).contains(&cycles(&found)), "{found:#}");
 }
+
+#[test]
+fn an_enumeration_is_said_to_keep_to_its_names() {
+    let source = "volatile enum { A = 1, B = 2 } flags = A;
+        ENTRY void step(void) { if (flags == (A | B)) for (int i = 0; i < 100; i++) sink++; }
+        int main(void) { for (;;) { step(); RARELY flags |= B; } }";
+    let named = exact(source, "", "step --target cortex-m0");
+    assert!(named["assumptions"].to_string().contains("their types: flags"), "{named:#}");
+    assert!(cycles(&exact(source, "", "step --target cortex-m0 --input flags[7:0]")) > 100);
+}

@@ -102,7 +102,9 @@ impl Runner<'_> {
             if stall.is_endless(&self.machine, &mut self.books) {
                 return End::Endless { at };
             }
-            if is_stopped || self.machine.instructions() > last {
+            // A machine whose clock has run out runs no more instructions.
+            let is_out_of_time = self.machine.cycles().0 == u64::MAX;
+            if is_stopped || is_out_of_time || self.machine.instructions() > last {
                 return End::TooLong { at };
             }
         }
