@@ -112,6 +112,6 @@ fn discover(startup: &Startup, entries: &[Address]) -> Program {
         (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset))
     });
     let words: Vec<u32> = places.filter_map(memory).filter(|word| word & 1 == 1).collect();
-    let mut code = Code::new(image, Features::of(target)).with_memory(&memory);
+    let mut code = Code::new(image, Features::of(target)).with_memory(memory);
     Program::discover(&mut code, entries, &words)
 }

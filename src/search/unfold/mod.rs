@@ -51,7 +51,7 @@ use crate::flow::Code;
 use crate::image::Address;
 use crate::isa::{Decoder, Size};
 use crate::machine::Chip;
-use crate::scenario::{InputId, Port, Scenario, Shape, StubSite};
+use crate::scenario::{InputId, Port, Scenario, Shape, Stub};
 use crate::timing::{Automaton, Cycles, StateId};
 use crate::value::{Term, Terms};
 use loops::LoopLore;
@@ -243,20 +243,13 @@ pub fn with<T>(
     unfold: impl FnOnce(&mut Unfolder) -> Result<T, Halt>,
 ) -> Result<(Unfolding, T), Halt> {
     let chip = &**scenario.start.chip();
-    let features = crate::isa::Features { core: chip.target.core, fpu: chip.target.fpu };
-    let memory = |address| scenario.start.peek(address, Size::Word);
-    let mut code = Code::new(&scenario.image, features).with_memory(&memory);
+    let code = scenario.code();
     let mut cuts = [&plan.goals[..], &[scenario.entry]].concat();
     cuts.extend(&lore.sharing.points);
     if let Shape::Until(until) = scenario.shape {
         cuts.push(until);
     }
-    for stub in &scenario.stubs {
-        if let StubSite::Function(function) = stub.site {
-            code.stub(function);
-            cuts.push(function);
-        }
-    }
+    cuts.extend(Stub::functions(&scenario.stubs));
     let mut unfolder = Unfolder {
         scenario,
         chip,
@@ -265,7 +258,7 @@ pub fn with<T>(
         asker,
         on_wait,
         code,
-        decoder: Decoder::new(features),
+        decoder: Decoder::new(crate::isa::Features::of(&chip.target)),
         routines: FxHashMap::default(),
         summaries: Default::default(),
         cuts,
