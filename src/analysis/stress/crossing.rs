@@ -2,7 +2,7 @@
 
 use super::layers::{Layers, Pass, Shortage};
 use super::moves::{self, Mover, Site};
-use super::product::{self, Leg, Product};
+use super::product::{self, Crew, Leg, Product};
 use crate::image::Address;
 use crate::scenario::Scenario;
 use crate::search::asker::Asker;
@@ -31,11 +31,11 @@ pub struct Crossed {
 /// Why not every sequence was followed.
 pub type Unfinished = Reason;
 
-pub fn cross(
+pub fn cross<'a>(
     scenario: &Scenario,
     span: Span,
     unfolding: &mut Unfolding,
-    carried: &Carried,
+    carried: &'a Carried,
     tally: &Tally,
     budget: &Budget,
 ) -> Result<Crossed, Unfinished> {
@@ -59,23 +59,25 @@ pub fn cross(
         None => Default::default(),
     };
     let variables: Vec<Term> = relevant.keys().map(|&index| carried.variables[index]).collect();
-    let (mut terms, mut movers, mut readers) = (unfolding.terms.clone(), Vec::new(), Vec::new());
-    for (index, stage) in stages.iter().enumerate() {
-        let next: Vec<(Term, u32)> =
-            relevant.iter().map(|(&index, &bits)| (stage.next[index], bits)).collect();
-        let given = if index == 0 { &[][..] } else { &variables };
-        movers.push(
-            Mover::new(stage, &timed[index], &mut terms, &sites[index], given, &next, budget.seed)
-                .ok_or(Reason::TooManyNodes)?,
-        );
-        readers.push(Reader::new(
-            scenario,
-            &stage.dag,
-            unfolding,
-            &next.iter().map(|&(term, _)| term).collect::<Vec<_>>(),
-        ));
-    }
-    let mut product = Product::new(movers, terms, Asker::new(&stop, budget));
+    let next = |stage: &Stage| -> Vec<(Term, u32)> {
+        relevant.iter().map(|(&index, &bits)| (stage.next[index], bits)).collect()
+    };
+    let crew = |job: usize| {
+        let (mut terms, seed) = (unfolding.terms.clone(), budget.seed.wrapping_add(job as u64));
+        let mover = |(index, &stage): (usize, _)| {
+            let given = if index == 0 { &[][..] } else { &variables };
+            Mover::new(stage, &timed[index], &mut terms, &sites[index], given, &next(stage), seed)
+        };
+        let movers = stages.iter().enumerate().map(mover).collect::<Option<_>>()?;
+        Some(Crew { movers, terms, asker: Asker::new(&stop, budget) })
+    };
+    let crews = (0..budget.jobs.max(1)).map(crew).collect::<Option<_>>();
+    let mut product = Product::new(crews.ok_or(Reason::TooManyNodes)?);
+    let reader = |stage: &&'a Stage| {
+        let carried: Vec<Term> = next(stage).into_iter().map(|(term, _)| term).collect();
+        Reader::new(scenario, &stage.dag, unfolding, &carried)
+    };
+    let readers = stages.iter().map(reader).collect();
     let is_spent = || tally.budget.is_spent();
     let mut teller = Teller {
         readers,
@@ -157,7 +159,7 @@ impl Teller<'_> {
                     .and_then(|expansion| Some((node, expansion.exits.get(&number)?.clone()))),
             );
             let model = legs.last().map(|leg| product.model(leg)).unwrap_or_default();
-            let mut values = Evaluator::new(&product.terms, &model);
+            let mut values = Evaluator::new(product.terms(), &model);
             let taken = site
                 .exits
                 .iter()

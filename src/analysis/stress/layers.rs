@@ -74,11 +74,12 @@ impl Layers<'_, '_> {
     }
 
     fn expand(&mut self, layer: &Layer) -> Result<(), Shortage> {
-        for &node in &layer.nodes {
-            if !self.product.is_expanded(node) {
-                self.product.expand(node);
-                self.check(0)?;
-            }
+        let is_new = |node: &u32| !self.product.is_expanded(*node);
+        let (new, budget): (Vec<u32>, _) =
+            (layer.nodes.iter().copied().filter(is_new).collect(), self.budget);
+        for batch in new.chunks(self.product.batch()) {
+            self.product.expand(batch, &|| budget.is_spent());
+            self.check(0)?;
         }
         Ok(())
     }

@@ -80,8 +80,8 @@ pub struct Mover<'a> {
     sites: usize,
     sweep: Sweep<'a>,
     scratch: Scratch,
-    /// Absent once the solver has failed to list a node's successors.
-    session: Option<Session>,
+    /// The solver has failed to list a node's successors, and is not asked again.
+    is_beyond_solver: bool,
     /// For each weight, the term that holds when the iteration can cost more.
     above: BTreeMap<Weight, Term>,
     samples: Vec<Choice>,
@@ -103,7 +103,7 @@ impl<'a> Mover<'a> {
         outputs.extend(sites.iter().map(|site| site.is_reached));
         outputs.extend(next.iter().map(|&(term, bits)| terms.binary_with(Binary::And, term, bits)));
         let sweep = Sweep::plan(&stage.dag, terms, timed, given, &outputs)?;
-        let (scratch, session) = (sweep.scratch(), Some(Session::new(Term::FIRST)));
+        let scratch = sweep.scratch();
         let (given, above, samples) = (given.to_vec(), BTreeMap::new(), Vec::new());
         Some(Self {
             stage,
@@ -114,7 +114,7 @@ impl<'a> Mover<'a> {
             sites: sites.len(),
             sweep,
             scratch,
-            session,
+            is_beyond_solver: false,
             above,
             samples,
             rng: Rng::with_seed(seed),
@@ -128,7 +128,14 @@ impl<'a> Mover<'a> {
         model
     }
 
-    pub fn moves(&mut self, node: &[u32], terms: &mut Terms, asker: &mut Asker) -> Moves {
+    /// `session` is made when it is first needed, and is to serve this mover alone.
+    pub fn moves(
+        &mut self,
+        node: &[u32],
+        terms: &mut Terms,
+        asker: &mut Asker,
+        session: &mut Option<Session>,
+    ) -> Moves {
         let mut moves = Moves::default();
         self.sweep.give(node, &mut self.scratch);
         let ranges = self.ranges(terms, node);
@@ -150,14 +157,12 @@ impl<'a> Mover<'a> {
             }
             self.take_batch(&mut moves);
         }
-        let mut session = self.session.take();
-        moves.is_complete = session
-            .as_mut()
-            .and_then(|session| self.solve(session, node, &mut moves, terms, asker))
-            .is_some();
-        if moves.is_complete {
-            self.session = session;
-        } else {
+        moves.is_complete = !self.is_beyond_solver && {
+            let session = session.get_or_insert_with(|| Session::new(Term::FIRST));
+            self.solve(session, node, &mut moves, terms, asker).is_some()
+        };
+        if !moves.is_complete {
+            (self.is_beyond_solver, *session) = (true, None);
             moves.onward.sort_by(|_, a, _, b| b.0.cmp(&a.0));
             moves.onward.truncate(MOST_SAMPLED);
         }

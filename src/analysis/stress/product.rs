@@ -4,20 +4,27 @@
 //! counter that is only ever incremented is not part of it. Of two ways to one node only the dearer
 //! is kept.
 
-use super::moves::{Carried, Choice, Mover, Site};
-use crate::search::asker::Asker;
+use super::moves::{Carried, Choice, Mover, Moves, Site};
+use crate::search::asker::{Asker, Stop};
 use crate::search::sweep::needed_bits;
+use crate::search::threads::on_each;
 use crate::search::unfold::Stage;
 use crate::search::weighted::Weight;
+use crate::solver::Session;
 use crate::value::{Assignment, Term, Terms};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The node before the first iteration.
 pub const ROOT: u32 = 0;
 /// What a node or a move takes besides its values.
 const OVERHEAD_BYTES: usize = 96;
+/// Threads are started for no fewer nodes than this.
+const FEWEST_SHARED: usize = 8;
+/// How many nodes each job expands between two looks at the memory.
+const BATCH: usize = 64;
 
 /// The carried variables that the future depends on, by index, with the bits of each that it does.
 pub fn relevant(
@@ -58,11 +65,29 @@ pub struct Expansion {
 /// One iteration of a sequence: the node that it starts from, and what it chooses.
 pub type Leg = (u32, Choice);
 
-pub struct Product<'a> {
+/// What one job needs to expand nodes.
+pub struct Crew<'a> {
     /// For the first iteration, and for the later ones if there can be any.
-    movers: Vec<Mover<'a>>,
+    pub movers: Vec<Mover<'a>>,
     pub terms: Terms,
-    asker: Asker<'a>,
+    pub asker: Asker<'a>,
+}
+
+/// One for each mover. They cannot leave their thread.
+type Sessions = [Option<Session>; 2];
+
+impl Crew<'_> {
+    fn moves(&mut self, node: u32, values: &[u32], sessions: &mut Sessions) -> Moves {
+        let stage = Product::stage_of(node);
+        self.movers[stage].moves(values, &mut self.terms, &mut self.asker, &mut sessions[stage])
+    }
+}
+
+pub struct Product<'a> {
+    /// One for each job, all made alike.
+    crews: Vec<Crew<'a>>,
+    /// The first crew's, for when it works alone.
+    sessions: Sessions,
     /// The root has no values here: node `n` is entry `n - 1`.
     nodes: IndexSet<Carried, FxBuildHasher>,
     expansions: Vec<Option<Expansion>>,
@@ -72,11 +97,10 @@ pub struct Product<'a> {
 }
 
 impl<'a> Product<'a> {
-    pub fn new(movers: Vec<Mover<'a>>, terms: Terms, asker: Asker<'a>) -> Self {
+    pub fn new(crews: Vec<Crew<'a>>) -> Self {
         Self {
-            movers,
-            terms,
-            asker,
+            crews,
+            sessions: Sessions::default(),
             nodes: IndexSet::default(),
             expansions: vec![None],
             parents: vec![(ROOT, 0)],
@@ -92,18 +116,42 @@ impl<'a> Product<'a> {
         usize::from(node != ROOT)
     }
 
-    fn values(&self, node: u32) -> &[u32] {
-        node.checked_sub(1).map_or(&[], |index| &self.nodes[index as usize])
+    pub fn terms(&self) -> &Terms {
+        &self.crews[0].terms
+    }
+
+    /// How many nodes are best expanded at once.
+    pub fn batch(&self) -> usize {
+        BATCH * self.crews.len()
     }
 
     pub fn is_expanded(&self, node: u32) -> bool {
         self.expansions[node as usize].is_some()
     }
 
-    pub fn expand(&mut self, node: u32) {
-        let values = self.values(node).to_vec();
-        let moves =
-            self.movers[Self::stage_of(node)].moves(&values, &mut self.terms, &mut self.asker);
+    /// Expands the nodes on all jobs, or some of them if `stop` says so.
+    pub fn expand(&mut self, wanted: &[u32], stop: Stop) {
+        let (nodes, next) = (&self.nodes, AtomicUsize::new(0));
+        let work = |crew: &mut Crew, sessions: &mut Sessions, found: &mut Vec<(usize, Moves)>| {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+            for index in indices.take_while(|&index| index < wanted.len() && !stop()) {
+                let node = wanted[index];
+                found.push((index, crew.moves(node, values(nodes, node), sessions)));
+            }
+        };
+        let mut found = Vec::new();
+        if wanted.len() < FEWEST_SHARED || self.crews.len() == 1 {
+            work(&mut self.crews[0], &mut self.sessions, &mut found);
+        } else {
+            let mut shares: Vec<_> = self.crews.iter_mut().map(|crew| (crew, Vec::new())).collect();
+            on_each(&mut shares, |_, (crew, found)| work(crew, &mut Sessions::default(), found));
+            found.extend(shares.into_iter().flat_map(|(_, found)| found));
+            found.sort_by_key(|&(index, _)| index);
+        }
+        found.into_iter().for_each(|(index, moves)| self.add(wanted[index], moves));
+    }
+
+    fn add(&mut self, node: u32, moves: Moves) {
         let mut expansion = Expansion {
             last: moves.last,
             exits: moves.exits,
@@ -147,6 +195,10 @@ impl<'a> Product<'a> {
     }
 
     pub fn model(&self, (node, choice): &Leg) -> Assignment {
-        self.movers[Self::stage_of(*node)].model(self.values(*node), choice)
+        self.crews[0].movers[Self::stage_of(*node)].model(values(&self.nodes, *node), choice)
     }
+}
+
+fn values(nodes: &IndexSet<Carried, FxBuildHasher>, node: u32) -> &[u32] {
+    node.checked_sub(1).map_or(&[], |index| &nodes[index as usize])
 }

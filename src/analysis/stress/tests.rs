@@ -125,8 +125,8 @@ fn sequences_agree_with_brute_force() {
                 [(Budget::default(), true), (interrupted_at(seed as u32 % 4 + 1), false)]
             {
                 let is_plain = is_whole && board.0.starts_with("cortex");
-                let budget =
-                    budget.at_most(Duration::from_millis(if is_plain { 20_000 } else { 400 }));
+                let budget = Budget { jobs: 1 + seed as usize / 4 % 2, ..budget }
+                    .at_most(Duration::from_millis(if is_plain { 20_000 } else { 400 }));
                 let outcome = stress(&mut scenario, ITERATIONS, objective, &[], &budget).worst;
                 let (found, bound) = (
                     outcome.witness.as_ref().map(|witness| witness.cycles.0),
