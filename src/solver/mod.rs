@@ -1,7 +1,8 @@
 //! Terms to Bitwuzla, with slicing, caching and time limits.
 //!
 //! A query is cut into groups that share no unknown. Each group is looked up by its structure, tried
-//! on recent models and, if it is tiny, on every assignment; only what is left goes to Bitwuzla.
+//! on recent models and, if it is tiny, on every assignment or by bisection; only what is left goes
+//! to Bitwuzla.
 
 mod bitwuzla;
 mod problem;
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 
 use crate::value::{Assignment, Term, Terms};
+pub use problem::FEW_STEPS;
 use problem::{Problem, Verdict};
 pub use session::Session;
 use slice::Group;
@@ -130,7 +132,9 @@ impl Solver {
         if reused.is_some() || deadline.has_passed() {
             return reused;
         }
-        let verdict = group.problem.enumerate().or_else(|| group.problem.guess())?;
+        let problem = &group.problem;
+        let verdict =
+            problem.enumerate().or_else(|| problem.guess()).or_else(|| problem.bisect())?;
         Some(self.remember(group, verdict))
     }
 

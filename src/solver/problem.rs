@@ -3,12 +3,15 @@
 //! Terms are renumbered in the order of a walk, so two problems that differ only in the names of
 //! their unknowns are equal, and one can stand as the key to the other's verdict.
 
-use crate::value::{Node, Range, Term};
+use crate::value::{Bisected, Node, Range, Term, bisect};
 
 /// How many operations are worth evaluating before Bitwuzla, whose cheapest answer costs as much.
 const MOST_ENUMERATED_STEPS: u64 = 100_000;
 const MOST_GUESSED_STEPS: usize = 20_000;
 const MOST_GUESSES: usize = 64;
+/// A problem of no more steps than this is bisected, for so many steps in all.
+pub const FEW_STEPS: usize = 32;
+const MOST_BISECTED_STEPS: usize = 600_000;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Problem {
@@ -65,12 +68,7 @@ impl Problem {
         let mut random = fastrand::Rng::with_seed(0);
         let ranges: Vec<_> = self.unknowns().map(|(_, range)| range).collect();
         (0..MOST_GUESSES.min(MOST_GUESSED_STEPS / self.len())).find_map(|_| {
-            let mut pick = |range: &Range| {
-                let ((low, high), (mask, value)) = (range.ends(), range.known_bits());
-                let inside = low.wrapping_add(random.u32(..=high.wrapping_sub(low)));
-                [low, high, inside, inside][random.usize(..4)] & !mask | value
-            };
-            let choice: Vec<_> = ranges.iter().map(&mut pick).collect();
+            let choice: Vec<_> = ranges.iter().map(|range| range.drawn(&mut random)).collect();
             self.attempt(|index| Some(choice[index]))
         })
     }
@@ -100,18 +98,31 @@ impl Problem {
         Some(Verdict::Unsat((0..self.roots.len()).filter(|&root| is_needed[root]).collect()))
     }
 
+    /// Halves the unknowns' ranges, if the problem is a small one about a product that cannot wrap.
+    pub fn bisect(&self) -> Option<Verdict> {
+        if self.len() > FEW_STEPS {
+            return None;
+        }
+        let nodes: Vec<_> = self.steps.iter().map(|step| step.node).collect();
+        let mut ranges: Vec<_> = self.steps.iter().map(|step| step.range).collect();
+        for root in &self.roots {
+            let range = &mut ranges[root.term.index()];
+            *range = if root.truth { range.without(0) } else { range.meet(Range::exactly(0)) }?;
+        }
+        match bisect(&nodes, &ranges, MOST_BISECTED_STEPS / self.len()) {
+            Bisected::Solved(choice) => self.attempt(|index| Some(choice[index])),
+            Bisected::Impossible => Some(Verdict::Unsat((0..self.roots.len()).collect())),
+            Bisected::GivenUp => None,
+        }
+    }
+
     /// The roots that do not hold when the unknowns are `choice`.
     fn broken<'a>(
         &'a self,
         choice: &[u32],
         values: &'a mut Vec<u32>,
     ) -> impl DoubleEndedIterator<Item = usize> + Clone + use<'a> {
-        let mut choice = choice.iter().copied();
-        values.clear();
-        for step in &self.steps {
-            let value = step.node.apply(|operand| values[operand.index()]);
-            values.push(value.or_else(|| choice.next()).unwrap_or(0));
-        }
+        Node::evaluate(self.steps.iter().map(|step| step.node), choice, values);
         let values = &*values;
         let roots = self.roots.iter().enumerate();
         roots.filter(|(_, root)| (values[root.term.index()] != 0) != root.truth).map(|(i, _)| i)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::problem::Step;
+use super::problem::{Step, Verdict};
 use super::translate::Translation;
 use super::{Answer, Deadline, Query, Session, Solver};
 use crate::value::random::*;
@@ -187,6 +187,25 @@ fn factoring(terms: &mut Terms, product: u32, most: u32) -> Term {
     let [a, b] = [(); 2].map(|()| terms.variable(Range::between(2, most)));
     let multiplied = terms.binary(Binary::Mul, a, b);
     terms.compare_with(Compare::Equal, multiplied, product)
+}
+
+#[test]
+fn bisection_finds_factors_exactly_when_trial_division_does() {
+    let (mut found, mut refuted) = (0, 0);
+    for mut rng in cases(200).map(Rng::with_seed) {
+        let (mut terms, most) = (Terms::new(), rng.u32(300..3000));
+        let product = rng.u32(4..most * most);
+        let fact = factoring(&mut terms, product, most);
+        let Ok(groups) = super::slice::split(&terms, &query(&[fact], &[])) else { continue };
+        let has_factors =
+            (2..=most).any(|a| product % a == 0 && (2..=most).contains(&(product / a)));
+        match groups[0].problem.bisect() {
+            Some(Verdict::Sat(factors)) if factors[0] * factors[1] == product => found += 1,
+            Some(Verdict::Unsat(_)) if !has_factors => refuted += 1,
+            _ => panic!("{product} up to {most}"),
+        }
+    }
+    assert!(found > 20 && refuted > 20, "{found} {refuted}");
 }
 
 #[test]

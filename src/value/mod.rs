@@ -17,7 +17,7 @@ pub use domain::Domain;
 pub(crate) use domain::forward_domain;
 pub use operation::{Binary, Compare, Float, Logic, Rounding, Unary};
 pub use range::{Range, Ranges};
-pub use term::{Assignment, Evaluator, Node, Term, Terms};
+pub use term::{Assignment, Bisected, Evaluator, Node, Term, Terms, bisect};
 pub use track::{Facts, Tracker, Value};
 pub use word::Words;
 

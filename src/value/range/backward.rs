@@ -42,11 +42,10 @@ impl Range {
             (Binary::RotateRight, Some(amount)) => {
                 self.meet(Ranges.binary_with(op, result, amount.wrapping_neg()))
             }
-            (Binary::Mul, Some(factor @ 1..))
-                if self.unsigned().1.checked_mul(factor).is_some() =>
-            {
-                let (low, high) = result.unsigned();
-                self.within_bounds(low.div_ceil(factor), high / factor)
+            (Binary::Mul, _) if self.unsigned().1.checked_mul(right.unsigned().1).is_some() => {
+                let ((low, high), (least, greatest)) = (result.unsigned(), right.unsigned());
+                let last = high.checked_div(least).unwrap_or(u32::MAX);
+                self.within_bounds(low.div_ceil(greatest.max(1)), last)
             }
             (Binary::DivUnsigned, Some(divisor @ 1..)) => {
                 let (low, high) = result.unsigned();

@@ -119,6 +119,13 @@ impl Range {
         })
     }
 
+    /// A member at random, and often one of the ends.
+    pub fn drawn(self, rng: &mut fastrand::Rng) -> u32 {
+        let inside = self.low.wrapping_add(rng.u32(..=self.span())) & !self.mask | self.value;
+        let drawn = [self.low, self.high, inside, inside][rng.usize(..4)];
+        if self.contains(drawn) { drawn } else { self.high }
+    }
+
     /// A range that holds the members of both.
     pub fn join(self, other: Self) -> Self {
         if self == other {

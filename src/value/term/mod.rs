@@ -3,6 +3,7 @@
 //! Rewrites rely on each variable staying within its range. They look a fixed distance down and
 //! share a fixed allowance, so nothing here recurses on the depth of a term.
 
+mod bisect;
 mod bitwise;
 mod compare;
 mod evaluate;
@@ -15,6 +16,7 @@ mod walk;
 use rustc_hash::FxHashMap;
 
 use super::{Binary, Compare, Domain, Float, Logic, Range, Rounding, Unary, Value};
+pub use bisect::{Bisected, bisect};
 pub use evaluate::{Assignment, Evaluator};
 pub use node::{Node, Term};
 

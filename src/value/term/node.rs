@@ -1,6 +1,6 @@
 //! One operation of a term, and the handle by which its operands are named.
 
-use crate::value::{Binary, Compare, Float, Logic, Rounding, Unary};
+use crate::value::{Binary, Compare, Domain, Float, Logic, Range, Ranges, Rounding, Unary};
 
 /// A word or a bit in a [`super::Terms`]. Operands are older than their users, and so compare less.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -64,6 +64,37 @@ impl Node {
             Self::Negate(a) => Self::Negate(new(a)),
             Self::Select(a, b, c) => Self::Select(new(a), new(b), new(c)),
             Self::Float(op, operands, rounding) => Self::Float(op, operands.map(new), rounding),
+        }
+    }
+
+    /// The range of the operation's result, given its operands' ranges.
+    #[inline]
+    pub fn range(self, range: &(impl Fn(Term) -> Range + ?Sized)) -> Range {
+        let truth = |term| range(term).truth();
+        match self {
+            Self::Constant(value) => Range::exactly(value),
+            Self::Variable => Range::FULL,
+            Self::Unary(op, a) => Ranges.unary(op, range(a)),
+            Self::Binary(op, a, b) => Ranges.binary(op, range(a), range(b)),
+            Self::Compare(op, a, b) => Range::of_truth(Ranges.compare(op, range(a), range(b))),
+            Self::Logic(op, a, b) => Range::of_truth(Ranges.logic(op, truth(a), truth(b))),
+            Self::Negate(a) => Range::of_truth(Ranges.negate(truth(a))),
+            Self::Select(when, a, b) => match truth(when) {
+                Some(truth) => range(if truth { a } else { b }),
+                None => range(a).join(range(b)),
+            },
+            Self::Float(op, operands, rounding) => Ranges.float(op, operands.map(range), rounding),
+        }
+    }
+
+    /// Puts in `values` those of a list in which a term's number is its place. The variables take
+    /// `inputs` in order.
+    pub fn evaluate(nodes: impl Iterator<Item = Self>, inputs: &[u32], values: &mut Vec<u32>) {
+        let mut inputs = inputs.iter().copied();
+        values.clear();
+        for node in nodes {
+            let value = node.apply(|operand| values[operand.index()]);
+            values.push(value.or_else(|| inputs.next()).unwrap_or(0));
         }
     }
 

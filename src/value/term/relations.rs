@@ -5,7 +5,7 @@
 //! recognised here, in the forms that compilers give them.
 
 use super::{Node, Term, Terms, partner};
-use crate::value::{Binary, Compare, Domain, Range, Ranges, SIGN};
+use crate::value::{Binary, Compare, Domain, Range, SIGN};
 
 /// How many shifts and additions a multiplication by a constant may have been turned into.
 const MULTIPLE_DEPTH: u32 = 5;
@@ -15,20 +15,11 @@ type RangeOf<'a> = dyn Fn(Term) -> Range + 'a;
 impl Terms {
     /// The range of `node`, given the range of any older term.
     pub(in crate::value) fn derive(&self, node: Node, range: &RangeOf) -> Range {
-        let truth = |term| range(term).truth();
         let plain = match node {
-            Node::Constant(value) => Range::exactly(value),
-            Node::Variable => Range::FULL,
-            Node::Unary(op, a) => Ranges.unary(op, range(a)),
-            Node::Binary(op, a, b) => Ranges.binary(op, range(a), range(b)),
-            Node::Compare(op, a, b) => Range::of_truth(Ranges.compare(op, range(a), range(b))),
-            Node::Logic(op, a, b) => Range::of_truth(Ranges.logic(op, truth(a), truth(b))),
-            Node::Negate(a) => Range::of_truth(Ranges.negate(truth(a))),
-            Node::Select(when, a, b) => match truth(when) {
-                Some(truth) => range(if truth { a } else { b }),
-                None => self.either(when, [(a, range(a)), (b, range(b))], range),
-            },
-            Node::Float(op, operands, rounding) => Ranges.float(op, operands.map(range), rounding),
+            Node::Select(when, a, b) if range(when).truth().is_none() => {
+                self.either(when, [(a, range(a)), (b, range(b))], range)
+            }
+            _ => node.range(range),
         };
         self.related(node, range).map_or(plain, |related| plain.narrowed(related))
     }

@@ -77,6 +77,16 @@ impl Terms {
         }
     }
 
+    /// The term for a node that is not a variable, simplified.
+    pub fn operation(&mut self, node: Node) -> Term {
+        match node {
+            Node::Negate(a) => self.negate(a),
+            Node::Logic(op, a, b) => self.logic(op, a, b),
+            Node::Select(when, a, b) => self.select(when, a, b),
+            node => self.build(node),
+        }
+    }
+
     /// `roots` with each term for which `replace` has an answer replaced by it, simplified anew.
     /// A replacement has to stay within the range of the term it replaces.
     pub fn substitute(
@@ -96,10 +106,7 @@ impl Terms {
             let old = self.node(term);
             let rebuilt = match old.map(|operand| new[&operand]) {
                 node if node == old => continue,
-                Node::Negate(a) => self.negate(a),
-                Node::Logic(op, a, b) => self.logic(op, a, b),
-                Node::Select(when, a, b) => self.select(when, a, b),
-                node => self.build(node),
+                node => self.operation(node),
             };
             new.insert(term, rebuilt);
         }
