@@ -96,6 +96,8 @@ pub struct Edge {
     pub from: NodeId,
     pub to: NodeId,
     pub condition: Term,
+    /// Holds on every execution that takes the edge: its condition, or that and some earlier ones.
+    pub implied: Term,
     pub label: Label,
     pub steps: Range<u32>,
     /// The iteration whose cycles these are. Code between iterations has none.

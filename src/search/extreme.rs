@@ -9,7 +9,7 @@ use super::climb::{Climber, Corpus};
 use super::judge::{Candidate, Judge, Span};
 use super::tally::{Entrant, Tally};
 use super::threads::{alongside, on_each, with_room};
-use super::unfold::{self, Halt, Lore, Plan};
+use super::unfold::{self, Halt, Lemmas, Lore, Plan};
 use super::weighted::{NO_PATH, Sense};
 use super::{Budget, HazardFound, Outcome, Reason, Witness};
 use crate::scenario::{Scenario, Stimulus};
@@ -41,11 +41,18 @@ pub struct Workers {
     pub tree: bool,
     /// For the first [`Plan`].
     pub hurry_after: u64,
+    pub lemmas: Lemmas,
 }
 
 impl Workers {
-    pub const ALL: Self =
-        Self { climb: true, prove: true, sweep: true, tree: true, hurry_after: 100_000 };
+    pub const ALL: Self = Self {
+        climb: true,
+        prove: true,
+        sweep: true,
+        tree: true,
+        hurry_after: 100_000,
+        lemmas: Lemmas::Nowhere,
+    };
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +124,7 @@ impl<'a> Search<'a> {
             from_any_state: span.from_any_state,
             most_work,
             hurry_after: self.workers.hurry_after,
+            lemmas: self.workers.lemmas,
             watch: self.watch.clone(),
             ..Plan::new(span.iterations as u32, tally.budget.memory)
         };
@@ -132,12 +140,16 @@ impl<'a> Search<'a> {
             }
             let is_closed = attempt.exits.is_closed();
             let next = if may_confine && !is_closed {
-                Some(Plan { confine_stores: true, ..plan })
+                Some(Plan { confine_stores: true, ..plan.clone() })
             } else {
                 finer.filter(|_| attempt.exits.may_close() || plan.patience < PATIENCE_WITH_GAPS)
             };
             attempt.teach(scenario, tally, &mut self.corpora);
-            if next.is_some() && is_closed {
+            // Proving takes a little off at a time, where a lemma may take off most.
+            let awaits_lemmas = plan.lemmas == Lemmas::Nowhere
+                && self.lore.wants_lemmas()
+                && tally.ceiling().is_some_and(|ceiling| ceiling / 2 > tally.best().max(0));
+            if next.is_some() && is_closed && !awaits_lemmas {
                 attempt.work(scenario, span, self.workers, tally, &mut self.corpora, COARSE_WORK);
             }
             if is_closed || tally.ceiling().is_none() {

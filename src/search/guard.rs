@@ -86,6 +86,11 @@ impl Guards {
         found
     }
 
+    /// Whether `guard` only adds conditions to `wider`.
+    pub fn is_within(&self, guard: Guard, wider: Guard) -> bool {
+        self.common(guard, wider) == wider
+    }
+
     fn up(&self, mut guard: Guard, ancestor: Guard) -> impl Iterator<Item = &Entry> {
         std::iter::from_fn(move || {
             let entry = (guard != ancestor).then(|| self.entry(guard))?;
@@ -146,7 +151,7 @@ impl Guards {
         }
         let mut parts = self.parts(a);
         let mut waiting = self.parts(b);
-        let mut collapsed = false;
+        let mut collapsed = None;
         while let Some(part) = waiting.pop() {
             let entry = self.entry(part);
             let is_other_side =
@@ -155,7 +160,7 @@ impl Guards {
                 Some(index) => {
                     parts.swap_remove(index);
                     waiting.extend(self.parts(entry.parent));
-                    collapsed = true;
+                    collapsed = Some(entry.parent);
                 }
                 None => parts.push(part),
             }
@@ -163,7 +168,12 @@ impl Guards {
         if let [only] = parts[..] {
             return only;
         }
-        let covered = if collapsed { parts.clone() } else { smallvec![a, b] };
+        // A union that forks and meets again is itself again: a call adds nothing to its guard.
+        parts.sort_unstable();
+        if let Some(whole) = collapsed.filter(|&whole| self.parts(whole) == parts) {
+            return whole;
+        }
+        let covered = if collapsed.is_some() { parts.clone() } else { smallvec![a, b] };
         let common = covered.iter().fold(covered[0], |common, &part| self.common(common, part));
         let condition = covered.iter().fold(Term::FALSE, |any, &part| {
             let here = self.since(terms, part, common);

@@ -3,8 +3,11 @@
 //! A node is split by which conflicts are still under way there. Conflicts inside one call or turn
 //! are over when it ends, so they cost little. Where the splits grow past a given width the lightest
 //! are joined and forget what they do not share, which can only raise the bound.
+//!
+//! Edges near each other that imply the same stand for one another, as do the copies of a loop's
+//! test that a compiler puts at the end of each way through its body.
 
-use crate::search::dag::{Dag, EdgeId};
+use crate::search::dag::{Dag, EdgeId, NodeId};
 use crate::search::weighted::{Link, NO_PATH, Weight, Weighted, plus};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -14,11 +17,17 @@ type Rest = u32;
 
 const COMPLETE: Rest = u32::MAX;
 
+/// How far apart twins may be. A conflict stays under way until the last twin of its next edge.
+const NEAR: u32 = 64;
+
 /// Sorted.
 type UnderWay = SmallVec<[Rest; 6]>;
 
-#[derive(Clone, Default)]
 pub struct Conflicts {
+    /// For each edge the first of its twins, which stands for it in the lists.
+    first_twin: Vec<EdgeId>,
+    /// For each first twin, the last node that one of them leaves.
+    last_chance: Vec<NodeId>,
     /// Lists that share their tails: an edge, and the rest after it.
     lists: Vec<(EdgeId, Rest)>,
     known: FxHashMap<(EdgeId, Rest), Rest>,
@@ -32,8 +41,24 @@ struct Arrival {
 }
 
 impl Conflicts {
+    pub fn new(dag: &Dag) -> Self {
+        let (mut first_twin, mut latest) = (Vec::new(), FxHashMap::default());
+        let mut last_chance = vec![NodeId::START; dag.edges.len()];
+        for (id, edge) in (0..).map(EdgeId).zip(&dag.edges) {
+            let first: &mut EdgeId = latest.entry(edge.implied).or_insert(id);
+            if id.0 - first.0 > NEAR {
+                *first = id;
+            }
+            first_twin.push(*first);
+            last_chance[first.index()] = last_chance[first.index()].max(edge.from);
+        }
+        let (lists, known, starting) = Default::default();
+        Self { first_twin, last_chance, lists, known, starting }
+    }
+
     /// Adds a conflict, given in path order. Returns whether it is new.
     pub fn add(&mut self, edges: &[EdgeId]) -> bool {
+        let edges: Vec<_> = edges.iter().map(|edge| self.first_twin[edge.index()]).collect();
         let Some((first, others)) = edges.split_first() else { return false };
         let rest = others.iter().rev().fold(COMPLETE, |rest, &edge| {
             *self.known.entry((edge, rest)).or_insert_with(|| {
@@ -51,17 +76,17 @@ impl Conflicts {
 
     /// What is under way after `edge`, or `None` if it completes a conflict.
     fn after(&self, dag: &Dag, under_way: &UnderWay, edge: EdgeId) -> Option<UnderWay> {
+        let (arrived, edge) = (dag.edge(edge).to, self.first_twin[edge.index()]);
         let advanced = under_way.iter().map(|&rest| match self.lists[rest as usize] {
             (next, further) if next == edge => further,
             _ => rest,
         });
-        let arrived = dag.edge(edge).to;
         let mut after = UnderWay::new();
         for rest in advanced.chain(self.starting.get(&edge).into_iter().flatten().copied()) {
             if rest == COMPLETE {
                 return None;
             }
-            if dag.edge(self.lists[rest as usize].0).from >= arrived {
+            if self.last_chance[self.lists[rest as usize].0.index()] >= arrived {
                 after.push(rest);
             }
         }

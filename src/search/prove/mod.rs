@@ -1,12 +1,14 @@
 //! Brings the bound down to the best input, or an input up to the bound.
 //!
-//! The prover takes the heaviest path that is not yet refuted and asks the solver for it, a stretch
-//! at a time and then whole. A refutation's core is a conflict: every path through those edges goes
+//! The prover takes the heaviest path that is not yet refuted and asks the solver for it: its
+//! weightiest edges, a stretch at a time, and then whole. A refutation's core is a conflict: every path through those edges goes
 //! with it. Conflicts cannot count, so the prover also asks for any path above a threshold. Several
 //! provers can share one [`Lessons`].
 
 mod conflicts;
+mod cores;
 pub mod paths;
+mod stakes;
 mod windows;
 
 use super::asker::{Asker, Effort};
@@ -16,6 +18,7 @@ use crate::solver::{Answer, Session};
 use crate::value::{Assignment, Term, Terms};
 use conflicts::Conflicts;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use stakes::{Stakes, TIERS};
 use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -24,6 +27,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const SMALL_PATH: usize = 600;
 /// A query with more terms than this for each unit of its allowance is put off.
 const TERMS_PER_EFFORT: usize = 100;
+/// Weighty edges get two thirds of the work, after a third of this.
+const WEIGHTY_HEAD_START: Effort = 3000;
+const WEIGHTY_TERMS_PER_EFFORT: usize = 8;
 const FIRST_ALLOWANCE: Effort = 60;
 const MOST_ALLOWANCE: Effort = 1 << 24;
 const MOST_WIDTH: usize = 1 << 12;
@@ -94,8 +100,12 @@ pub struct Prover<'a> {
     skip_ties: bool,
     allowance: Effort,
     threshold: Threshold,
+    stakes: Stakes,
+    /// The latest models of weighty edges, laid over each other.
+    pieced: Assignment,
     /// Work that the solver does not see.
     graph_work: usize,
+    weighty_work: Effort,
     whole_path_work: Effort,
 }
 
@@ -122,13 +132,16 @@ impl<'a> Prover<'a> {
             asker,
             session: Session::new(Term::FIRST),
             session_began: 0,
-            conflicts: Conflicts::default(),
+            conflicts: Conflicts::new(dag),
             conflicts_read: 0,
             width: 16,
             skip_ties: true,
             allowance: FIRST_ALLOWANCE,
             threshold: Threshold { allowance: 2 * FIRST_ALLOWANCE, spent: 0, halvings: 0 },
+            pieced: Assignment::default(),
+            stakes: Stakes::new(dag, timed),
             graph_work: 0,
+            weighty_work: 0,
             whole_path_work: 0,
         }
     }
@@ -140,8 +153,9 @@ impl<'a> Prover<'a> {
     /// One round: the heaviest path is found, and confirmed, refuted or put off.
     pub fn step(&mut self, referee: &mut impl Referee) {
         let began = self.spent();
+        let mut was_forgotten = false;
         for conflict in &self.lessons.lock().conflicts[self.conflicts_read..] {
-            self.conflicts.add(conflict);
+            was_forgotten |= !self.conflicts.add(conflict);
             self.conflicts_read += 1;
         }
         let to_beat = referee.to_beat();
@@ -152,15 +166,27 @@ impl<'a> Prover<'a> {
         };
         self.graph_work += self.timed.len() + 2 * graph.links.len();
         referee.proved(graph.heaviest().max(to_beat));
+        if was_forgotten {
+            self.widen(&graph);
+        }
         if referee.ceiling() <= referee.to_beat() {
             return;
         }
         if self.asker.spent() > self.session_began + SESSION_LIFE {
             (self.session, self.session_began) = (Session::new(Term::FIRST), self.asker.spent());
         }
-        let path = paths::heaviest(self.dag, &graph, self.skip_ties);
+        let links = paths::heaviest(self.dag, &graph, self.skip_ties);
+        let (path, stakes): (Vec<_>, Vec<_>) =
+            links.iter().map(|link| (link.edge, self.stakes.of(&graph, link))).unzip();
         let is_small = self.terms.cone_size(&self.conditions(&path), Term::FIRST, SMALL_PATH + 1)
             <= SMALL_PATH;
+        if !is_small && 3 * self.weighty_work <= 2 * self.spent() + WEIGHTY_HEAD_START {
+            let is_refuted = self.refutes_weightiest(&path, &stakes, referee);
+            self.weighty_work += self.spent() - began;
+            if is_refuted {
+                return;
+            }
+        }
         let in_parts = if is_small { Look::Feasible } else { self.look_at_windows(&path) };
         if in_parts == Look::Refuted {
             return;
@@ -172,10 +198,8 @@ impl<'a> Prover<'a> {
         match whole {
             Look::Feasible => self.skip_ties = referee.to_beat() >= graph.heaviest(),
             Look::Undecided => self.allowance = (2 * self.allowance).min(MOST_ALLOWANCE),
-            Look::Taken if graph.len() < MOST_SPLITS / 4 => {
-                self.width = (2 * self.width).min(MOST_WIDTH)
-            }
-            Look::Refuted | Look::Taken => {}
+            Look::Taken => self.widen(&graph),
+            Look::Refuted => {}
         }
         self.whole_path_work += self.spent() - began;
         let is_due = self.whole_path_work > FIRST_ALLOWANCE + self.threshold.spent;
@@ -184,8 +208,49 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// Has the next graph forget fewer conflicts than `graph` did.
+    fn widen(&mut self, graph: &Weighted) {
+        if graph.len() < MOST_SPLITS / 4 {
+            self.width = (2 * self.width).min(MOST_WIDTH);
+        }
+    }
+
     fn conditions(&self, edges: &[EdgeId]) -> Vec<Term> {
-        edges.iter().map(|&edge| self.dag.edge(edge).condition).collect()
+        edges.iter().map(|&edge| self.dag.edge(edge).implied).collect()
+    }
+
+    /// Models of those edges alone make no worst case, but often a good start for a climb.
+    fn refutes_weightiest(
+        &mut self,
+        path: &[EdgeId],
+        stakes: &[Weight],
+        referee: &mut impl Referee,
+    ) -> bool {
+        let whole = self.terms.cone_size(&self.conditions(path), Term::FIRST, 4 * TIERS[0].each);
+        let gap = referee.ceiling().saturating_sub(referee.to_beat().max(0));
+        let (mut is_refuted, mut is_news) = (false, false);
+        for tier in TIERS.into_iter().filter(|tier| 4 * tier.each <= whole) {
+            let room = tier.room;
+            let allowance = (room / WEIGHTY_TERMS_PER_EFFORT) as Effort;
+            self.graph_work += 32 * room;
+            for edges in stakes::groups((self.dag, &self.terms), (path, stakes), gap, tier) {
+                let mut found = Assignment::default();
+                let look = self.claim(&edges, Term::FIRST, allowance, |prover| {
+                    let on_model = &mut |model: &Assignment| found.clone_from(model);
+                    prover.refute(&edges, Some(Term::FIRST), allowance, on_model)
+                });
+                is_refuted |= look == Look::Refuted;
+                is_news |= found.iter().next().is_some();
+                found.iter().for_each(|(variable, value)| self.pieced.set(variable, value));
+            }
+            if is_refuted {
+                break;
+            }
+        }
+        if is_news {
+            referee.propose(&self.pieced);
+        }
+        is_refuted
     }
 
     fn look_at_windows(&mut self, path: &[EdgeId]) -> Look {
@@ -259,73 +324,6 @@ impl<'a> Prover<'a> {
         found
     }
 
-    /// With no horizon the session is asked.
-    fn ask(&mut self, edges: &[EdgeId], horizon: Option<Term>, allowance: Effort) -> Answer {
-        let conditions = self.conditions(edges);
-        match horizon {
-            Some(horizon) => self.asker.with_core(&self.terms, &conditions, horizon, allowance),
-            None => self.asker.in_session(&mut self.session, &self.terms, &conditions, allowance),
-        }
-    }
-
-    /// Takes conflicts out of a stretch until the rest of it is feasible.
-    fn refute(
-        &mut self,
-        stretch: &[EdgeId],
-        horizon: Option<Term>,
-        allowance: Effort,
-        on_model: &mut dyn FnMut(&Assignment),
-    ) -> Look {
-        let (mut rest, mut look) = (stretch.to_vec(), None);
-        let began = self.asker.spent();
-        loop {
-            let core = match self.ask(&rest, horizon, allowance) {
-                Answer::Sat(model) => {
-                    on_model(&model);
-                    return look.unwrap_or(Look::Feasible);
-                }
-                Answer::Unknown => return look.unwrap_or(Look::Undecided),
-                Answer::Unsat(core) => picked(&rest, core),
-            };
-            let core = self.shrink(core, horizon, allowance);
-            rest.retain(|edge| !core.contains(edge));
-            self.lessons.lock().conflicts.push(core);
-            look = Some(Look::Refuted);
-            if rest.is_empty() || self.asker.spent() > began + 8 * allowance {
-                return Look::Refuted;
-            }
-        }
-    }
-
-    /// Drops the edges that a core can do without: the smaller it is, the more paths it refutes.
-    fn shrink(
-        &mut self,
-        mut core: Vec<EdgeId>,
-        horizon: Option<Term>,
-        allowance: Effort,
-    ) -> Vec<EdgeId> {
-        let began = self.asker.spent();
-        let mut chunk = core.len().div_ceil(4);
-        loop {
-            let mut start = 0;
-            while start < core.len()
-                && chunk < core.len()
-                && self.asker.spent() < began + 4 * allowance
-            {
-                let mut fewer = core.clone();
-                fewer.drain(start..core.len().min(start + chunk));
-                match self.ask(&fewer, horizon, allowance / 4) {
-                    Answer::Unsat(kept) => core = picked(&fewer, kept),
-                    Answer::Sat(_) | Answer::Unknown => start += chunk,
-                }
-            }
-            if chunk == 1 {
-                return core;
-            }
-            chunk = chunk.div_ceil(4);
-        }
-    }
-
     /// `graph` has every path that is heavier than `complete_above`.
     fn ask_above_threshold(
         &mut self,
@@ -373,16 +371,5 @@ impl<'a> Prover<'a> {
             }
         }
         self.threshold.spent += self.spent() - began;
-    }
-}
-
-/// The edges at the indices of a core, in path order. An empty core blames them all.
-fn picked(edges: &[EdgeId], mut core: Vec<usize>) -> Vec<EdgeId> {
-    core.sort_unstable();
-    core.dedup();
-    if core.is_empty() {
-        edges.to_vec()
-    } else {
-        core.into_iter().map(|index| edges[index]).collect()
     }
 }

@@ -6,10 +6,10 @@ use crate::value::{Domain, Logic, Term, Terms};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-/// The edges whose conditions make one heaviest path, in order. With `skip_ties`, a fork is left
+/// The links whose conditions make one heaviest path, in order. With `skip_ties`, a fork is left
 /// out when all its ways are as heavy and lead to the same further choices: asking the solver for a
 /// particular one would only turn up conflicts that change nothing.
-pub fn heaviest(dag: &Dag, graph: &Weighted, skip_ties: bool) -> Vec<EdgeId> {
+pub fn heaviest(dag: &Dag, graph: &Weighted, skip_ties: bool) -> Vec<Link> {
     // For each node, the node whose heaviest ways on are the same as its own.
     let mut alike: Vec<u32> = (0..graph.len() as u32).collect();
     let mut by_choices = FxHashMap::<SmallVec<[(EdgeId, u32); 2]>, u32>::default();
@@ -31,15 +31,15 @@ pub fn heaviest(dag: &Dag, graph: &Weighted, skip_ties: bool) -> Vec<EdgeId> {
         alike[node as usize] =
             if is_free { choices[0].1 } else { *by_choices.entry(choices).or_insert(node) };
     }
-    let mut edges = Vec::new();
+    let mut links = Vec::new();
     let mut node = alike[0];
     while let Some(link) = tight(node).next() {
         if dag.edge(link.edge).condition != Term::TRUE {
-            edges.push(link.edge);
+            links.push(*link);
         }
         node = alike[link.to as usize];
     }
-    edges
+    links
 }
 
 /// A term that holds when the path taken weighs from `least` to `most`, or `None` if it would take

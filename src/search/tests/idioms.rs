@@ -1,7 +1,7 @@
 //! Shapes of real firmware that each need a method of their own, against brute force.
 
 use super::programs::{BOARDS, Firmware};
-use super::{ENVIRONMENT, NONE, brute_force, until_bounded};
+use super::{ENVIRONMENT, NONE, brute_force, until_below, until_bounded};
 use crate::scenario::Scenario;
 use crate::search::judge::Span;
 use crate::search::weighted::Sense;
@@ -55,6 +55,46 @@ fn a_printed_number_is_as_long_as_its_digits() {
     for seed in 0..3 {
         let body = "print(x * 60000000, 10); print(y, 10);";
         assert_bounded(&mut posed(seed, print, body, ENVIRONMENT), NONE, 1.2);
+    }
+}
+
+/// A digit is below ten only by way of five soft-float routines, and the input is any double.
+#[test]
+fn a_decimal_place_is_one_digit() {
+    let places = "volatile double number;
+        CALLED void places(double x) {
+            if (!(x >= 0 && x < 100)) return;
+            for (int i = 0; i < 3; i++) { x = (x - (double)(int)x) * 10; steps((int)x); }
+        }";
+    let [(_, nines), _] = brute_force(&posed(1, places, "places(0.9999);", ENVIRONMENT));
+    let mut scenario = posed(1, places, "places(number);", "inputs: { number: {} }");
+    let bound = search(&mut scenario, NONE, Budget::default()).bound.unwrap();
+    // Normalising subnormals takes most of the slack.
+    assert!(nines <= bound && bound.0 < 4 * nines.0, "{bound} for {nines}");
+}
+
+/// Either way through a turn has its own test of the count, and the soft-float between the two
+/// decisions is too much to ask about with them.
+#[test]
+fn a_long_loop_and_a_distant_branch_exclude_each_other() {
+    let count = "CALLED void count(uint32_t n, uint32_t bits) {
+            for (;; bits >>= 1) if (bits & 1) { sink = 1; if (!--n) break; } else if (!--n) break;
+        }";
+    let body = "uint32_t n = x + 1, a = y << 20;
+        if (n < 8) steps(100);
+        for (int i = 0; i < 6; i++) a = product(a | 0x3f000000, 0x3f800001 + y);
+        sink = a;
+        count(n, y);";
+    for seed in 0..3 {
+        let mut scenario = posed(seed, count, body, ENVIRONMENT);
+        let [(_, Cycles(worst)), _] = brute_force(&scenario);
+        let near = Cycles(worst + worst / 8);
+        let outcome = search(&mut scenario, Workers { prove: true, ..NONE }, until_below(near));
+        assert!(
+            outcome.bound.is_some_and(|bound| (Cycles(worst)..near).contains(&bound)),
+            "{:?} for {worst}",
+            outcome.bound
+        );
     }
 }
 

@@ -5,6 +5,7 @@ mod idioms;
 pub mod programs;
 
 use super::judge::Span;
+use super::unfold::Lemmas;
 use super::weighted::Sense;
 use super::{Budget, Outcome, Progress, Question, Status, Workers, extreme};
 use crate::scenario::{End, Runner, Scenario, Stimulus};
@@ -61,9 +62,15 @@ pub fn interrupted_at(count: u32) -> Budget {
 }
 
 fn until_bounded() -> Budget {
+    until_below(Cycles(u64::MAX))
+}
+
+fn until_below(limit: Cycles) -> Budget {
     let budget = Budget::default();
     let interrupted = budget.interrupted.clone();
-    let progress = move |now: Progress| _ = interrupted.fetch_or(now.bound.is_some(), Relaxed);
+    let progress = move |now: Progress| {
+        _ = interrupted.fetch_or(now.bound.is_some_and(|bound| bound < limit), Relaxed)
+    };
     Budget { progress: Arc::new(progress), ..budget }
 }
 
@@ -104,6 +111,8 @@ fn each_worker_alone_agrees_with_brute_force() {
             // Stopped at its first bound, which has every callee summarised that can be.
             search(sense, Workers { hurry_after: 0, ..NONE }, until_bounded());
         }
+        let with_lemmas = Workers { lemmas: Lemmas::Everywhere, sweep: true, ..NONE };
+        search(Sense::Worst, with_lemmas, Budget::default());
         search(Sense::Worst, Workers { tree: true, ..NONE }, Budget::default());
         search(
             Sense::Worst,

@@ -95,7 +95,9 @@ impl Unfolder<'_> {
         );
         // A study's limit on work covers its inner loops' questions too.
         if self.trials > 0 {
-            self.work += super::WORK_PER_EFFORT * (self.asker.spent() - began);
+            let effort = self.asker.spent() - began;
+            self.work += super::WORK_PER_EFFORT * effort;
+            self.effort_apart += effort;
         }
         self.findings.coarse |= answer == Answer::Unknown;
         answer

@@ -178,6 +178,7 @@ impl Unfolder<'_> {
             )]),
             saved: Default::default(),
             facts: Default::default(),
+            passed: Default::default(),
             looked_up: None,
             guard: Guard::ALWAYS,
             trail: Trail::new(NodeId::START, Some(0)),

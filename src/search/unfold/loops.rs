@@ -148,6 +148,9 @@ impl Unfolder<'_> {
             arrival = self.turn(site, state, pending)?;
             let has_left = pending.count() != waiting;
             progress.undecided += u64::from(has_left);
+            if has_left && progress.undecided == FIRST_DOUBT {
+                self.want_lemmas(|_| true);
+            }
             progress.stuck = if has_left { 0 } else { progress.stuck + 1 };
             progress.unchanged = before
                 .as_mut()
@@ -172,6 +175,20 @@ impl Unfolder<'_> {
         self.lore.loops.entry(site.of().head()).or_default()
     }
 
+    /// Summarises the loop at once if it has been a wait before, and is one here.
+    fn as_known_wait(&mut self, site: Site, state: &State) -> Result<Next, Halt> {
+        let head = site.of().head();
+        let Some(known) = self.lore.waits.get(&head) else { return Ok(Next::Unroll) };
+        let Some((study, turns)) = self.study_wait(site, state, known.wait.variables.clone())?
+        else {
+            return Ok(Next::Unroll);
+        };
+        if state.trail.iteration.is_some() && self.trials == 0 && self.lore.met.insert(head) {
+            (self.on_wait)(self.lore);
+        }
+        Ok(Next::Summarise(Box::new(study), turns))
+    }
+
     fn review(
         &mut self,
         site: Site,
@@ -179,19 +196,9 @@ impl Unfolder<'_> {
         progress: &mut Progress,
         declared: Option<u64>,
     ) -> Result<Next, Halt> {
-        let (head, made) = (site.of().head(), progress.made());
+        let made = progress.made();
         if made == 0 {
-            let Some(known) = self.lore.waits.get(&head) else { return Ok(Next::Unroll) };
-            let found = self.study_wait(site, state, known.wait.variables.clone())?;
-            if found.is_some()
-                && state.trail.iteration.is_some()
-                && self.trials == 0
-                && self.lore.met.insert(head)
-            {
-                (self.on_wait)(self.lore);
-            }
-            return Ok(found
-                .map_or(Next::Unroll, |(study, turns)| Next::Summarise(Box::new(study), turns)));
+            return self.as_known_wait(site, state);
         }
         if made <= 3 && self.is_new_wait(site, state, progress)? {
             return Err(Halt::StartOver);
@@ -260,38 +267,56 @@ impl Unfolder<'_> {
         if is_past {
             return Ok(Next::Stop);
         }
+        Ok(
+            match self.turns_to_summarise(
+                &study,
+                progress,
+                declared,
+                is_due.then_some((work, turn_work)),
+            ) {
+                Some(turns) => Next::Summarise(Box::new(study), turns),
+                None => Next::Unroll,
+            },
+        )
+    }
+
+    /// How many turns a summary is to stand for, unless it is better to go on unrolling. If the study
+    /// was due, the work so far and that of a turn are given.
+    fn turns_to_summarise(
+        &mut self,
+        study: &Study,
+        progress: &mut Progress,
+        declared: Option<u64>,
+        due: Option<(u64, u64)>,
+    ) -> Option<Turns> {
+        let made = progress.made();
         let found = study.limit.map(|limit| u64::from(limit.most));
-        let most =
-            found.into_iter().chain(declared.map(|most| most - made)).min().map(u32::try_from);
-        let turns = match most {
-            _ if found.is_none() && study.is_endless(&self.terms) => Turns::Endless,
-            _ if !is_due => {
-                progress.most =
-                    progress.most.into_iter().chain(found.map(|rest| made + rest)).min();
-                return Ok(Next::Unroll);
-            }
-            Some(Ok(most)) => {
-                let rest = u64::from(most).saturating_mul(turn_work);
-                if rest <= if self.trials > 0 { turn_work } else { self.unroll() } {
-                    (progress.next_study, progress.most) =
-                        ((u64::MAX, u64::MAX), Some(made + u64::from(most)));
-                    return Ok(Next::Unroll);
-                }
-                // A limit from a range may be far too high, so unrolling may still find a better one.
-                let is_loose = study.limit.is_some_and(|limit| limit.basis == Basis::Range);
-                if is_loose && self.is_patient(progress, work) {
-                    return Ok(Next::Unroll);
-                }
-                self.findings.coarse |= rest <= MOST_UNROLLING || is_loose;
-                Turns::AtMost(most)
-            }
-            _ if self.is_patient(progress, work) => return Ok(Next::Unroll),
-            _ => {
-                self.findings.coarse = true;
-                Turns::Unbounded
-            }
+        if found.is_none() && study.is_endless(&self.terms) {
+            return Some(Turns::Endless);
+        }
+        let Some((work, turn_work)) = due else {
+            progress.most = progress.most.into_iter().chain(found.map(|rest| made + rest)).min();
+            return None;
         };
-        Ok(Next::Summarise(Box::new(study), turns))
+        let most = found.into_iter().chain(declared.map(|most| most - made)).min();
+        let Some(most) = most.and_then(|most| u32::try_from(most).ok()) else {
+            let is_patient = self.is_patient(progress, work);
+            self.findings.coarse |= !is_patient;
+            return (!is_patient).then_some(Turns::Unbounded);
+        };
+        let rest = u64::from(most).saturating_mul(turn_work);
+        if rest <= if self.trials > 0 { turn_work } else { self.unroll() } {
+            (progress.next_study, progress.most) =
+                ((u64::MAX, u64::MAX), Some(made + u64::from(most)));
+            return None;
+        }
+        // A limit from a range may be far too high, so unrolling may still find a better one.
+        let is_loose = study.limit.is_some_and(|limit| limit.basis == Basis::Range);
+        if is_loose && self.is_patient(progress, work) {
+            return None;
+        }
+        self.findings.coarse |= rest <= MOST_UNROLLING || is_loose;
+        Some(Turns::AtMost(most))
     }
 
     fn is_patient(&self, progress: &Progress, work: u64) -> bool {

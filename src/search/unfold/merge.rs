@@ -42,6 +42,7 @@ impl Unfolder<'_> {
             }
         }
         a.looked_up = None;
+        a.passed.join(&b.passed);
         a.saved.retain(|saved| b.saved.contains(saved));
         (a.facts, a.guard) = (a.facts.join(&b.facts), guard);
         (a.busy, a.surely_busy) =

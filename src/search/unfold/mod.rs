@@ -12,13 +12,17 @@ mod block;
 mod bus;
 mod callee;
 mod candidates;
+mod circuit;
+mod counters;
 mod endless;
 mod invariant;
 mod jumps;
+mod lemma;
 mod limit;
 mod loops;
 mod memory;
 mod merge;
+mod passed;
 mod paths;
 mod plan;
 mod preempt;
@@ -37,7 +41,7 @@ mod watch;
 mod world;
 
 pub use paths::{Explored, Guide, Position};
-pub use plan::{Plan, until_settled};
+pub use plan::{Lemmas, Plan, until_settled};
 pub use sequence::{Carried, Stage};
 pub use strays::array_at;
 pub use waits::polled_values;
@@ -92,6 +96,7 @@ pub struct Lore {
     /// Functions that recursed past every limit.
     bottomless: FxHashSet<Address>,
     loops: FxHashMap<Address, LoopLore>,
+    lemmas: lemma::LemmaLore,
     /// The extent of the array at each address that a store has been based on.
     arrays: FxHashMap<Address, Option<(u32, u32)>>,
     /// The array that a store first pointed into, by its address and its base register's value.
@@ -180,6 +185,8 @@ struct Frame {
     returns_to: Option<Address>,
     guard: Guard,
     horizon: Term,
+    /// The latest that it has made.
+    calls: Vec<lemma::Call>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -225,6 +232,10 @@ pub struct Unfolder<'a> {
     /// How many more entries of tables may be written out as terms.
     tables_left: usize,
     work: u64,
+    /// What the solver has spent on lemmas.
+    lemma_effort: u64,
+    /// What it has spent on those, and what is counted in `work` already.
+    effort_apart: u64,
     ceiling: u64,
     /// How often the study under way may still fork.
     forks_left: u64,
@@ -280,6 +291,8 @@ pub fn with<T>(
         signals: 0,
         tables_left: 2 * plan.unroll as usize,
         work: 0,
+        lemma_effort: 0,
+        effort_apart: 0,
         ceiling: plan.most_work,
         forks_left: u64::MAX,
         is_concrete: true,
@@ -297,9 +310,9 @@ impl Unfolder<'_> {
         std::mem::take(&mut self.dag)
     }
 
-    /// The work done, the solver's too.
+    /// The work done, the solver's too. Lemmas have an allowance of their own.
     fn spent(&self) -> u64 {
-        self.work + WORK_PER_EFFORT * self.asker.spent()
+        self.work + WORK_PER_EFFORT * (self.asker.spent() - self.effort_apart)
     }
 
     fn is_hurried(&self) -> bool {

@@ -7,6 +7,16 @@ use crate::scenario::Scenario;
 use crate::search::asker::Effort;
 use std::collections::BTreeSet;
 
+/// Where limits are looked for on what calls return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lemmas {
+    Nowhere,
+    /// In the functions where an earlier unfolding lacked them.
+    WhereWanted,
+    #[cfg(test)]
+    Everywhere,
+}
+
 /// What to unfold, and how finely.
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -27,6 +37,7 @@ pub struct Plan {
     pub patience: u64,
     /// After this much work, callees are summarised and the solver is asked less.
     pub hurry_after: u64,
+    pub lemmas: Lemmas,
     /// For each question to the solver.
     pub allowance: Effort,
     pub most_work: u64,
@@ -47,6 +58,7 @@ impl Plan {
             unroll: 1 << 17,
             patience: 300,
             hurry_after: u64::MAX,
+            lemmas: Lemmas::Nowhere,
             allowance: 100,
             most_work: u64::MAX / 2,
             most_bytes,
@@ -60,6 +72,7 @@ impl Plan {
             unroll: 8 * self.unroll,
             patience: 4 * self.patience,
             hurry_after: self.hurry_after.saturating_mul(32),
+            lemmas: self.lemmas.max(Lemmas::WhereWanted),
             allowance: 4 * self.allowance,
             ..self.clone()
         })

@@ -168,6 +168,7 @@ impl Unfolder<'_> {
             smashed: Default::default(),
             saved: Default::default(),
             facts: Default::default(),
+            passed: Default::default(),
             looked_up: None,
             guard: Guard::ALWAYS,
             trail: Trail::new(NodeId::START, None),

@@ -2,6 +2,7 @@
 
 use super::Unfolder;
 use super::memory::{Cell, Key, Memory};
+use super::passed::Passed;
 use super::scan::LookUp;
 use crate::image::Address;
 use crate::isa::{Register, Registers, Size};
@@ -22,6 +23,7 @@ const LONG_EDGE: usize = 256;
 pub struct Trail {
     pub from: NodeId,
     pub condition: Term,
+    pub stronger: Option<Term>,
     pub label: Label,
     pub steps: Vec<Step>,
     pub iteration: Option<u32>,
@@ -29,7 +31,8 @@ pub struct Trail {
 
 impl Trail {
     pub fn new(from: NodeId, iteration: Option<u32>) -> Self {
-        Self { from, condition: Term::TRUE, label: Label::Other, steps: Vec::new(), iteration }
+        let (condition, label) = (Term::TRUE, Label::Other);
+        Self { from, condition, stronger: None, label, steps: Vec::new(), iteration }
     }
 }
 
@@ -49,6 +52,7 @@ pub struct State {
     pub smashed: Rc<Vec<(Key, Key)>>,
     pub saved: SmallVec<[Saved; 8]>,
     pub facts: Facts,
+    pub passed: Passed,
     /// The latest load from one of several addresses.
     pub looked_up: Option<Rc<LookUp>>,
     pub guard: Guard,
@@ -138,11 +142,7 @@ impl Unfolder<'_> {
     /// A fresh value for the register at this index of [`values_of`].
     pub(super) fn fresh_register(&mut self, index: usize, range: Range) -> Value {
         let word = self.fresh(range);
-        if !BITS.contains(&index) {
-            return word;
-        }
-        let bit = self.terms.test(word.term, 0);
-        self.terms.value(bit)
+        if BITS.contains(&index) { self.as_bit(word) } else { word }
     }
 
     pub(super) fn note(&mut self, state: &mut State, note: Note) {
@@ -151,19 +151,19 @@ impl Unfolder<'_> {
 
     /// Ends the state's edge at `to`, which must be the newest node, and starts it again from there.
     pub(super) fn close_at(&mut self, state: &mut State, to: NodeId) {
-        let Trail { from, condition, label, ref mut steps, iteration } = state.trail;
+        let Trail { from, condition, stronger, label, ref mut steps, iteration } = state.trail;
         let first = self.dag.steps.len() as u32;
         self.dag.steps.append(steps);
         self.dag.edges.push(Edge {
             from,
             to,
             condition,
+            implied: stronger.unwrap_or(condition),
             label,
             steps: first..self.dag.steps.len() as u32,
             iteration,
         });
-        (state.trail.from, state.trail.condition, state.trail.label) =
-            (to, Term::TRUE, Label::Other);
+        state.trail = Trail { steps: std::mem::take(steps), ..Trail::new(to, iteration) };
     }
 
     pub(super) fn close(&mut self, state: &mut State, ways: u8) -> NodeId {
@@ -184,13 +184,8 @@ impl Unfolder<'_> {
         let from = self.close(state, ways.len().try_into().unwrap_or(1));
         let to = self.dag.add_node(1);
         for (condition, steps) in ways {
-            state.trail = Trail {
-                from,
-                condition,
-                label: Label::Timing,
-                steps,
-                iteration: state.trail.iteration,
-            };
+            let plain = Trail::new(from, state.trail.iteration);
+            state.trail = Trail { condition, label: Label::Timing, steps, ..plain };
             self.close_at(state, to);
         }
         to
@@ -225,6 +220,7 @@ impl Unfolder<'_> {
         other.trail.from = state.trail.from;
         let mut sides = [state, other];
         for (index, side) in sides.iter_mut().enumerate() {
+            side.trail.stronger = side.passed.extend(&mut self.terms, conditions[index]);
             (side.guard, side.trail.condition, side.trail.label) =
                 (guards[index], conditions[index], label);
         }

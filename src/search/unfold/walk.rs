@@ -57,6 +57,7 @@ impl Unfolder<'_> {
             returns_to,
             guard: state.guard,
             horizon,
+            calls: Vec::new(),
         });
         let (depth, nesting) = (self.frames.len(), self.nesting);
         let left = loop {
@@ -66,7 +67,10 @@ impl Unfolder<'_> {
             self.nesting = nesting + 1;
             match self.drive(&routine, None, routine.all(), &mut pending) {
                 Ok(()) => break Ok(pending.left),
-                Err(Halt::StartOver) => self.dag.go_back(mark),
+                Err(Halt::StartOver) => {
+                    self.dag.go_back(mark);
+                    self.frames[depth - 1].calls.clear();
+                }
                 Err(halt) => break Err(halt),
             }
         };
@@ -135,8 +139,13 @@ impl Unfolder<'_> {
                 Onward::Within => arrivals.push((state, false)),
                 Onward::Return => arrivals.push((state, true)),
                 Onward::Call { returns_to } => {
-                    for state in self.call(block, state, returns_to)? {
+                    let mut call = self.begin_call(&state);
+                    for mut state in self.call(block, state, returns_to)? {
                         if state.pc == returns_to {
+                            let after = routine.graph.block_at(returns_to);
+                            if let Some((call, after)) = call.take().zip(after) {
+                                self.end_call(call, &mut state, routine.graph.live_in(after));
+                            }
                             self.arrive(routine, block, state, pending)?;
                         } else {
                             arrivals.push((state, false));
