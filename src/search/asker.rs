@@ -11,6 +11,8 @@ use std::time::Duration;
 
 /// How often Bitwuzla asks whether to stop, on a formula of middling size.
 const POLLS_PER_MILLISECOND: u64 = 20;
+/// What starting it and encoding a small query cost, during which it does not ask.
+const EFFORT_PER_START: Effort = 2;
 /// The clock ends a query that has taken this many times its allowance, with one job and with more.
 const REPEATABLE_SLACK: u64 = 60;
 const SLACK: u64 = 6;
@@ -51,7 +53,7 @@ impl<'a> Asker<'a> {
 
     /// The work done so far.
     pub fn spent(&self) -> Effort {
-        self.meter.polls / POLLS_PER_MILLISECOND
+        self.meter.polls / POLLS_PER_MILLISECOND + self.solver.starts * EFFORT_PER_START
     }
 
     pub fn has_asked(&self) -> bool {

@@ -17,6 +17,9 @@ const MOST_TERMS: usize = 1 << 18;
 /// It gives up on a path that looks at a variable with more values, or at more inputs in all.
 const MOST_VALUES: u64 = 1 << 16;
 const MOST_INPUTS: u64 = 1 << 48;
+/// So many inputs in all are tried however they are spread: their paths may be far shorter than the
+/// graph that a sweep evaluates.
+const FEW_INPUTS: u64 = 1 << 26;
 
 pub struct Tree<'a> {
     dag: &'a Dag,
@@ -52,12 +55,15 @@ impl<'a> Tree<'a> {
             return None;
         }
         let roots: Vec<_> = conditions.into_iter().map(|root| (root, u32::MAX)).collect();
-        let digits = needed_bits(terms, &roots)
+        let is_variable = |&(term, _): &(Term, u32)| terms.node(term) == Node::Variable;
+        let variables: Vec<_> =
+            needed_bits(terms, &roots).into_iter().filter(is_variable).collect();
+        let count =
+            |&(term, bits): &(Term, u32)| terms.range(term).count().min(1 << bits.count_ones());
+        let are_few = variables.iter().map(count).fold(1, u64::saturating_mul) <= FEW_INPUTS;
+        let digits = variables
             .into_iter()
-            .filter(|&(term, _)| terms.node(term) == Node::Variable)
-            .filter(|&(term, bits)| {
-                terms.range(term).count().min(1 << bits.count_ones()) <= MOST_VALUES
-            })
+            .filter(|variable| are_few || count(variable) <= MOST_VALUES)
             .filter_map(|(term, bits)| Some((term, Digit::new(terms.range(term), bits)?)));
         let mut tree = Self { dag, terms, timed, digits: digits.collect(), root: Term::FIRST };
         let mut walker = tree.walker();

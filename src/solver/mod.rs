@@ -78,6 +78,8 @@ pub struct Solver {
     cached_terms: usize,
     /// Newest first.
     models: VecDeque<Assignment>,
+    /// How often Bitwuzla has been started.
+    pub starts: u64,
 }
 
 impl Solver {
@@ -139,6 +141,7 @@ impl Solver {
     }
 
     fn solve(&mut self, group: &Group, deadline: Deadline) -> Option<Verdict> {
+        self.starts += 1;
         let verdict = session::solve_once(&group.problem, deadline)?;
         Some(self.remember(group, verdict))
     }

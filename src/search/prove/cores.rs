@@ -40,8 +40,9 @@ impl Prover<'_> {
                 Answer::Unknown => return look.unwrap_or(Look::Undecided),
                 Answer::Unsat(core) => picked(&rest, core),
             };
-            // Fewer edges are seldom easier to refute.
-            let each = (allowance / 4).max(2 * (self.asker.spent() - asked));
+            // Fewer edges are seldom easier to refute, unless a session remembers how.
+            let again = horizon.map_or(0, |_| 2 * (self.asker.spent() - asked));
+            let each = again.max(allowance / 4);
             let mut core = self.shrink(core, horizon, each);
             self.bring_forward(&mut core, &rest, horizon, each);
             rest.retain(|edge| !core.contains(edge));

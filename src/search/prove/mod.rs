@@ -32,6 +32,8 @@ const WEIGHTY_HEAD_START: Effort = 3000;
 const WEIGHTY_TERMS_PER_EFFORT: usize = 8;
 const FIRST_ALLOWANCE: Effort = 60;
 const MOST_ALLOWANCE: Effort = 1 << 24;
+/// After this much work on windows that has refuted some, other workers get a turn.
+const WINDOWS_AT_A_TIME: Effort = 1000;
 const MOST_WIDTH: usize = 1 << 12;
 /// The most nodes that a graph is split into, as far as its width decides.
 const MOST_SPLITS: usize = 1 << 23;
@@ -256,10 +258,12 @@ impl<'a> Prover<'a> {
     fn look_at_windows(&mut self, path: &[EdgeId]) -> Look {
         // Edges of stretches that will change: a longer stretch over them has to wait.
         let mut unsettled = vec![false; path.len()];
-        let mut look = Look::Feasible;
+        let (mut look, until) = (Look::Feasible, self.spent() + WINDOWS_AT_A_TIME);
         for window in windows::of_path(self.dag, path) {
             if self.asker.should_stop() {
                 return Look::Undecided;
+            } else if look == Look::Refuted && self.spent() > until {
+                break;
             }
             let stretch = &path[window.part.clone()];
             self.graph_work += stretch.len() / 8;

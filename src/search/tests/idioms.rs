@@ -43,6 +43,16 @@ fn draining_a_ring_takes_as_many_turns_as_it_holds() {
 }
 
 #[test]
+fn euclids_algorithm_ends_because_its_remainder_falls() {
+    let body = "uint32_t a = x * 31 + 1, b = (y & 15) * 127 + x;
+        while (b) { uint32_t rest = a % b; a = b; b = rest; } sink = a;";
+    let mut scenario = posed(1, "", body, ENVIRONMENT);
+    let [(_, worst), _] = brute_force(&scenario);
+    let outcome = search(&mut scenario, Workers::ALL, Budget::default());
+    assert_eq!((outcome.status(), outcome.bound), (Status::Exact, Some(worst)));
+}
+
+#[test]
 fn a_printed_number_is_as_long_as_its_digits() {
     let print =
         "CALLED uint32_t length(const char *s) { const char *p = s; while (*p) p++; return p - s; }

@@ -1,7 +1,7 @@
 //! Terms as Bitwuzla's expressions, each only as wide as its range needs.
 //!
 //! Bitwuzla cannot be interrupted while it turns expressions into clauses. So the gates are counted
-//! here, and a check whose encoding would outlast its deadline is not begun.
+//! here, and a check whose encoding would take half of its time is not begun.
 
 mod floats;
 mod words;
@@ -113,7 +113,7 @@ impl Translation {
 
     fn has_time(&self, deadline: Deadline) -> Option<()> {
         let encoding = TIME_PER_GATE * (self.gates - self.encoded_gates);
-        (self.gates <= MOST_GATES && encoding < deadline.left() && !deadline.has_passed())
+        (self.gates <= MOST_GATES && 2 * encoding < deadline.left() && !deadline.has_passed())
             .then_some(())
     }
 

@@ -15,6 +15,8 @@ use crate::value::{Binary, Compare, Range, Unary};
 
 /// Gates for one bit of a sum.
 const ADDER: u32 = 8;
+/// Gates for one bit of a divider's row, which subtracts and then chooses.
+const DIVIDER: u32 = 24;
 
 fn width_as(signed: bool, word: Word) -> u32 {
     if signed { signed_width(word.range) } else { unsigned_width(word.range) }
@@ -131,7 +133,7 @@ impl Translation {
             let by_zero = self.bitwuzla.apply(EQUAL, [divisor, zero]);
             quotient = self.bitwuzla.apply(CHOOSE, [by_zero, zero, quotient]);
         }
-        (Form::Vector(quotient, Shape { width, signed }), ADDER * width * width)
+        (Form::Vector(quotient, Shape { width, signed }), DIVIDER * width * width)
     }
 
     fn rotate(&self, a: Word, amount: Word) -> Form {

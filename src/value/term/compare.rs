@@ -2,7 +2,7 @@
 //! spread over the two sides, so that the flags of one subtraction can be matched up.
 
 use super::sum::Sum;
-use super::{Node, Term, Terms};
+use super::{Node, Term, Terms, partner};
 use crate::value::{Binary, Compare, Domain, Range, Ranges, SIGN, Unary};
 
 /// How many levels of choices a comparison with a constant is moved into.
@@ -15,6 +15,8 @@ impl Terms {
         }
         let rewritten = match op {
             Compare::Equal => self.rewrite_equal(a, b),
+            // What limits Euclid's algorithm. A solver of bits does not see it past a dozen bits.
+            Compare::LessUnsigned if self.is_remainder(a, b) => Some(self.as_bit(b)),
             Compare::LessUnsigned => self.rewrite_less(op, a, b, 0),
             Compare::LessSigned => self.rewrite_less(op, a, b, SIGN),
         };
@@ -76,6 +78,15 @@ impl Terms {
             _ => return None,
         };
         Some(self.compare(Compare::Equal, x, y))
+    }
+
+    /// Whether `term` is `x - x / divisor * divisor` for some `x`.
+    fn is_remainder(&self, term: Term, divisor: Term) -> bool {
+        self.operands_of(Binary::Sub, term).is_some_and(|(x, product)| {
+            let factors = self.operands_of(Binary::Mul, product);
+            let quotient = factors.and_then(|factors| partner(factors, divisor));
+            quotient.and_then(|q| self.operands_of(Binary::DivUnsigned, q)) == Some((x, divisor))
+        })
     }
 
     /// `b + step < b` only asks whether the sum wraps.
