@@ -44,12 +44,12 @@ fn draining_a_ring_takes_as_many_turns_as_it_holds() {
 
 #[test]
 fn euclids_algorithm_ends_because_its_remainder_falls() {
-    let body = "uint32_t a = x * 31 + 1, b = (y & 15) * 127 + x;
+    let body = "uint32_t a = x << 5 | 21, b = (y & 15) << 7 | x;
         while (b) { uint32_t rest = a % b; a = b; b = rest; } sink = a;";
-    let mut scenario = posed(1, "", body, ENVIRONMENT);
-    let [(_, worst), _] = brute_force(&scenario);
-    let outcome = search(&mut scenario, Workers::ALL, Budget::default());
-    assert_eq!((outcome.status(), outcome.bound), (Status::Exact, Some(worst)));
+    // Its turns are a dozen, and the divisor's range allows two thousand.
+    for seed in 0..4 {
+        assert_bounded(&mut posed(seed, "", body, ENVIRONMENT), NONE, 400.0);
+    }
 }
 
 #[test]

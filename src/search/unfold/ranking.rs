@@ -35,6 +35,8 @@ impl Unfolder<'_> {
             }
         }
         let mut ranks = self.guess_ranks(trial);
+        // A remainder that is compared with zero has been rewritten out of sight.
+        ranks.extend(moves.keys().filter(|&&variable| !self.terms.range(variable).is_bit()));
         ranks.retain(|&rank| {
             let variables = new_variables(&self.terms, &[rank], horizon);
             self.terms.range(rank).unsigned().1 <= HIGHEST_RANK
