@@ -51,8 +51,8 @@ pub struct Circuit {
 }
 
 impl Circuit {
-    /// `result`, and the `facts` and `caps` that fit, as functions of the first of `arguments`, and of those
-    /// after them that do not follow from earlier ones. `None` if that is too large.
+    /// `result`, and the `facts` and `caps` that fit, as functions of the first `arguments` and of
+    /// later ones that do not follow from them. `None` if that is too large.
     pub fn cut<'v>(
         terms: &Terms,
         arguments: impl Iterator<Item = &'v [Value]>,

@@ -11,6 +11,7 @@ use super::state::State;
 use super::{Frame, Lemmas, Lore, Unfolder};
 use crate::image::Address;
 use crate::isa::{Register, RegisterSet};
+use crate::search::asker::Effort;
 use crate::search::dag::Repeat;
 use crate::search::guard::Guard;
 use crate::value::{Range, Term, Value};
@@ -28,6 +29,8 @@ const SMALL: u32 = 1;
 /// The solver gets this many times the plan's allowance for a limit, and this many for all of them.
 const ALLOWANCES: u64 = 25;
 const ALL_ALLOWANCES: u64 = 100;
+/// What cutting one out and running it counts for.
+const EFFORT_PER_CIRCUIT: Effort = 3;
 
 /// What outlasts an unfolding.
 #[derive(Clone, Default)]
@@ -120,6 +123,9 @@ impl Unfolder<'_> {
     fn limited(&mut self, mut result: Value, here: Guard) -> Value {
         let mut magnitude = Cap { term: result.term, mask: MAGNITUDE, most: MAGNITUDE };
         for count in 1..=MOST_CALLS {
+            if self.effort_for_lemmas() == 0 || self.asker.should_stop() {
+                break;
+            }
             let whole = Cap { mask: u32::MAX, most: result.range.unsigned().1, ..magnitude };
             let Some(circuit) = self.circuit(whole, here, count) else { break };
             if let Some(most) = self.limit_of(circuit) {
@@ -152,17 +158,25 @@ impl Unfolder<'_> {
         Circuit::cut(&self.terms, arguments, (&facts, &caps), result)
     }
 
+    fn effort_for_lemmas(&self) -> Effort {
+        (ALL_ALLOWANCES * self.allowance()).saturating_sub(self.lemma_effort)
+    }
+
     fn limit_of(&mut self, circuit: Circuit) -> Option<u32> {
+        let allowance = self.effort_for_lemmas().min(ALLOWANCES * self.allowance());
+        self.lemma_effort += EFFORT_PER_CIRCUIT;
         if let Some(&known) = self.lore.lemmas.known.get(&circuit) {
             return known;
         }
-        let left = (ALL_ALLOWANCES * self.allowance()).saturating_sub(self.lemma_effort);
-        let (allowance, began) = (left.min(ALLOWANCES * self.allowance()), self.asker.spent());
+        let began = self.asker.spent();
         let limit = circuit.limit(&mut self.asker, allowance);
         let effort = self.asker.spent() - began;
         self.lemma_effort += effort;
         self.effort_apart += effort;
-        self.lore.lemmas.known.insert(circuit, limit);
+        // Most circuits are dismissed after a few runs, and are not worth their memory.
+        if effort > 0 || limit.is_some() {
+            self.lore.lemmas.known.insert(circuit, limit);
+        }
         limit
     }
 }

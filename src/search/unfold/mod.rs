@@ -232,9 +232,9 @@ pub struct Unfolder<'a> {
     /// How many more entries of tables may be written out as terms.
     tables_left: usize,
     work: u64,
-    /// What the solver has spent on lemmas.
+    /// What has been spent on lemmas.
     lemma_effort: u64,
-    /// What it has spent on those, and what is counted in `work` already.
+    /// What the solver has spent on those, and on questions that `work` counts already.
     effort_apart: u64,
     ceiling: u64,
     /// How often the study under way may still fork.
