@@ -1,8 +1,8 @@
 //! Shapes of real firmware that each need a method of their own, against brute force.
 
 use super::programs::{BOARDS, Firmware};
-use super::{ENVIRONMENT, NONE, brute_force, until_below, until_bounded};
-use crate::scenario::Scenario;
+use super::{ENVIRONMENT, NONE, brute_force, numbered, until_below, until_bounded};
+use crate::scenario::{End, Runner, Scenario};
 use crate::search::judge::Span;
 use crate::search::weighted::Sense;
 use crate::search::{Budget, Hazard, Outcome, Question, Status, Workers, extreme};
@@ -187,4 +187,63 @@ states:
     let mut scenario = posed(1, "uint8_t frame[4];", body, environment);
     let outcome = search(&mut scenario, Workers { climb: true, ..NONE }, Budget::default());
     assert_eq!(outcome.status(), Status::Exact);
+}
+
+/// A cursor that moves on along a table in flash while its entries are alike.
+#[test]
+fn a_byte_that_steps_round_a_table_makes_at_most_a_lap() {
+    let table = "const uint8_t times[256] = {[40] = 1, [41] = 1}, flat[256];
+        const uint8_t *volatile next;";
+    let plain = "uint8_t i = x * 4; do sink = ++i; while (times[i] != y);";
+    // It changes tables once, and remembers on the stack that it did.
+    let switching = "const uint8_t *now = flat, *pending = y & 1 ? times : 0; volatile int seen = 0;
+        uint8_t i = x * 4;
+        do { if (++i == 7 && pending) now = pending, pending = 0, i = 50, seen = 1; } while (!now[i]);
+        next = seen ? now : 0;";
+    for (seed, body) in [(1, plain), (2, switching)] {
+        assert_ends_or_circles(&mut posed(seed, table, body, ENVIRONMENT), 10);
+    }
+}
+
+#[test]
+fn a_list_of_known_nodes_is_no_longer_than_they_are_many() {
+    let nodes = "struct node { struct node *volatile next; } nodes[4];";
+    let body = "for (int i = 0; i < 4; i++) {
+            uint32_t to = (x + 64 * (y & 15)) >> 2 * i & 3;
+            nodes[i].next = to == 0 ? 0 : to == 1 ? nodes + 1 : to == 2 ? nodes + 2 : nodes + 3;
+        }
+        for (struct node *at = nodes; at; at = at->next) steps(9);";
+    for seed in 0..3 {
+        assert_ends_or_circles(&mut posed(seed, nodes, body, ENVIRONMENT), 2);
+    }
+}
+
+/// The same byte with a wide counter beside it, which ends the loop only after many laps.
+#[test]
+fn a_loop_that_more_state_decides_is_not_limited_by_its_byte() {
+    let body =
+        "uint8_t i = x; uint32_t n = y; do n = n * 5 + (times[++i] | 1); while (n >> 20 != 77);";
+    let mut scenario = posed(1, "const uint8_t times[256] = {[40] = 2};", body, ENVIRONMENT);
+    let [(_, worst), _] = brute_force(&scenario);
+    let bound = search(&mut scenario, NONE, until_bounded().at_most(Duration::from_secs(5))).bound;
+    assert!(bound.is_none_or(|bound| bound >= worst));
+}
+
+/// Checks the first bound against the inputs that end, and that the others are owned up to.
+fn assert_ends_or_circles(scenario: &mut Scenario, slack: u64) {
+    const FAR_MORE_THAN_A_LAP: u64 = 20_000;
+    let (mut runner, mut worst, mut circles) = (Runner::new(scenario), 0, false);
+    runner.set_limit(FAR_MORE_THAN_A_LAP);
+    for number in 0..1024 {
+        runner.reset();
+        let iteration = runner.iterate(&numbered(scenario, number), &mut ());
+        match iteration.end {
+            End::Completed => worst = worst.max(iteration.cycles.0),
+            _ => circles = true,
+        }
+    }
+    let outcome = search(scenario, NONE, until_bounded());
+    let is_near = |Cycles(bound)| (worst..=slack * worst).contains(&bound);
+    assert!(outcome.bound.is_some_and(is_near), "{:?} for {worst}", outcome.bound);
+    assert!(circles && outcome.hazards.iter().any(|found| found.hazard == Hazard::Endless));
 }

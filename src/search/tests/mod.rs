@@ -31,20 +31,22 @@ fn single(board: &programs::Board, writer: &mut Writer, first: &str) -> Firmware
     Firmware::build(board, &mut writer.0, &function, "step(0, 0);")
 }
 
+/// One of the 1,024 inputs.
+fn numbered(scenario: &Scenario, number: u64) -> Stimulus {
+    let values = [number % 64, (number / 64 % 16).wrapping_sub(8) & 0xffff_ffff];
+    Stimulus {
+        values: scenario.declared.iter().copied().zip(values).collect(),
+        ..Stimulus::default()
+    }
+}
+
 /// The least and the most that any input costs: from cold, and after another has warmed the caches.
 fn brute_force(scenario: &Scenario) -> [(Cycles, Cycles); 2] {
     let (mut runner, mut extremes) = (Runner::new(scenario), [(Cycles(u64::MAX), Cycles(0)); 2]);
-    let stimulus = |number: u64| {
-        let values = [number % 64, (number / 64 % 16).wrapping_sub(8) & 0xffff_ffff];
-        Stimulus {
-            values: scenario.declared.iter().copied().zip(values).collect(),
-            ..Stimulus::default()
-        }
-    };
     for number in 0..1024 {
         runner.reset();
         for (number, (least, most)) in [number, number * 37 + 11].into_iter().zip(&mut extremes) {
-            let iteration = runner.iterate(&stimulus(number), &mut ());
+            let iteration = runner.iterate(&numbered(scenario, number), &mut ());
             assert_eq!(iteration.end, End::Completed);
             (*least, *most) = (iteration.cycles.min(*least), iteration.cycles.max(*most));
         }
@@ -61,7 +63,7 @@ pub fn interrupted_at(count: u32) -> Budget {
     Budget { progress: Arc::new(progress), ..budget }
 }
 
-fn until_bounded() -> Budget {
+pub fn until_bounded() -> Budget {
     until_below(Cycles(u64::MAX))
 }
 

@@ -174,7 +174,13 @@ impl Symbolic<'_, '_> {
         if only.is_none() {
             let pinned = Value { range, ..address };
             let terms = &self.unfolder.terms;
-            let mut listed = candidates::of(terms, &self.state.facts, pinned, MOST_CANDIDATES);
+            let mut listed = candidates::listed(
+                terms,
+                &self.state.facts,
+                pinned,
+                MOST_CANDIDATES,
+                self.unfolder.takes_cases,
+            );
             if let Some(listed) = &mut listed {
                 self.state.keep_unscanned(terms, address.term, listed);
             }

@@ -1,6 +1,7 @@
 //! The few values that a term can have, where its range alone would allow many: one of two
 //! pointers, an entry of a jump table, an index times the size of a record.
 
+use super::cases;
 use crate::value::{Facts, Node, Term, Terms, Value};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -8,11 +9,23 @@ use std::rc::Rc;
 /// A range of no more values than this is taken as it is.
 const FEW: u64 = 4;
 const MOST_VISITS: usize = 1500;
+const MOST_VISITS_BY_CASES: usize = 30_000;
 const DEEPEST: usize = 200;
 
 /// Every value that `value` can have, in order, if there are no more than `most`.
 pub fn of(terms: &Terms, facts: &Facts, value: Value, most: usize) -> Option<Vec<u32>> {
-    let mut walk = Walk { terms, facts, most, visits: 0, known: FxHashMap::default() };
+    listed(terms, facts, value, most, false)
+}
+
+/// The same. With `takes_cases` the arms that a choice's own conditions rule out are left out.
+pub fn listed(
+    terms: &Terms,
+    facts: &Facts,
+    value: Value,
+    most: usize,
+    takes_cases: bool,
+) -> Option<Vec<u32>> {
+    let mut walk = Walk { terms, facts, most, takes_cases, visits: 0, known: FxHashMap::default() };
     walk.values(value, 0).map(|values| values.to_vec())
 }
 
@@ -20,6 +33,7 @@ struct Walk<'a> {
     terms: &'a Terms,
     facts: &'a Facts,
     most: usize,
+    takes_cases: bool,
     visits: usize,
     known: FxHashMap<Term, Option<Rc<[u32]>>>,
 }
@@ -28,7 +42,10 @@ impl Walk<'_> {
     fn values(&mut self, value: Value, depth: usize) -> Option<Rc<[u32]>> {
         let count = value.range.count();
         self.visits += 1;
-        let look_inside = count > FEW && self.visits < MOST_VISITS && depth < DEEPEST;
+        let look_inside = count > FEW
+            && (self.visits < MOST_VISITS
+                || self.takes_cases && self.visits < MOST_VISITS_BY_CASES)
+            && depth < DEEPEST;
         let mut values =
             match look_inside.then(|| self.by_structure(value.term, depth + 1)).flatten() {
                 Some(values) => values,
@@ -62,6 +79,13 @@ impl Walk<'_> {
                 (a.len() * b.len() <= 2 * self.most).then(|| results.collect())
             }
             Node::Select(when, a, b) => {
+                if let Some(arms) =
+                    self.takes_cases.then(|| cases::arms(self.terms, term)).flatten()
+                {
+                    let lists: Option<Vec<_>> =
+                        arms.into_iter().map(|arm| self.operand(arm, depth)).collect();
+                    return Some(lists?.concat());
+                }
                 match self.facts.refine(self.terms, self.terms.value(when)).range.single() {
                     Some(truth) => {
                         Some(self.operand(if truth != 0 { a } else { b }, depth)?.to_vec())

@@ -6,6 +6,7 @@
 
 use super::Unfolder;
 use super::ask::Context;
+use super::forms::Forms;
 use super::memory::{Cell, Key};
 use super::state::{BITS, State, choose, values_of};
 use crate::isa::{Register, Size};
@@ -41,6 +42,7 @@ pub enum Change {
 #[derive(Clone, Default)]
 pub struct Invariant {
     pub changes: BTreeMap<Spot, Change>,
+    pub forms: Forms,
     smashed: Vec<(Key, Key)>,
 }
 
@@ -61,6 +63,13 @@ impl Unfolder<'_> {
             Spot::Piece(key, offset, size) => {
                 self.peek(state, key).read(&mut state.tracker(&mut self.terms), offset, size)
             }
+        }
+    }
+
+    pub(super) fn set_spot(&mut self, state: &mut State, spot: Spot, value: Value) {
+        match spot {
+            Spot::Register(index) => *values_of(&mut state.registers)[index] = value,
+            Spot::Piece(key, offset, size) => self.put(state, key, offset, size, value),
         }
     }
 
@@ -117,16 +126,12 @@ impl Unfolder<'_> {
                 _ => None,
             };
             match (spot, value) {
-                (Spot::Register(index), Some(value)) => {
-                    *values_of(&mut state.registers)[index] = value
-                }
-                (Spot::Piece(key, offset, size), Some(value)) => {
-                    self.put(state, key, offset, size, value)
-                }
+                (_, Some(value)) => self.set_spot(state, spot, value),
                 (Spot::Piece(key, ..), None) => state.memory.set(key, Cell::Unknown),
                 (Spot::Register(_), None) => {}
             }
         }
+        self.impose_forms(state, &mut first_state, &invariant.forms, at_first);
         self.work += invariant.changes.len() as u64;
         variables
     }

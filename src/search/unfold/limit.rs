@@ -32,6 +32,8 @@ pub enum Basis {
     Rank,
     /// Merely the range of a value that moves one way, so it may be far too high.
     Range,
+    /// The number of [states](super::finite) that decide its course. With more turns it never ends.
+    States,
 }
 
 /// The terms under `roots` that were made since `horizon`, and the older ones that they use.

@@ -61,6 +61,8 @@ struct Progress {
     is_open: bool,
     /// The most turns, as declared or as a study has found.
     most: Option<u64>,
+    /// The first arrival.
+    first: Option<Box<State>>,
     next_doubt: u64,
     next_study: (u64, u64),
 }
@@ -107,6 +109,7 @@ impl Unfolder<'_> {
             stuck: 0,
             is_open: false,
             most: declared,
+            first: None,
             next_doubt: FIRST_DOUBT.max(usual + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_study: if self.trials > 0 {
@@ -156,6 +159,7 @@ impl Unfolder<'_> {
                 .as_mut()
                 .zip(arrival.as_mut())
                 .is_some_and(|(before, after)| is_same(before, after));
+            progress.first = progress.first.or(before);
         }
         let lore = self.lore_of(site);
         lore.ended_after = lore.ended_after.max(progress.undecided);
@@ -198,7 +202,10 @@ impl Unfolder<'_> {
     ) -> Result<Next, Halt> {
         let made = progress.made();
         if made == 0 {
-            return self.as_known_wait(site, state);
+            return match self.as_known_finite(site, state, declared)? {
+                Some((study, turns)) => Ok(Next::Summarise(Box::new(study), turns)),
+                None => self.as_known_wait(site, state),
+            };
         }
         if made <= 3 && self.is_new_wait(site, state, progress)? {
             return Err(Halt::StartOver);
@@ -267,17 +274,12 @@ impl Unfolder<'_> {
         if is_past {
             return Ok(Next::Stop);
         }
-        Ok(
-            match self.turns_to_summarise(
-                &study,
-                progress,
-                declared,
-                is_due.then_some((work, turn_work)),
-            ) {
-                Some(turns) => Next::Summarise(Box::new(study), turns),
-                None => Next::Unroll,
-            },
-        )
+        let due = is_due.then_some((work, turn_work));
+        let turns = self.turns_to_summarise(&study, progress, declared, due);
+        if let (Some(Turns::Unbounded), Some(first)) = (turns, &progress.first) {
+            self.start_over_if_finite(site, first)?;
+        }
+        Ok(turns.map_or(Next::Unroll, |turns| Next::Summarise(Box::new(study), turns)))
     }
 
     /// How many turns a summary is to stand for, unless it is better to go on unrolling. If the study

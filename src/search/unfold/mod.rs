@@ -12,9 +12,12 @@ mod block;
 mod bus;
 mod callee;
 mod candidates;
+mod cases;
 mod circuit;
 mod counters;
 mod endless;
+mod finite;
+mod forms;
 mod invariant;
 mod jumps;
 mod lemma;
@@ -96,6 +99,8 @@ pub struct Lore {
     /// Functions that recursed past every limit.
     bottomless: FxHashSet<Address>,
     loops: FxHashMap<Address, LoopLore>,
+    /// The loops that only [their states](finite) limit, each with the patience that it outlasted.
+    finite: FxHashMap<Address, u64>,
     lemmas: lemma::LemmaLore,
     /// The extent of the array at each address that a store has been based on.
     arrays: FxHashMap<Address, Option<(u32, u32)>>,
@@ -151,6 +156,8 @@ pub struct Findings {
     /// The previous inputs, previous outputs and variables that the automaton starts with, by slot.
     pub before: [BTreeMap<usize, [Term; 2]>; 3],
     pub lowest_stack: u32,
+    /// The words whose first values were looked at.
+    pub loaded: Vec<Address>,
 }
 
 /// What the dags of one unfolding share.
@@ -231,6 +238,8 @@ pub struct Unfolder<'a> {
     signals: u64,
     /// How many more entries of tables may be written out as terms.
     tables_left: usize,
+    /// A loop's states are being counted, for which choices are worth taking apart by [`cases`].
+    takes_cases: bool,
     work: u64,
     /// What has been spent on lemmas.
     lemma_effort: u64,
@@ -290,6 +299,7 @@ pub fn with<T>(
         polls: Vec::new(),
         signals: 0,
         tables_left: 2 * plan.unroll as usize,
+        takes_cases: false,
         work: 0,
         lemma_effort: 0,
         effort_apart: 0,
@@ -299,7 +309,8 @@ pub fn with<T>(
         next_check: 0,
     };
     let unfolded = unfold(&mut unfolder)?;
-    let Unfolder { terms, guards, mut automaton, findings, .. } = unfolder;
+    let Unfolder { terms, guards, mut automaton, mut findings, initial, .. } = unfolder;
+    findings.loaded = initial.into_keys().filter_map(Key::address).collect();
     let first = automaton.start(scenario.entry, scenario.start.settings());
     Ok((Unfolding { terms, guards, automaton, first, findings }, unfolded))
 }

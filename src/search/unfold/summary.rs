@@ -2,7 +2,7 @@
 
 use super::ask::Context;
 use super::invariant::{Change, Invariant, Trial};
-use super::limit::{Limit, new_variables};
+use super::limit::{Basis, Limit, new_variables};
 use super::routine::{Pending, Routine};
 use super::state::State;
 use super::{Halt, Scouting, Unfolder};
@@ -138,6 +138,9 @@ impl Unfolder<'_> {
             self.dag.exits[exits..].iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
         let found = result.map(|again| {
             let mut again = again?;
+            if self.takes_cases {
+                self.sharpen(&mut again, invariant);
+            }
             let end = self.close(&mut again, 1);
             let staying =
                 Context { facts: self.guards.conditions(again.guard, general.guard), horizon };
@@ -153,7 +156,7 @@ impl Unfolder<'_> {
         found
     }
 
-    fn settle(
+    pub(super) fn settle(
         &mut self,
         site: Site,
         first: &mut State,
@@ -186,6 +189,15 @@ impl Unfolder<'_> {
         polled: Option<Vec<Shared>>,
         turn_work: u64,
     ) -> Result<Option<Study>, Halt> {
+        self.if_cheap(turn_work, |this| this.study_fully(site, &mut first.clone(), polled))
+    }
+
+    /// Gives `study` up once it has cost more than one may.
+    pub(super) fn if_cheap(
+        &mut self,
+        turn_work: u64,
+        study: impl FnOnce(&mut Self) -> Result<Option<Study>, Halt>,
+    ) -> Result<Option<Study>, Halt> {
         let (outer, coarse) = (self.ceiling, self.findings.coarse);
         self.ceiling =
             outer.min(self.work + STUDY_WORK.max(self.plan.unroll).max(STUDY_TURNS * turn_work));
@@ -193,7 +205,7 @@ impl Unfolder<'_> {
         if is_spare {
             self.forks_left = FEW_FORKS;
         }
-        let result = self.study_fully(site, &mut first.clone(), polled);
+        let result = study(self);
         if is_spare {
             self.forks_left = u64::MAX;
         }
@@ -314,7 +326,16 @@ impl Unfolder<'_> {
             Turns::Unbounded => {
                 self.record_exit(node, again.guard, Cause::Gap(Gap::UnboundedLoop), address, None)
             }
-            Turns::AtMost(_) | Turns::Free => {}
+            Turns::AtMost(_) | Turns::Free => {
+                if study
+                    .limit
+                    .is_some_and(|limit| limit.basis == Basis::States && limit.most == most)
+                {
+                    let is_circling = self.terms.compare_with(Compare::Equal, made.term, most);
+                    let guard = self.guards.assume(again.guard, is_circling);
+                    self.record_exit(node, guard, Cause::Hazard(Hazard::Endless), address, None);
+                }
+            }
         }
         Ok(())
     }
