@@ -43,6 +43,8 @@ pub struct State {
     /// Free pointers that may also point at objects that were not found.
     pub incomplete: Vec<Named>,
     pub shared: BTreeMap<Address, Shared>,
+    /// All that the entry can load of the state at its start, once a search has shown it.
+    pub loaded: Option<ByteSet>,
 }
 
 pub struct Freeing<'a> {
@@ -342,8 +344,11 @@ impl Freeing<'_> {
                 }
             }
         }
+        // What lacks even the one object that it is known to have, in a heap say, is no guide.
+        let is_astray =
+            !is_complete && !values.contains(&program.value(named.place)) && self.is_link(&named);
         let allowed = Allowed::values(32, values.iter().copied());
-        match allowed.filter(|_| values.len() <= MOST_POINTER_VALUES) {
+        match allowed.filter(|_| values.len() <= MOST_POINTER_VALUES && !is_astray) {
             Some(allowed) => {
                 if !is_complete {
                     self.state.incomplete.push(named.clone());

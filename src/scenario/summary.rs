@@ -1,7 +1,8 @@
 //! What was freed, pinned and assumed, and freeing more of it.
 
 use super::assumption::List;
-use super::bytes::pieces;
+use super::bytes::{ByteSet, pieces};
+use super::names::Named;
 use super::state::Pin;
 use super::{Allowed, Assumption, Cell, Input, Place, Role, Scenario, Shape, StateMode};
 use crate::image::{Address, Scalar};
@@ -15,7 +16,7 @@ impl Scenario {
         if self.state == StateMode::Boot {
             return false;
         }
-        let (before, mut found) = (self.inputs.len(), super::bytes::ByteSet::default());
+        let (before, mut found) = (self.inputs.len(), ByteSet::default());
         stored
             .into_iter()
             .for_each(|(start, size)| found.insert(self.program().resolve(start), size));
@@ -115,6 +116,35 @@ impl Scenario {
         self.summarise_state();
     }
 
+    /// Takes in all the words whose first values the entry can load, which the survey only guessed.
+    pub fn note_loaded(&mut self, words: &[Address]) {
+        let mut loaded = ByteSet::default();
+        words.iter().for_each(|&word| loaded.insert(word, 4));
+        self.kept.loaded = Some(loaded);
+        self.summarise_state();
+    }
+
+    /// The pointers that the entry loads and the program changes, and that are pinned all the same.
+    /// One that is null hides all that it would lead to.
+    pub fn unknown_pointers(&self) -> List {
+        let loaded = self.kept.loaded.as_ref().unwrap_or(&self.survey.entry.loaded);
+        let is_loaded = |named: &&Named| {
+            named.place.bytes().is_none_or(|(start, size)| loaded.meets(start, size))
+        };
+        let name = |named: &Named| match self.program().value(named.place) {
+            0 => format!("{} (null)", without_index(&named.name)),
+            _ => without_index(&named.name),
+        };
+        self.pinned(Pin::UnknownPointer).filter(is_loaded).map(name).collect()
+    }
+
+    fn pinned(&self, why: Pin) -> impl Iterator<Item = &Named> {
+        let is_declared =
+            |place: Place| self.declared.iter().any(|&id| self.input(id).place.overlaps(place));
+        let pinned = self.kept.pinned.iter().filter(move |(_, pin)| *pin == why);
+        pinned.map(|(named, _)| named).filter(move |named| !is_declared(named.place))
+    }
+
     /// Lists the state that the entry was seen to read, in place of any earlier lists.
     pub(super) fn summarise_state(&mut self) {
         let is_read = |place: Place| match (place.cell, place.bytes()) {
@@ -133,13 +163,8 @@ impl Scenario {
             read.map(|input| without_index(&input.name)).collect()
         };
         let pinned = |why: Pin| -> List {
-            let read =
-                self.kept.pinned.iter().filter(|(named, pin)| *pin == why && is_read(named.place));
-            let is_declared =
-                |place: Place| self.declared.iter().any(|&id| self.input(id).place.overlaps(place));
-            read.filter(|(named, _)| !is_declared(named.place))
-                .map(|(named, _)| without_index(&named.name))
-                .collect()
+            let read = self.pinned(why).filter(|named| is_read(named.place));
+            read.map(|named| without_index(&named.name)).collect()
         };
         let ticks =
             self.kept.shared.values().filter(|shared| {
@@ -161,7 +186,7 @@ impl Scenario {
             (Assumption::Ticks, ticks.collect()),
             (Assumption::Pinned, pinned(Pin::Initialised)),
             (Assumption::FixedPointers, pinned(Pin::Pointer)),
-            (Assumption::UnknownPointers, pinned(Pin::UnknownPointer)),
+            (Assumption::UnknownPointers, self.unknown_pointers()),
             (
                 Assumption::PartlyKnownPointers,
                 partly_known.map(|named| without_index(&named.name)).collect(),

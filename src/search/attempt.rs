@@ -82,6 +82,13 @@ impl Attempt {
         self.marks.ceiling.load(Relaxed) == NO_PATH
     }
 
+    /// The size of the dag, if it has no gap and no summary of a loop or a callee.
+    pub fn edges_if_faithful(&self) -> Option<usize> {
+        let is_summarised =
+            self.unfolding.findings.coarse || self.dag.repeats.iter().any(|repeat| repeat.counted);
+        (self.exits.is_closed() && !is_summarised).then_some(self.dag.edges.len())
+    }
+
     /// Why the bound is above every input, once it is exhausted.
     pub fn shortfall(&self, scenario: &Scenario) -> Reason {
         let counted = self.dag.repeats.iter().filter(|repeat| repeat.counted && repeat.is_limited);

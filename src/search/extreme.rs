@@ -25,6 +25,8 @@ const GAP_WORK: Effort = 1000;
 const HAZARD_WORK: Effort = 6000;
 /// With nothing left to prove, climbing ends after this much without a gain.
 const LAST_CLIMB: Effort = 5000;
+/// A dag that leaves nothing out shows how little there is to try: so much for each of its edges.
+const CLIMB_PER_EDGE: Effort = 10;
 /// Where there is no top to reach, climbing ends at an input this dear.
 const MANY_CYCLES: super::weighted::Weight = 1 << 20;
 /// Finer plans are tried for a gap that inputs reach until loops get this many turns.
@@ -139,6 +141,9 @@ impl<'a> Search<'a> {
                 attempt.settle_exits(scenario, span, tally, GAP_WORK);
             }
             let is_closed = attempt.exits.is_closed();
+            if is_closed {
+                scenario.note_loaded(&attempt.unfolding.findings.loaded);
+            }
             let next = if may_confine && !is_closed {
                 Some(Plan { confine_stores: true, ..plan.clone() })
             } else {
@@ -217,6 +222,9 @@ impl<'a> Search<'a> {
         if !self.workers.climb || is_hopeless || is_too_long() || tally.should_stop() {
             return;
         }
+        let edges = self.attempt.as_ref().and_then(Attempt::edges_if_faithful);
+        let patience =
+            edges.map_or(LAST_CLIMB, |edges| LAST_CLIMB.min(CLIMB_PER_EDGE * edges as Effort));
         on_each(&mut self.corpora, |_, corpus| {
             let (stop, began) = (|| tally.should_stop(), corpus.spent());
             let mut climber =
@@ -225,10 +233,10 @@ impl<'a> Search<'a> {
                 let spent = corpus.spent() - began;
                 is_too_long()
                     || (has_no_top && spent > LAST_CLIMB)
-                    || (corpus.has_stalled(LAST_CLIMB) && spent > LAST_CLIMB / 4)
+                    || (corpus.has_stalled(patience) && spent > patience / 4)
             };
             while !(stop() || is_done(climber.corpus)) {
-                climber.climb(50);
+                climber.climb(patience.min(50));
             }
         });
     }

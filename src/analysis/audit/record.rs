@@ -69,6 +69,8 @@ pub struct EntryRecord {
     pub deadline: Option<DeadlineRecord>,
     pub secrets: Vec<SecretRecord>,
     pub assumptions: Vec<String>,
+    /// The pointers that its bounds take to keep their booted values, though the program sets them.
+    pub pinned_pointers: Vec<String>,
 }
 
 /// An input that was replayed.

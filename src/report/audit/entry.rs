@@ -111,6 +111,10 @@ impl Part {
             }),
             secrets,
             assumptions: posing.scenario.assumptions.iter().map(ToString::to_string).collect(),
+            pinned_pointers: outcome
+                .bound
+                .map(|_| posing.scenario.unknown_pointers().0)
+                .unwrap_or_default(),
             ..blank(image, entry)
         };
         scribe.part.audit.entries.push(record);

@@ -267,8 +267,12 @@ impl Processor for Stepper<'_> {
                 Kind::Ram if pointee.indexed => drop(self.footprint.indexed.insert((at, false))),
                 Kind::Ram => {
                     self.footprint.loaded.insert(at, size.bytes());
-                    if pointees.known.len() == 1 {
+                    let is_only = pointees.known.len() == 1;
+                    if is_only {
                         source = Source::Loaded(at);
+                    }
+                    // Among several words, only one that is not null can show that it holds an address.
+                    if is_only || !is_vague && self.program.word(at) != Some(0) {
                         self.pointers.loads.extend(word_load.map(|load| (load, at)));
                     }
                 }
