@@ -43,7 +43,12 @@ fn reason(estimate: &Estimate) -> String {
             Factor::StalledBranches => ("decision", " on inputs with wait states"),
             Factor::Waits => ("wait", ""),
             Factor::CachedBranches => ("decision", " on inputs behind a flash cache"),
-            Factor::ImageFunctions | Factor::ImageInstructions | Factor::Uncalled => return None,
+            Factor::ImageFunctions
+            | Factor::ImageInstructions
+            | Factor::Uncalled
+            | Factor::Unreached
+            | Factor::SetUpMilliseconds
+            | Factor::SetUpCutShort => return None,
         };
         Some(words::count(estimate.factors.get(factor) as u64, noun) + rest)
     };

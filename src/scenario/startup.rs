@@ -10,6 +10,7 @@ use crate::image::{Address, Image};
 use crate::isa::Register;
 use crate::machine::{Exception, Machine, Snapshot};
 use crate::target::{RegionKind, Target};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
@@ -29,6 +30,8 @@ pub struct Startup {
     pub ending: Option<Ending>,
     /// Where it was made to go on.
     pub forced: Vec<Help>,
+    /// How far through start-up each block that it branched to first ran, from 0 to 1.
+    pub first_runs: FxHashMap<Address, f32>,
     pub(super) initialised: ByteSet,
     /// What the main loop stored while boot was making sure that start-up was over.
     stored_later: ByteSet,
@@ -54,14 +57,14 @@ impl Startup {
         }
         let has_run = !options.no_boot && image.vector_table().is_some();
         let (mut assumptions, mut reached_entry) = (Vec::new(), false);
-        let (mut ending, mut forced) = (None, Vec::new());
+        let (mut ending, mut forced, mut first_runs) = (None, Vec::new(), FxHashMap::default());
         if has_run {
             let booted = boot::boot(&mut machine, entry, &stubs, options)?;
             reached_entry = booted.reached_entry();
             booted.initialised.iter().for_each(|&(start, size)| initialised.insert(start, size));
             booted.stored_later.iter().for_each(|&(start, size)| stored_later.insert(start, size));
             assumptions.extend(booted.helps.iter().cloned().map(Assumption::BootHelp));
-            ending = Some(booted.ending.clone());
+            (ending, first_runs) = (Some(booted.ending.clone()), booted.first_runs);
             forced.extend(booted.helps.into_iter().filter(Help::is_forced));
             match booted.ending {
                 Ending::Entry => {}
@@ -91,6 +94,7 @@ impl Startup {
             reached_entry,
             ending,
             forced,
+            first_runs,
             initialised,
             stored_later,
             assumptions,

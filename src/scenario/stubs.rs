@@ -32,7 +32,7 @@ impl Stub {
     const SUPERVISOR_PORTS: u32 = 0xffff_ff00;
 
     /// The stubs of the flags and of the environment, before the clock is known: they cost nothing.
-    pub(super) fn sites(image: &Image, options: &Options) -> Result<Vec<Self>, ScenarioError> {
+    pub fn sites(image: &Image, options: &Options) -> Result<Vec<Self>, ScenarioError> {
         let environment = &options.environment;
         let mut stubs = Vec::new();
         for declared in &environment.stubs {

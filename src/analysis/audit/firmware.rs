@@ -1,7 +1,7 @@
 //! One image, booted once, with its functions and its entries.
 
 use super::entries::{self, Entry};
-use crate::analysis::estimate::Model;
+use crate::analysis::estimate::{Model, SetUp};
 use crate::flow::{Code, Program};
 use crate::image::{Address, Image};
 use crate::isa::{Features, Size};
@@ -29,7 +29,7 @@ pub struct Firmware {
     pub options: Options,
     pub program: Program,
     pub entries: Vec<Entry>,
-    /// The seconds that each entry is expected to take, on the machine that the model was fitted on.
+    /// The seconds that each entry's search is expected to take, on the machine that the model was fitted on.
     pub estimates: Vec<f64>,
 }
 
@@ -60,8 +60,9 @@ impl Firmware {
                 entries.push(Entry::function(&startup.image, address));
             }
         }
-        let estimates =
-            Model::fitted().estimates(&program, &startup.image, &startup.target, 1.0).into_iter();
+        let estimates = Model::fitted()
+            .estimates(&program, &startup.image, &startup.target, &SetUp::default(), 1.0)
+            .into_iter();
         let seconds: BTreeMap<Address, f64> =
             estimates.map(|one| (one.address, one.seconds)).collect();
         let of_entry = |entry: &Entry| {

@@ -1,14 +1,17 @@
-//! `estimate`: how long each function will take to analyse, from reading its code.
+//! `estimate`: how long each function will take to analyse, from reading its code and timing one set-up.
 //!
 //! A run sets up and then searches, and whichever takes longer is taken to be its time. The logarithm
 //! of each is normal around a linear function of a few counts. `tools/fit-estimate` writes the weights
 //! to `model.json`. The counts cover what a function is known to call, so one that works through
 //! pointers is underestimated.
 
+mod count;
 mod factors;
+mod set_up;
 mod taint;
 
 pub use factors::{Factor, Factors};
+pub use set_up::SetUp;
 
 use crate::flow::{Code, Program};
 use crate::image::{Address, Image};
@@ -78,9 +81,10 @@ impl Model {
         program: &Program,
         image: &Image,
         target: &Target,
+        set_up: &SetUp,
         slowness: f64,
     ) -> Vec<Estimate> {
-        let counted = factors::of_all(program, image, target).into_iter();
+        let counted = count::of_all(program, image, target, set_up).into_iter();
         let mut estimates: Vec<_> =
             counted.map(|(address, factors)| self.estimate(address, factors, slowness)).collect();
         estimates.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
@@ -88,8 +92,10 @@ impl Model {
     }
 
     fn estimate(&self, address: Address, factors: Factors, slowness: f64) -> Estimate {
-        let phases = [&self.set_up, &self.search].map(|phase| (phase.mean(&factors), phase.sigma));
-        let [low, seconds, high] = QUANTILES.map(|share| slowness * quantile(phases, share).exp());
+        // The set-up was timed on this machine.
+        let phases = [(&self.set_up, 1.0), (&self.search, slowness)]
+            .map(|(phase, slowness)| (phase.mean(&factors) + slowness.ln(), phase.sigma));
+        let [low, seconds, high] = QUANTILES.map(|share| quantile(phases, share).exp());
         let term = |&factor: &Factor| self.search.term(factor, factors.get(factor));
         let mut causes: Vec<Factor> = factors.all().map(|(factor, _)| factor).collect();
         causes.retain(|factor| term(factor) > 0.0 && phases[1].0 > phases[0].0);

@@ -28,6 +28,8 @@ pub struct Activity {
     slice: u64,
     /// Each block that was branched to, and the last slice in which the foreground ran it.
     blocks: FxHashMap<Address, u64>,
+    /// The same blocks, each with the slice in which it first ran.
+    first_runs: Vec<(Address, u64)>,
     /// The last slice in which the foreground touched each word, and what it last stored there.
     words: FxHashMap<Address, (u64, u32)>,
     /// Changes whenever the foreground changes memory, and comes back when that does.
@@ -96,6 +98,12 @@ impl Activity {
         self.blocks.len()
     }
 
+    /// How far through the run so far each block first ran, from 0 to 1.
+    pub fn first_runs(&self) -> FxHashMap<Address, f32> {
+        let share = |slice: u64| slice as f32 / self.slice.max(1) as f32;
+        self.first_runs.iter().map(|&(block, slice)| (block, share(slice))).collect()
+    }
+
     pub fn outermost(&self) -> Option<Address> {
         self.outermost.map(|(_, block)| block)
     }
@@ -122,6 +130,7 @@ impl Activity {
         let (slice, is_foreground) = (self.slice, self.is_foreground());
         let last = self.blocks.entry(start).or_insert_with(|| {
             (self.is_novel, self.outermost) = (true, None);
+            self.first_runs.push((start, slice));
             0
         });
         if is_foreground {

@@ -65,6 +65,8 @@ pub struct Booted {
     pub stored_later: Vec<(Address, u32)>,
     /// What start-up needed from the world beyond the target's rules.
     pub helps: Vec<Help>,
+    /// How far through the run each block that it branched to first ran, from 0 to 1.
+    pub first_runs: FxHashMap<Address, f32>,
 }
 
 impl Booted {
@@ -100,7 +102,11 @@ pub fn boot(
         // A loop that goes on to enable interrupts is still starting up in its first turn.
         if earlier.reached_entry() && machine.enabled_exceptions() == handlers {
             let head = Spot::new(machine, machine.pc());
-            booted = Booted { ending: Ending::MainLoop { head }, ..earlier };
+            booted = Booted {
+                ending: Ending::MainLoop { head },
+                first_runs: booted.first_runs,
+                ..earlier
+            };
         }
         machine.restore(&booted.snapshot);
     }
@@ -319,7 +325,7 @@ impl<'a> Boot<'a> {
 
     fn conclude(&mut self, ending: Ending) -> Booted {
         let has_stopped = matches!(ending, Ending::Failed(_) | Ending::Returned);
-        let snapshot = self.machine.snapshot();
+        let (snapshot, first_runs) = (self.machine.snapshot(), self.world.activity.first_runs());
         let mut helps = std::mem::take(&mut self.helper.given);
         helps.extend(
             self.world.programmed.map(|at| Help::Programmed { at: Spot::new(self.machine, at) }),
@@ -341,6 +347,7 @@ impl<'a> Boot<'a> {
             initialised: runs(start_up),
             stored_later: runs(self.world.stores.take()),
             helps,
+            first_runs,
             snapshot,
             ending,
         }
