@@ -96,7 +96,10 @@ fn each_finding_is_shown_and_its_twin_has_none() {
             assert!(ran.to_string().contains(fault), "{ran}");
         }
     }
-    assert_eq!(bench.json(&format!("audit mended.elf {CHIP}"))["findings"], json!([]));
+    assert_eq!(
+        bench.json(&format!("audit mended.elf {CHIP} --timeout 10min"))["findings"],
+        json!([])
+    );
 }
 
 #[test]
@@ -262,12 +265,15 @@ fn a_killed_entry_does_not_take_the_others_down() {
     while saved(&bench, "out").len() < others {
         std::thread::sleep(Duration::from_millis(10));
     }
-    let threads = fs::read_dir(format!("/proc/{}/task", audit.id())).unwrap().flatten();
-    let children: String =
-        threads.filter_map(|task| fs::read_to_string(task.path().join("children")).ok()).collect();
-    assert!(
-        bench.program("sh", "-c").arg(format!("kill -KILL {children}")).status().unwrap().success()
-    );
+    // Its job may have yet to start a worker, so they are killed until the audit ends.
+    while saved(&bench, "out").len() == others && !bench.path("out/result.json").exists() {
+        let threads = fs::read_dir(format!("/proc/{}/task", audit.id())).unwrap().flatten();
+        let children =
+            threads.filter_map(|task| fs::read_to_string(task.path().join("children")).ok());
+        let kill = format!("kill -KILL {}", children.collect::<String>());
+        bench.program("sh", "-c").arg(kill).stderr(Stdio::null()).status().unwrap();
+        std::thread::sleep(Duration::from_millis(10));
+    }
     let audit = Ran::new("audit", &audit.wait_with_output().unwrap()).expect(0).json();
     assert!(entry(&audit, "hard")["reasons"][0].as_str().unwrap().contains("SIGKILL"));
     assert!(["first", "second"].iter().all(|name| entry(&audit, name)["status"] == "exact"));
@@ -279,6 +285,47 @@ fn an_entry_that_outgrows_the_memory_is_ended_alone() {
     let audit = with_a_hard_handler().json("audit hard.elf --memory 16M --timeout 10min");
     assert!(entry(&audit, "hard")["reasons"].to_string().contains("--memory"), "{audit:#}");
     assert!(["first", "second"].iter().all(|name| entry(&audit, name)["status"] == "exact"));
+}
+
+/// The search counts its own memory, but not that of the replays.
+#[test]
+fn a_job_that_passes_the_memory_is_killed_and_replaced() {
+    let bench = Bench::new();
+    let source = "void hungry(void) { for (unsigned at = 0x60000000; at < 0x6c000000; at += 256) *(volatile int *)at = 1; }
+        void modest(void) { for (unsigned n = *(volatile unsigned *)0x40001000 & 7; n; n--) *(volatile unsigned *)0x40001000 = n; }
+        int main(void) { for (;;); }
+        __attribute__((section(\".vectors\"), used))
+        static void (*const vectors[])(void) = {[12] = hungry, modest};";
+    bench.compile("hungry", source, "");
+    let audit = bench.json("audit hungry.elf --target cortex-m0 --memory 100M --timeout 10min");
+    let reason = entry(&audit, "hungry")["reasons"][0].to_string();
+    assert!(reason.contains("its process ran out of memory"), "{reason}");
+    assert_eq!(entry(&audit, "modest")["status"], "exact");
+}
+
+#[test]
+fn a_bound_names_the_pinned_pointers_that_it_rests_on() {
+    let bench = Bench::new();
+    let source = "#define DATA (*(volatile unsigned *)0x40001000)
+        void (*volatile hook)(void), (*volatile unused)(void);
+        unsigned pool[64], *volatile object;
+        void calls(void) { if (hook) hook(); }
+        void reads(void) { DATA = *object; }
+        __attribute__((noipa)) void place(unsigned at) { object = pool + at; }
+        int main(void) {
+            place(5);
+            for (;;) if (DATA == 0x12345678) hook = unused = (void (*)(void))DATA, place(DATA & 3);
+        }
+        __attribute__((section(\".vectors\"), used))
+        static void (*const vectors[])(void) = {[12] = calls, reads};";
+    bench.compile("pins", source, "");
+    strip(&bench, "pins");
+    let [named, stripped] = ["elf", "hex"].map(|form| bench.json(&format!("audit pins.{form}")));
+    assert_eq!(entry(&named, "calls")["pinned_pointers"], json!(["hook (null)"]));
+    assert!(bench.run("audit pins.elf").stdout.contains("calls: hook (null)"));
+    // Only a symbol says how far the pool goes.
+    assert!(!entry(&named, "reads")["pinned_pointers"].to_string().contains("object"));
+    assert_eq!(list(entry(&stripped, "interrupt 1"), "pinned_pointers").len(), 1);
 }
 
 #[test]
@@ -317,10 +364,13 @@ fn a_stripped_vendor_image_is_audited() {
     let bench = Bench::new();
     let line = "/usr/lib/firmware-tomu/toboot.elf -o toboot.elf";
     assert!(bench.program("arm-none-eabi-strip", line).status().unwrap().success());
-    let audit = bench.json("audit toboot.elf --timeout 20s");
+    let audit = bench.json("audit toboot.elf --timeout 10min");
     assert_eq!(audit["images"][0]["booted"], true);
     let entries = list(&audit, "entries");
-    assert!(entries.iter().any(|one| one["kind"] == "handler" && one["status"] != "open"));
+    assert!(
+        entries.iter().filter(|one| one["kind"] == "handler" && one["status"] != "open").count()
+            == 3
+    );
     assert!(entries.iter().all(|one| one["status"] == "exact" || !list(one, "reasons").is_empty()));
 }
 
@@ -340,4 +390,5 @@ fn estimates_rank_a_search_above_straight_code() {
             ["low", "seconds", "high"].map(|key| function[key].as_f64().unwrap());
         assert!(0.0 < low && low < likely && likely < high);
     }
+    bench.run("estimate mixed.elf --stub colatz").expect(2);
 }

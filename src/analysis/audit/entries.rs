@@ -48,6 +48,13 @@ pub struct Vector {
     pub priority: i32,
 }
 
+impl Vector {
+    /// Whether it is an interrupt that start-up enabled.
+    fn is_raised(&self) -> bool {
+        self.enabled && self.exception >= Exception::SYS_TICK.0
+    }
+}
+
 impl Entry {
     pub fn function(image: &Image, address: Address) -> Self {
         Self { name: image.describe(address), address, ..Self::default() }
@@ -55,10 +62,8 @@ impl Entry {
 
     /// Whether stopping for good is what it is there for.
     pub fn is_meant_to_halt(&self) -> bool {
-        let is_raised =
-            |vector: &Vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0;
         matches!(self.kind, Kind::FaultHandler | Kind::DefaultHandler)
-            && !self.vectors.iter().any(is_raised)
+            && !self.vectors.iter().any(Vector::is_raised)
     }
 }
 
@@ -135,8 +140,7 @@ fn vectors(startup: &Startup) -> BTreeMap<Address, Vec<Vector>> {
 
 fn handler(startup: &Startup, address: Address, vectors: Vec<Vector>) -> Entry {
     let Startup { image, target, .. } = startup;
-    let raised =
-        vectors.iter().find(|vector| vector.enabled && vector.exception >= Exception::SYS_TICK.0);
+    let raised = vectors.iter().find(|vector| vector.is_raised());
     let is_shared = vectors.len() >= SHARED_BY_DEFAULT && raised.is_none();
     let kind = match () {
         () if vectors.iter().all(|vector| FAULTS.contains(&vector.exception)) => Kind::FaultHandler,

@@ -5,7 +5,9 @@
 //! merged with those of other shards, and compared with a baseline.
 
 pub mod baseline;
+mod calls;
 mod entries;
+mod examine;
 mod firmware;
 mod pose;
 mod record;
@@ -16,8 +18,9 @@ pub mod stack;
 mod tests;
 
 pub use entries::{Entry, Kind};
+pub use examine::Examined;
 pub use firmware::{Firmware, Selection};
-pub use pose::{Examined, Posing};
+pub use pose::Posing;
 pub use record::{
     Audit, DeadlineRecord, EntryRecord, Finding, FindingKind, ImageRecord, SecretRecord,
     SecretVerdict, Shown,

@@ -1,14 +1,9 @@
 //! Asks about one entry, in just the way that `wcet` and `replay` would with the same flags.
 
-use super::{Entry, Firmware, Kind, stack};
-use crate::analysis::wcet::one_iteration;
-use crate::image::Address;
-use crate::isa::{Fault, Register};
-use crate::machine::{Kind as Memory, Machine};
+use super::{Entry, Firmware, Kind};
 use crate::scenario::boot::Ending;
 use crate::scenario::{InputId, Options, Role, Scenario, ScenarioError, StateMode};
-use crate::search::examine::{EXCEPTION_FRAME, Examination, examine};
-use crate::search::{Budget, Hazard, HazardFound};
+use crate::search::Budget;
 
 /// An entry's question, before the search.
 pub struct Posing {
@@ -18,12 +13,6 @@ pub struct Posing {
     pub secrets: Vec<(String, Vec<InputId>)>,
     /// Those that had to be declared as inputs.
     pub declared: Vec<String>,
-}
-
-pub struct Examined {
-    pub found: Examination,
-    /// Start-up may wait for an interrupt, and the search runs none.
-    pub needs_interrupts: bool,
 }
 
 impl Firmware {
@@ -81,65 +70,6 @@ impl Firmware {
         let secrets = secrets.iter().map(|name| (name.clone(), inputs_named(&scenario, name)));
         let secrets = secrets.filter(|(_, inputs)| !inputs.is_empty()).collect();
         Ok(Posing { scenario, options, secrets, declared })
-    }
-
-    pub fn examine(&self, entry: &Entry, posing: &mut Posing, budget: &Budget) -> Examined {
-        let secrets: Vec<_> = posing.secrets.iter().map(|(_, inputs)| inputs.clone()).collect();
-        let span = one_iteration(&posing.scenario);
-        let mut found = examine(&mut posing.scenario, span, &secrets, budget);
-        let is_endless = |hazard: &HazardFound| hazard.hazard == Hazard::Endless;
-        let needs_interrupts = entry.kind == Kind::Startup
-            && self.raises_interrupts()
-            && found.outcome.hazards.iter().any(is_endless);
-        if needs_interrupts {
-            (found.outcome.bound, found.stack_bytes, found.masked) = (None, None, None);
-        }
-        // With nowhere to settle, start-up's iteration is the program's whole life.
-        if needs_interrupts
-            || entry.is_meant_to_halt()
-            || entry.kind == Kind::Startup && entry.until.is_none()
-        {
-            found.outcome.hazards.retain(|hazard| !is_endless(hazard));
-        }
-        if entry.is_meant_to_halt() {
-            let halts = [Hazard::Fault(Fault::Breakpoint), Hazard::Reset];
-            found.outcome.hazards.retain(|hazard| !halts.contains(&hazard.hazard));
-        }
-        if found.stack_bytes.is_none() && entry.kind != Kind::MainLoop {
-            let frame = if entry.vectors.is_empty() { 0 } else { EXCEPTION_FRAME };
-            found.stack_bytes =
-                stack::by_calls(&self.program, entry.address).map(|bytes| bytes + frame);
-        }
-        if entry.kind == Kind::MainLoop {
-            let start = posing.scenario.start.registers().general[Register::SP.index()];
-            let callers = self.stack_top().and_then(|top| top.0.checked_sub(start));
-            found.stack_bytes = found.stack_bytes.zip(callers).map(|(own, callers)| own + callers);
-        }
-        if found.outcome.bound.is_none() && entry.kind != Kind::MainLoop {
-            found.registers.extend(self.registers_in_reach(entry.address));
-        }
-        Examined { found, needs_interrupts }
-    }
-
-    fn raises_interrupts(&self) -> bool {
-        !Machine::from_snapshot(&self.startup.snapshot).enabled_exceptions().is_empty()
-    }
-
-    pub(super) fn stack_top(&self) -> Option<Address> {
-        self.startup.image.vector_table().map(|table| table.stack)
-    }
-
-    /// The registers at constant addresses in a function and in all that it is known to call.
-    fn registers_in_reach(&self, function: Address) -> impl Iterator<Item = Address> {
-        let accesses = self
-            .program
-            .reachable_from(function)
-            .into_iter()
-            .flat_map(|function| &function.accesses);
-        let is_register = |word: &Address| {
-            matches!(self.startup.snapshot.map().kind_at(*word), Memory::Device | Memory::System)
-        };
-        accesses.map(|(_, access)| access.address.word()).filter(is_register)
     }
 }
 

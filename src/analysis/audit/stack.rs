@@ -1,12 +1,9 @@
-//! Stack bounds that need no search: one entry's from its call graph, and the whole image's from
-//! those of its entries.
+//! The stack of a whole image: what its entries need when they nest, and the room that there is.
 
 use super::entries::Vector;
 use super::{EntryRecord, Firmware, ImageRecord, Kind};
-use crate::flow::Program;
 use crate::image::Address;
-use crate::isa::{Operation, Register};
-use rustc_hash::FxHashMap;
+use crate::isa::Register;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -15,51 +12,12 @@ const PADDING: u64 = 4;
 const FLOATING_POINT_FRAME: u64 = 72;
 /// NMI and HardFault preempt every priority that can be set.
 const FIXED_LEVELS: usize = 2;
-const DEEPEST_CALL: usize = 500;
-
-/// The deepest chain of calls from a function. `None` with recursion, a computed call or jump, a
-/// supervisor call, or a frame whose size depends on a value.
-pub fn by_calls(program: &Program, function: Address) -> Option<u32> {
-    deepest(program, function, 0, &mut FxHashMap::default())
-}
-
-fn deepest(
-    program: &Program,
-    start: Address,
-    depth: usize,
-    known: &mut FxHashMap<Address, Option<u32>>,
-) -> Option<u32> {
-    if let Some(&bytes) = known.get(&start) {
-        return bytes;
-    }
-    // A call back to here finds this, and so has no bound.
-    known.insert(start, None);
-    let function = program.function(start).filter(|_| depth < DEEPEST_CALL)?;
-    let is_opaque = |operation| matches!(operation, Operation::SupervisorCall(_));
-    if function.instructions().any(|instruction| {
-        is_opaque(instruction.operation) || switches_stack(instruction.operation)
-    }) {
-        return None;
-    }
-    let mut most = function.frame_bytes?;
-    for call in &function.calls {
-        let callee =
-            deepest(program, call.target.filter(|_| !call.is_indirect)?, depth + 1, known)?;
-        most = most.max(call.stack_bytes?.checked_add(callee)?);
-    }
-    known.insert(start, Some(most));
-    Some(most)
-}
-
-fn switches_stack(operation: Operation) -> bool {
-    use crate::isa::Special::{Control, MainStack, ProcessStack};
-    matches!(
-        operation,
-        Operation::WriteSpecial { special: Control { .. } | MainStack | ProcessStack, .. }
-    )
-}
 
 impl Firmware {
+    pub(super) fn stack_top(&self) -> Option<Address> {
+        self.startup.image.vector_table().map(|table| table.stack)
+    }
+
     /// The bytes from the first stack pointer down to the highest variable that is known below it.
     pub fn stack_room(&self) -> Option<u32> {
         let (top, startup) = (self.stack_top()?.0, &self.startup);

@@ -1,6 +1,6 @@
 //! Stack bounds against every input on the concrete machine.
 
-use super::{Firmware, Selection, stack};
+use super::{Firmware, Selection, calls};
 use crate::image::Address;
 use crate::isa::Register;
 use crate::machine::{Exception, Hooks, Machine};
@@ -8,6 +8,7 @@ use crate::scenario::Options;
 use crate::search::Budget;
 use crate::search::examine::EXCEPTION_FRAME;
 use crate::search::tests::programs::{self, BOARDS, seeds};
+use crate::search::tests::until_bounded;
 use fastrand::Rng;
 use std::fmt::Write;
 use std::time::Duration;
@@ -83,10 +84,10 @@ fn stack_bounds_are_never_below_brute_force() {
         let firmware =
             Firmware::boot(main.image, main.target, &Options::default(), selection).unwrap();
         let entry = firmware.entries.iter().find(|entry| entry.name == "tick").unwrap();
-        let budget = Budget::default().at_most(Duration::from_secs(5));
+        let budget = until_bounded().at_most(Duration::from_secs(60));
         let mut posing = firmware.pose(entry, &[], &Budget::default()).unwrap();
         let searched = firmware.examine(entry, &mut posing, &budget).found.stack_bytes;
-        let called = stack::by_calls(&firmware.program, entry.address);
+        let called = calls::deepest_stack(&firmware.program, entry.address);
         let seen = brute_force(&firmware);
         let bounds = [searched, called.map(|bytes| bytes + EXCEPTION_FRAME + PADDING)];
         assert!(

@@ -63,8 +63,9 @@ impl<'a> Crew<'a> {
         worker.send(&Order::Audit(Task { image: self.image.clone(), entry, time, left, memory }));
         let reply = self.await_reply(&mut worker, turn);
         match reply {
-            Ok(_) => *post = Some(worker),
-            Err(_) => drop(self.resident_bytes.fetch_sub(worker.resident_bytes, Ordering::Relaxed)),
+            // What it still holds would be counted against the next entry.
+            Ok(_) if worker.resident_bytes <= self.share() => *post = Some(worker),
+            _ => drop(self.resident_bytes.fetch_sub(worker.resident_bytes, Ordering::Relaxed)),
         }
         reply.transpose()
     }
@@ -97,7 +98,11 @@ impl<'a> Crew<'a> {
         let now = worker.measure().unwrap_or(0);
         let change = now.wrapping_sub(std::mem::replace(&mut worker.resident_bytes, now));
         let total = self.resident_bytes.fetch_add(change, Ordering::Relaxed).wrapping_add(change);
-        total > self.limits.memory && now > self.limits.memory / self.jobs
+        total > self.limits.memory && now > self.share()
+    }
+
+    fn share(&self) -> u64 {
+        self.limits.memory / self.jobs
     }
 }
 
