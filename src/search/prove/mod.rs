@@ -229,7 +229,7 @@ impl<'a> Prover<'a> {
         referee: &mut impl Referee,
     ) -> bool {
         let whole = self.terms.cone_size(&self.conditions(path), Term::FIRST, 4 * TIERS[0].each);
-        let gap = referee.ceiling().saturating_sub(referee.to_beat().max(0));
+        let gap = gap(referee.ceiling(), referee.to_beat());
         let (mut is_refuted, mut is_news) = (false, false);
         for tier in TIERS.into_iter().filter(|tier| 4 * tier.each <= whole) {
             let room = tier.room;
@@ -338,7 +338,7 @@ impl<'a> Prover<'a> {
         let began = self.spent();
         let (ceiling, allowance) = (referee.ceiling(), self.threshold.allowance);
         let beaten = referee.to_beat().max(complete_above);
-        let gap = if beaten == NO_PATH { ceiling.abs().max(1) } else { ceiling - beaten };
+        let gap = gap(ceiling, beaten);
         let room = allowance as usize * TERMS_PER_EFFORT;
         let size = self.terms.cone_size(&self.dag.conditions(), Term::FIRST, 4 * room);
         let (mut answer, fits) = (Answer::Unknown, size < 4 * room && gap > 0);
@@ -376,4 +376,9 @@ impl<'a> Prover<'a> {
         }
         self.threshold.spent += self.spent() - began;
     }
+}
+
+/// How far the bound may still fall.
+fn gap(ceiling: Weight, to_beat: Weight) -> Weight {
+    if to_beat == NO_PATH { ceiling.abs().max(1) } else { ceiling - to_beat }
 }

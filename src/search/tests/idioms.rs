@@ -52,6 +52,16 @@ fn euclids_algorithm_ends_because_its_remainder_falls() {
     }
 }
 
+/// The first count skips most numbers, and the second loop's other test waits for a wrap.
+#[test]
+fn a_countdown_is_limited_by_its_start() {
+    let skipping = "for (uint32_t i = x * 70 + (y & 15); i != 0; i--) sink = i;";
+    let breaking = "for (uint32_t i = x * 3 + (y & 15) + 5; i != 5; i--) { sink = 0; if (i == (y & 15) * 97) break; }";
+    for (seed, body) in (0..3).flat_map(|seed| [(seed, skipping), (seed, breaking)]) {
+        assert_bounded(&mut posed(seed, "", body, ENVIRONMENT), NONE, 1.1);
+    }
+}
+
 #[test]
 fn a_printed_number_is_as_long_as_its_digits() {
     let print =

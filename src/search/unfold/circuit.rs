@@ -62,17 +62,17 @@ impl Circuit {
         let mut given = FxHashMap::<Term, Range>::default();
         for arguments in arguments {
             let follows = |value: &Value| {
-                let cone = cone(terms, &given, &[value.term]);
+                let cone = down_to(terms, &given, &[value.term]);
                 cone.is_none_or(|cone| cone.iter().any(|term| given.contains_key(term)))
             };
             let own: Vec<_> = arguments.iter().filter(|value| !follows(value)).collect();
             given.extend(own.into_iter().map(|value| (value.term, value.range)));
         }
         let mut roots = vec![result.term];
-        let mut kept = cone(terms, &given, &roots)?;
+        let mut kept = down_to(terms, &given, &roots)?;
         for &fact in facts {
             roots.push(fact);
-            match cone(terms, &given, &roots) {
+            match down_to(terms, &given, &roots) {
                 Some(wider) => kept = wider,
                 None => drop(roots.pop()),
             }
@@ -185,7 +185,7 @@ fn oldest(terms: &Terms, given: &FxHashMap<Term, Range>) -> Term {
 }
 
 /// The terms from `roots` down to what is `given` or older, operands first, unless they are too many.
-fn cone(terms: &Terms, given: &FxHashMap<Term, Range>, roots: &[Term]) -> Option<Vec<Term>> {
+fn down_to(terms: &Terms, given: &FxHashMap<Term, Range>, roots: &[Term]) -> Option<Vec<Term>> {
     let (mut seen, mut leaves) = (FxHashSet::default(), Vec::new());
     let inner = terms.cone(roots, oldest(terms, given), |term| {
         let is_new = seen.len() < MOST_TERMS && seen.insert(term);

@@ -146,12 +146,12 @@ impl Unfolder<'_> {
 
     /// How the last `count` calls that every path to here has made give `result`.
     fn circuit(&self, result: Cap, here: Guard, count: usize) -> Option<Circuit> {
-        let is_passed = |guard| self.guards.is_within(here, guard);
+        let holds_here = |guard| self.guards.is_within(here, guard);
         let calls = self.frames.last()?.calls.iter();
-        let calls: Vec<_> = calls.filter(|call| is_passed(call.guard)).collect();
+        let calls: Vec<_> = calls.filter(|call| holds_here(call.guard)).collect();
         let caps = calls.iter().flat_map(|call| &call.caps);
         let caps: Vec<_> =
-            caps.filter(|(guard, _)| is_passed(*guard)).map(|(_, cap)| *cap).collect();
+            caps.filter(|(guard, _)| holds_here(*guard)).map(|(_, cap)| *cap).collect();
         let calls = &calls[calls.len().checked_sub(count)?..];
         let arguments = calls.iter().map(|call| &call.arguments[..]);
         let facts = self.guards.conditions(here, calls[0].guard);

@@ -15,6 +15,8 @@ const MOST_COMPARISONS: usize = 6;
 const MOST_MONOTONES: usize = 6;
 /// A limit this low is not worth tightening with the solver.
 const FEW_TURNS: u32 = 256;
+/// A limit of so many turns has the other guesses tried.
+const MANY_TURNS: u32 = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Limit {
@@ -73,7 +75,8 @@ impl Unfolder<'_> {
         }
         let Some(last) = near.or_else(|| {
             guesses
-                .into_iter()
+                .iter()
+                .copied()
                 .take(MOST_COMPARISONS)
                 .find(|&last| self.stops_within(last, trial, true))
         }) else {
@@ -85,7 +88,21 @@ impl Unfolder<'_> {
             return Some(Limit { last, most, basis: Basis::Counter });
         }
         let context = self.context(first, &[last]);
-        Some(Limit { last, most: self.greatest(&context, last), basis: Basis::Counter })
+        let mut limit = Limit { last, most: self.greatest(&context, last), basis: Basis::Counter };
+        // One of a loop's tests may hold out until its counter wraps, while another ends it soon.
+        for other in guesses {
+            if limit.most < MANY_TURNS {
+                break;
+            }
+            let (context, half) = (self.context(first, &[other]), self.terms.word(limit.most / 2));
+            let is_long = self.terms.compare(Compare::LessUnsigned, half, other);
+            if matches!(self.ask(&context, &[is_long]), Answer::Unsat(_))
+                && self.stops_at(other, trial)
+            {
+                limit = Limit { last: other, most: self.greatest(&context, other), ..limit };
+            }
+        }
+        Some(limit)
     }
 
     /// Whether the turn after `last` whole turns never comes back.

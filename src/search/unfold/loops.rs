@@ -23,6 +23,8 @@ const FEWEST_TURNS: u64 = 6;
 const EAGER_DOUBTS: u32 = 3;
 /// A loop that could have ended, and then for so many turns could not, may never end.
 const STUCK_TURNS: u64 = 3;
+/// One that has been stuck so often, and gone on, merely skips some counts.
+const MOST_STICKINGS: u32 = 2;
 /// How often a call starts over to unroll one loop less far.
 const MOST_HINTS: usize = 4;
 /// No plan unrolls a loop for more work than this.
@@ -57,6 +59,8 @@ struct Progress {
     unchanged: bool,
     /// Turns since the last that some path left in.
     stuck: u64,
+    /// How often it has been stuck and then left again.
+    stickings: u32,
     /// A study has just found no limit that can be trusted to be tight.
     is_open: bool,
     /// The most turns, as declared or as a study has found.
@@ -107,6 +111,7 @@ impl Unfolder<'_> {
             last: (self.work, self.polls.len()),
             unchanged: false,
             stuck: 0,
+            stickings: 0,
             is_open: false,
             most: declared,
             first: None,
@@ -154,6 +159,7 @@ impl Unfolder<'_> {
             if has_left && progress.undecided == FIRST_DOUBT {
                 self.want_lemmas(|_| true);
             }
+            progress.stickings += u32::from(has_left && progress.stuck >= STUCK_TURNS);
             progress.stuck = if has_left { 0 } else { progress.stuck + 1 };
             progress.unchanged = before
                 .as_mut()
@@ -214,7 +220,9 @@ impl Unfolder<'_> {
             return Ok(Next::Stop);
         }
         let work = self.work - progress.began;
-        let is_stuck = progress.stuck == STUCK_TURNS && progress.undecided > 0;
+        let is_stuck = progress.stuck == STUCK_TURNS
+            && progress.undecided > 0
+            && progress.stickings < MOST_STICKINGS;
         if is_stuck && self.is_refuted_nearby(state.guard) {
             return Ok(Next::Ended);
         }

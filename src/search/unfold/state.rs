@@ -23,7 +23,8 @@ const LONG_EDGE: usize = 256;
 pub struct Trail {
     pub from: NodeId,
     pub condition: Term,
-    pub stronger: Option<Term>,
+    /// For [`Edge::implied`], where that is more than the condition.
+    pub implied: Option<Term>,
     pub label: Label,
     pub steps: Vec<Step>,
     pub iteration: Option<u32>,
@@ -32,7 +33,7 @@ pub struct Trail {
 impl Trail {
     pub fn new(from: NodeId, iteration: Option<u32>) -> Self {
         let (condition, label) = (Term::TRUE, Label::Other);
-        Self { from, condition, stronger: None, label, steps: Vec::new(), iteration }
+        Self { from, condition, implied: None, label, steps: Vec::new(), iteration }
     }
 }
 
@@ -151,14 +152,14 @@ impl Unfolder<'_> {
 
     /// Ends the state's edge at `to`, which must be the newest node, and starts it again from there.
     pub(super) fn close_at(&mut self, state: &mut State, to: NodeId) {
-        let Trail { from, condition, stronger, label, ref mut steps, iteration } = state.trail;
+        let Trail { from, condition, implied, label, ref mut steps, iteration } = state.trail;
         let first = self.dag.steps.len() as u32;
         self.dag.steps.append(steps);
         self.dag.edges.push(Edge {
             from,
             to,
             condition,
-            implied: stronger.unwrap_or(condition),
+            implied: implied.unwrap_or(condition),
             label,
             steps: first..self.dag.steps.len() as u32,
             iteration,
@@ -220,7 +221,7 @@ impl Unfolder<'_> {
         other.trail.from = state.trail.from;
         let mut sides = [state, other];
         for (index, side) in sides.iter_mut().enumerate() {
-            side.trail.stronger = side.passed.extend(&mut self.terms, conditions[index]);
+            side.trail.implied = side.passed.extend(&mut self.terms, conditions[index]);
             (side.guard, side.trail.condition, side.trail.label) =
                 (guards[index], conditions[index], label);
         }
