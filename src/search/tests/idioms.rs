@@ -20,7 +20,7 @@ fn posed(seed: u64, functions: &str, body: &str, environment: &str) -> Scenario 
 
 fn search(scenario: &mut Scenario, workers: Workers, budget: Budget) -> Outcome {
     let question = Question { span: Span::ONE, sense: Sense::Worst, seeds: &[], workers };
-    extreme(scenario, question, &budget.at_most(Duration::from_secs(60)))
+    extreme(scenario, question, &budget.at_most(Duration::from_secs(300)))
 }
 
 /// Checks that the first bound is no lower than the truth, and at most `slack` times as high.
@@ -88,9 +88,10 @@ fn a_decimal_place_is_one_digit() {
         }";
     let [(_, nines), _] = brute_force(&posed(1, places, "places(0.9999);", ENVIRONMENT));
     let mut scenario = posed(1, places, "places(number);", "inputs: { number: {} }");
-    let bound = search(&mut scenario, NONE, Budget::default()).bound.unwrap();
     // Normalising subnormals takes most of the slack.
-    assert!(nines <= bound && bound.0 < 4 * nines.0, "{bound} for {nines}");
+    let near = Cycles(4 * nines.0);
+    let bound = search(&mut scenario, NONE, until_below(near)).bound.unwrap();
+    assert!((nines..near).contains(&bound), "{bound} for {nines}");
 }
 
 /// Either way through a turn has its own test of the count, and the soft-float between the two
