@@ -189,10 +189,9 @@ impl Referee for Umpire<'_> {
             self.replay_shortened(&mut values);
         } else {
             let mut candidate = self.reader.candidate(model, &mut self.asker);
-            self.entrant
-                .judge
-                .runner
-                .set_limit(weight.unsigned_abs().clamp(1 << 22, LONGEST_REPLAY) * 4);
+            // A model of a few edges alone may be on no complete path, and wait or spin for ever.
+            let expected = if weight == NO_PATH { 0 } else { weight.unsigned_abs() };
+            self.entrant.judge.runner.set_limit(expected.clamp(1 << 22, LONGEST_REPLAY) * 4);
             ruling = self.entrant.enter(self.tally, &mut candidate, &mut ());
             let news = &mut self.tally.books().news;
             news.truncate(64);
