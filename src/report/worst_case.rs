@@ -9,7 +9,7 @@ use super::{File, Report, Subject, doubts, gists, merged, text, words};
 use crate::analysis::{Judgement, Objective, WorstCase};
 use crate::environment::Table;
 use crate::scenario::{Stimulus, benchmark};
-use crate::search::{HazardFound, Outcome, Status, Witness};
+use crate::search::{Hazard, HazardFound, Outcome, Status, Witness, exits};
 
 const NOT_REACHED: &str = "the worst input needs freed state, which boot was not shown to reach";
 
@@ -169,8 +169,13 @@ impl WorstCaseReport<'_> {
         benchmark::write(self.subject.scenario, stimuli, &outcome.observed_waits())
     }
 
-    fn benchmark(&self, name: &str, outcome: &Outcome, stimuli: &[Stimulus]) -> File {
-        File::new(name, self.table(outcome, stimuli).to_csv())
+    /// A run that goes on after its hazard may never end, so it is followed as far as the search did.
+    fn hazard_table(&self, outcome: &Outcome, hazard: Hazard, stimuli: &[Stimulus]) -> Table {
+        if matches!(hazard, Hazard::Fault(_) | Hazard::Reset) {
+            return self.table(outcome, stimuli);
+        }
+        let waits = outcome.observed_waits();
+        benchmark::write_within(self.subject.scenario, stimuli, &waits, exits::LONGEST_RUN)
     }
 
     pub fn reason_sentences(&self, outcome: &Outcome) -> Vec<String> {
@@ -255,13 +260,14 @@ impl Report for WorstCaseReport<'_> {
     fn files(&self) -> Vec<File> {
         let worst = &self.found.worst;
         let hazards = worst.hazards.iter().enumerate().rev().filter_map(|(index, found)| {
-            Some(self.benchmark(&hazard_file(index, found)?, worst, found.stimuli.as_ref()?))
+            let table = self.hazard_table(worst, found.hazard, found.stimuli.as_ref()?);
+            Some(File::new(&hazard_file(index, found)?, table.to_csv()))
         });
         let outcomes =
             self.found.best.iter().map(|best| ("best.csv", best)).chain([("worst.csv", worst)]);
         let witnesses = outcomes.filter_map(|(name, outcome)| {
             let witness = outcome.witness.as_ref()?;
-            Some(self.benchmark(name, outcome, &witness.stimuli))
+            Some(File::new(name, self.table(outcome, &witness.stimuli).to_csv()))
         });
         hazards.chain(witnesses).collect()
     }

@@ -19,7 +19,7 @@ const TERMS_PER_EFFORT: usize = 200;
 /// So many models may fail to replay before a place is left as it is: neither shown nor refuted.
 const MOST_MISSES: usize = 3;
 /// A run that is to show a hazard may be this long.
-const LONGEST_RUN: u64 = 1 << 24;
+pub const LONGEST_RUN: u64 = 1 << 24;
 
 /// The exits that have one cause at one instruction.
 struct Place {

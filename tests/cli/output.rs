@@ -40,6 +40,20 @@ const CAVEATS: &str = r"
     }
     int main(void) { for (;;) step(); }";
 
+/// A loop that counts never repeats a state, so only a limit ends the run that writes its benchmark.
+#[test]
+fn the_benchmark_of_an_endless_loop_stops_where_the_search_did() {
+    let bench = Bench::new();
+    let source = "volatile unsigned ticks;
+        __attribute__((noipa)) void step(unsigned x) { if (x == 7) for (;;) ticks++; }
+        int main(void) { for (;;) step(0); }";
+    bench.compile("spin", source, "");
+    bench.json("wcet spin.elf step --target cortex-m0 --jobs 1 --out result");
+    let written = bench.read("result/fault-1.csv");
+    let cycles: u64 = written.trim().rsplit(',').next().unwrap().parse().unwrap();
+    assert!((1 << 20..1 << 28).contains(&cycles), "{written}");
+}
+
 #[test]
 fn a_result_with_many_caveats_fits_one_screen_and_counts_them() {
     let bench = Bench::new();
