@@ -1,9 +1,9 @@
 //! Brings the bound down to the best input, or an input up to the bound.
 //!
 //! The prover takes the heaviest path that is not yet refuted and asks the solver for it: its
-//! weightiest edges, a stretch at a time, and then whole. A refutation's core is a conflict: every path through those edges goes
-//! with it. Conflicts cannot count, so the prover also asks for any path above a threshold. Several
-//! provers can share one [`Lessons`].
+//! weightiest edges, a stretch at a time, and then whole. A refutation's core is a conflict: every
+//! path through those edges goes with it. Conflicts cannot count, so the prover also asks for any
+//! path above a threshold. Several provers can share one [`Lessons`].
 
 mod conflicts;
 mod cores;
@@ -178,11 +178,11 @@ impl<'a> Prover<'a> {
             (self.session, self.session_began) = (Session::new(Term::FIRST), self.asker.spent());
         }
         let links = paths::heaviest(self.dag, &graph, self.skip_ties);
-        let (path, stakes): (Vec<_>, Vec<_>) =
-            links.iter().map(|link| (link.edge, self.stakes.of(&graph, link))).unzip();
+        let path: Vec<_> = links.iter().map(|link| link.edge).collect();
         let is_small = self.terms.cone_size(&self.conditions(&path), Term::FIRST, SMALL_PATH + 1)
             <= SMALL_PATH;
         if !is_small && 3 * self.weighty_work <= 2 * self.spent() + WEIGHTY_HEAD_START {
+            let stakes: Vec<_> = links.iter().map(|link| self.stakes.of(&graph, link)).collect();
             let is_refuted = self.refutes_weightiest(&path, &stakes, referee);
             self.weighty_work += self.spent() - began;
             if is_refuted {

@@ -90,8 +90,9 @@ pub fn groups(
             owner.is_none() && own.len() <= room && terms.known(term).is_none() && own.insert(term)
         });
         for group in &mut met {
-            *group = std::iter::successors(Some(*group), |&group| groups[group].joined)
-                .fold(0, |_, last| last);
+            while let Some(leader) = groups[*group].joined {
+                *group = leader;
+            }
         }
         met.sort_unstable();
         met.dedup();
