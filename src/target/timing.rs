@@ -214,6 +214,9 @@ pub struct CacheSpec {
     /// The cycles that a hit waits, unless it is a fetch of the next line.
     #[serde(default)]
     pub hit_penalty: u8,
+    /// The tag of the next line is read ahead, so that a fetch of it that misses has no penalty either.
+    #[serde(default)]
+    pub looks_ahead: bool,
 }
 
 const fn one() -> u32 {

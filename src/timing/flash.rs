@@ -139,7 +139,11 @@ impl Flash {
             }
         } else {
             self.abandon_prefetch(cx);
-            if is_cached && distance == 1 { 0 } else { self.look_up(cx, cache, is_cached) }
+            match distance {
+                1 if is_cached => 0,
+                1 if cache.is_some_and(|it| it.looks_ahead) => self.read_array(cx, 0),
+                _ => self.look_up(cx, cache, is_cached),
+            }
         };
         self.pause = if waits == 0 && Self::depth(cx) > 0 { spec.prefetch_delay } else { 0 };
         waits
