@@ -17,6 +17,9 @@ use smallvec::smallvec;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
+/// So many states to start in come of settings that are not known.
+const MANY_STARTS: usize = 64;
+
 fn reach(reached: &mut Reached, context: Context, weight: Weight) {
     match reached.iter_mut().find(|(known, _)| *known == context) {
         Some((_, known)) => *known = weight.max(*known),
@@ -285,9 +288,13 @@ impl<'a> Clock<'a> {
             };
             match *note {
                 Note::Begin(ref states) => {
+                    let states = match states.len() {
+                        ..MANY_STARTS => states.clone(),
+                        _ => self.automaton.distinct(states),
+                    };
                     states
-                        .iter()
-                        .for_each(|&state| arrive(Context { state, ..context.clone() }, 0));
+                        .into_iter()
+                        .for_each(|state| arrive(Context { state, ..context.clone() }, 0));
                 }
                 Note::Finish => {
                     let owed = self.automaton.finish_bounds(context.state, &context.caches);

@@ -86,6 +86,9 @@ pub(super) struct IterationFlags {
     /// Start at ENTRY with the image loaded, without running the start-up code
     #[arg(long)]
     pub no_boot: bool,
+    /// Call ENTRY once start-up has settled, and not where the program first calls it
+    #[arg(long, conflicts_with_all = ["no_boot", "until"])]
+    after_boot: bool,
     /// Which globals are free: none (boot), those that the program changes (live), or also those
     /// that start-up sets (any) [default: boot for a sequence, otherwise live]
     #[arg(long, value_name = "boot|live|any", hide_possible_values = true)]
@@ -104,6 +107,7 @@ impl IterationFlags {
             entry: entry.to_owned(),
             until: self.until.clone(),
             no_boot: self.no_boot,
+            after_boot: self.after_boot,
             state: self.state,
             stubs: self.stubs.clone(),
             environment: api::environment(environment, &self.inputs)?,

@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     /// Print a draft environment file for this symbol, address or file.c:line
     entry: Option<String>,
     /// Print a draft thumbscrew.yaml for `check`, with today's bounds as its limits
-    #[arg(long, conflicts_with_all = ["entry", "json", "out", "no_boot", "base", "family", "wait_states", "inputs", "state", "until"])]
+    #[arg(long, conflicts_with_all = ["entry", "json", "out", "no_boot", "after_boot", "base", "family", "wait_states", "inputs", "state", "until"])]
     gate: bool,
     #[command(flatten)]
     iteration: IterationFlags,

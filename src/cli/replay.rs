@@ -22,6 +22,8 @@ use crate::report::{CourseReport, ReplayReport, Tracer};
 
 /// A trace in JSON is held in memory, so a longer one is refused.
 pub(super) const MOST_TRACED_AS_JSON: u64 = 200_000;
+/// With no benchmark, the facts only serve to tell which variable counts ticks.
+const PLAIN_RUN_FACTS: std::time::Duration = std::time::Duration::from_millis(100);
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -58,6 +60,7 @@ impl Arguments {
         let mut prepared =
             question.prepare_with(self.env.as_deref(), true, &session, |options| {
                 options.state.get_or_insert(StateMode::Boot);
+                options.facts_time = self.benchmark.is_none().then_some(PLAIN_RUN_FACTS);
             })?;
         let image = &prepared.problem.image;
         let show = self.show.iter().map(|(place, size)| Ok((image.locate_data(place)?, *size)));

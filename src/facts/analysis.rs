@@ -9,7 +9,7 @@ use super::progress::{Incomplete, Progress};
 use super::world::World;
 use crate::flow::Code;
 use crate::image::Address;
-use crate::isa::{Features, Flow, Size};
+use crate::isa::{Features, Flow, Instruction, Size};
 use crate::machine::Snapshot;
 use rustc_hash::FxHashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -44,6 +44,11 @@ impl Facts {
         let mut blocks = Vec::from_iter(self.progress().world.visited.iter().copied());
         blocks.sort_unstable();
         blocks
+    }
+
+    /// The instructions in them that set a special register, each after the start of its block.
+    pub fn mode_setters(&self) -> Vec<(Address, Instruction)> {
+        self.progress().world.mode_setters.clone()
     }
 
     /// Whether some run from reset may come to the block that starts here.

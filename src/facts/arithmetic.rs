@@ -418,6 +418,7 @@ fn moved(op: Binary, base: Piece, by: Piece, form: Linear) -> Piece {
         None => kept_stride(common_stride(base.stride(), form.stride())),
     };
     let heading = origin.heading.max(if descends { Heading::Either } else { Heading::Up });
+    let origin = Origin { has_index: origin.has_index || by.constant().is_none(), ..origin };
     let bias = origin.bias.wrapping_add(bias as i32);
     if bias.unsigned_abs() > LARGEST_BIAS {
         // No object is so large. An index may have such a part, but a constant makes it a number.

@@ -8,7 +8,7 @@
 use super::objects::{Extent, Heading, Objects};
 use super::piece::{FRAME_TOP, Location, PUSHED_ARGUMENTS, Piece, Space};
 use crate::image::Address;
-use crate::isa::bit_band;
+use crate::isa::{Size, bit_band};
 use crate::machine::Kind;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -115,7 +115,7 @@ fn reach(objects: &Objects, pointer: &Piece) -> Reach {
         return smallvec![Extent { first: canonical(origin.address), ..extents[0] }];
     }
     if pointer.origin.is_some() {
-        extents.extend(objects.confine(origin, pointer.range).into_iter().map(|range| {
+        extents.extend(objects.reach(origin, pointer.range, Size::Byte).into_iter().map(|range| {
             let (low, high) = range.unsigned();
             let [low, high] = [low, high].map(whole);
             Extent { first: low.first.min(high.first), last: low.last.max(high.last) }

@@ -65,7 +65,7 @@ pub use given::{Given, Start};
 pub use heaps::Heaps;
 pub use interrupts::Interrupt;
 pub use moment::Moment;
-pub use objects::Extent;
+pub use objects::{Extent, common_stride};
 pub use piece::{FRAME_TOP, FrameId, Location, Space, Value};
 pub use progress::Incomplete;
 pub use writers::Writers;

@@ -253,7 +253,7 @@ impl Moment {
             let address = world
                 .values()
                 .binary(Binary::Add, [self.registers[Register::SP.index()], Value::Exact(offset)]);
-            let places = Targets::of(world, address, None).places.into_iter();
+            let places = Targets::of(world, address, Size::Byte, None).places.into_iter();
             places.fold(Value::NOTHING, |all, (space, addresses)| {
                 let one = self.reader(world).among(space, addresses, Size::Word);
                 let one = world.real(one);
@@ -317,7 +317,7 @@ impl Moment {
                         found.extend(inside.map(|range| (piece.space, range)));
                     }
                     (Space::Memory, Some(origin)) => {
-                        for range in objects.confine(origin, piece.range) {
+                        for range in objects.reach(origin, piece.range, Size::Byte) {
                             // It may also point just past its object.
                             let step = 1 << range.known_bits().0.trailing_ones().min(3);
                             let step = u32::max(step, origin.stride.into());

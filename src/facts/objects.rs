@@ -4,7 +4,7 @@
 //! a constant starts one, unless it is within a few bytes of the last.
 
 use crate::image::{Address, Symbol, SymbolKind};
-use crate::isa::bit_band;
+use crate::isa::{Size, bit_band};
 use crate::machine::{Chip, Kind};
 use crate::value::Range;
 use smallvec::{SmallVec, smallvec};
@@ -136,11 +136,13 @@ pub struct Origin {
     /// The index that was added is a multiple of this, as the size of an array's elements.
     pub stride: u16,
     pub heading: Heading,
+    /// An index was added. A pointer that has only been stepped has none.
+    pub has_index: bool,
 }
 
 impl Origin {
     pub fn at(address: u32) -> Self {
-        Self { address, bias: 0, stride: 1, heading: Heading::Up }
+        Self { address, bias: 0, stride: 1, heading: Heading::Up, has_index: false }
     }
 
     pub fn biased(self) -> u32 {
@@ -216,7 +218,7 @@ impl Objects {
             Self { chip, starts, blocks, has_symbols, ram_end, near_null, clock_blocks };
         if !has_symbols {
             let mut named: Vec<u32> =
-                objects.image_words().filter(|&v| objects.is_ram(v)).collect();
+                objects.chip.image.words().filter(|&v| objects.is_ram(v)).collect();
             named.sort_unstable();
             named.dedup_by(|next, last| *next - *last < FOLDED_BYTES / 2);
             objects.starts.extend(named);
@@ -224,14 +226,6 @@ impl Objects {
         objects.starts.sort_unstable();
         objects.starts.dedup();
         objects
-    }
-
-    /// Every aligned word that the image gives.
-    pub fn image_words(&self) -> impl Iterator<Item = u32> {
-        self.chip.image.segments().iter().flat_map(|segment| {
-            let aligned = segment.bytes.get(segment.run.0.wrapping_neg() as usize % 4..);
-            aligned.unwrap_or_default().as_chunks().0.iter().map(|word| u32::from_le_bytes(*word))
-        })
     }
 
     pub fn kind(&self, address: u32) -> Kind {
@@ -440,7 +434,23 @@ impl Objects {
         }
     }
 
-    /// The members of `range` that a pointer from `origin` can have, if it keeps to its object.
+    /// The members of `range` that a pointer from `origin` can have for an access of `size`, if it keeps
+    /// to its object, whichever that is.
+    pub fn reach(&self, origin: Origin, range: Range, size: Size) -> SmallVec<[Range; 2]> {
+        let mut reach = self.confine(origin, range);
+        if origin.has_index && origin.heading <= Heading::Either && reach[..] != [range] {
+            let alignment = 1 << range.known_bits().0.trailing_ones().min(2);
+            let stride = if origin.stride == 1 { alignment } else { origin.stride.into() };
+            let arrays = self.chip.image.arrays_from(Address(origin.address));
+            for array in arrays.iter().filter(|it| it.suits(size.bytes(), stride)) {
+                let inside = Extent::of(array.first, array.end - array.first).clip(range);
+                reach.extend(inside.filter(|it| !reach.iter().any(|known| it.within(*known))));
+            }
+        }
+        reach
+    }
+
+    /// The same for the object that its constants lead into.
     pub fn confine(&self, origin: Origin, range: Range) -> SmallVec<[Range; 2]> {
         let (at, (low, high)) = (origin.biased(), range.unsigned());
         let is_guarded = !self.has_symbols && high - low < 0xff;

@@ -52,7 +52,13 @@ impl Piece {
 
     /// Any word, and as a pointer one to any object or function in the blob.
     pub const WILD: Self = Self {
-        origin: Some(Origin { address: 0, bias: 0, stride: 1, heading: Heading::Anywhere }),
+        origin: Some(Origin {
+            address: 0,
+            bias: 0,
+            stride: 1,
+            heading: Heading::Anywhere,
+            has_index: false,
+        }),
         ..Self::ANY
     };
 

@@ -99,7 +99,7 @@ impl<'a> Core<'a> {
     pub fn targets(&mut self, address: Word, size: Size, is_store: bool) -> Targets {
         let address = address.value;
         let caller = self.by.is_inlined().then_some((self.by.frame, self.by.caller_stack));
-        let mut targets = Targets::of(self.world, address, caller);
+        let mut targets = Targets::of(self.world, address, size, caller);
         targets.sift(self.world, size, is_store);
         let World { heap, domain, store_readers, stale, .. } = &mut *self.world;
         match address.exact() {

@@ -74,6 +74,8 @@ pub struct State {
     pub memory: View,
     /// The threads that start-up may have started by now.
     pub started: ThreadSet,
+    /// Those that have been shown its memory on every way here.
+    pub shown: ThreadSet,
     /// Loads whose memory has not changed since, and so narrows with them.
     pub loaded: SmallVec<[NodeId; 4]>,
 }
@@ -86,8 +88,8 @@ impl State {
             unknown.map(&mut (), |(), _| Word::of(Value::ANY), |(), _| Bit::default());
         // The special registers read as the privileged code that may look at them sees them.
         registers.control = Word::of(Value::Exact(0));
-        let (memory, started, loaded) = Default::default();
-        Box::new(Self { registers, memory, started, loaded })
+        let (memory, started, shown, loaded) = Default::default();
+        Box::new(Self { registers, memory, started, shown, loaded })
     }
 
     pub fn get(&self, register: Register) -> Value {
@@ -132,8 +134,9 @@ impl State {
             |v, a, b| if a == b { a } else { word(v, a, b) },
             bit,
         );
-        let before = (self.started, self.loaded.len());
+        let before = (self.started, self.shown, self.loaded.len());
         self.started.extend(&other.started);
+        self.shown.retain(&other.shown);
         self.loaded.retain(|node| other.loaded.contains(node));
         let globals = absorb(&mut self.memory.globals, &other.memory.globals, values, widening);
         let frames = values.keeping_all(|values| {
@@ -141,7 +144,7 @@ impl State {
         });
         let has_grown = registers != self.registers || globals.len() + frames.len() > 0;
         self.registers = registers;
-        has_grown || before != (self.started, self.loaded.len())
+        has_grown || before != (self.started, self.shown, self.loaded.len())
     }
 
     /// Forgets how its words were computed, which only holds within one job's run.
@@ -153,7 +156,8 @@ impl State {
 
     /// Whether two states without nodes are the same.
     pub fn is_same(&self, other: &Self) -> bool {
-        (&self.registers, self.started) == (&other.registers, other.started)
+        (&self.registers, self.started, self.shown)
+            == (&other.registers, other.started, other.shown)
             && self.memory.globals.differences(&other.memory.globals).is_empty()
             && self.memory.frames.differences(&other.memory.frames).is_empty()
     }

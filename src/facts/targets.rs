@@ -21,6 +21,8 @@ const MOST_CALLERS: u32 = 2;
 
 #[derive(Default)]
 pub struct Targets {
+    /// Of the access, if there is one.
+    size: Option<Size>,
     /// Each lies within one object. Aliases are resolved.
     pub places: SmallVec<[(Space, Range); 2]>,
     /// The bytes that bit-band aliases stand for, each with its bit if that is known.
@@ -38,8 +40,13 @@ pub struct Targets {
 
 impl Targets {
     /// `caller` is a frame with the one stack pointer that it was called with.
-    pub fn of(world: &mut World, address: Value, caller: Option<(FrameId, Value)>) -> Self {
-        let mut targets = Self::default();
+    pub fn of(
+        world: &mut World,
+        address: Value,
+        size: Size,
+        caller: Option<(FrameId, Value)>,
+    ) -> Self {
+        let mut targets = Self { size: Some(size), ..Self::default() };
         match address {
             Value::Exact(word) if world.objects().is_near_null(word) => {}
             Value::Exact(word) => targets.add_memory(world, Range::exactly(word)),
@@ -96,7 +103,9 @@ impl Targets {
                 (_, None) if low == high && objects.is_near_null(low) => {}
                 (_, None) if low == high => self.add_memory(world, piece.range),
                 (_, Some(origin)) => {
-                    let reach = objects.confine(origin, piece.range).into_iter();
+                    let reach = objects
+                        .reach(origin, piece.range, self.size.unwrap_or(Size::Byte))
+                        .into_iter();
                     for range in reach.flat_map(|range| origin.steps_in(range)) {
                         self.add_memory(world, range);
                     }

@@ -76,6 +76,10 @@ impl ThreadSet {
         self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours |= theirs);
     }
 
+    pub fn retain(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours &= theirs);
+    }
+
     pub fn iter(self) -> impl Iterator<Item = ThreadId> {
         self.0.into_iter().enumerate().flat_map(|(index, word)| {
             let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));

@@ -137,7 +137,9 @@ impl Values {
                     && (!leaf.name.ends_with(']')
                         || matches!(leaf.scalar, Scalar::Float | Scalar::Double))
             };
-            !leaves.is_empty() && leaves.iter().all(is_number)
+            // A symbol alone does not say that its bytes are no array.
+            let is_typed = self.objects.chip.image.is_described(Address(address));
+            is_typed && !leaves.is_empty() && leaves.iter().all(is_number)
         })
     }
 
@@ -257,7 +259,7 @@ impl Values {
                     b.bias =
                         if a.bias.unsigned_abs() < b.bias.unsigned_abs() { a.bias } else { b.bias };
                     b.heading = if a.bias < 0 { Heading::Either } else { a.heading }.max(b.heading);
-                    b.stride = stride;
+                    (b.stride, b.has_index) = (stride, a.has_index || b.has_index);
                     kept.range = kept.range.join(next.range);
                 }
                 is_same

@@ -11,7 +11,7 @@ use super::threads::Role;
 use super::view::absorb;
 use crate::flow::{Block, BlockId, Element, Graph, flatten};
 use crate::image::Address;
-use crate::isa::{Flow, Instruction, Jump, Operation, Register, RegisterSet};
+use crate::isa::{Flow, Instruction, Jump, Mode, Operation, Register, RegisterSet};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -212,7 +212,11 @@ impl<'a, P: Program> Walk<'a, P> {
     fn block(&mut self, id: BlockId, mut state: Box<State>) -> Result<(), Halt> {
         let block = self.routine.graph.block(id);
         let world = self.program.world();
-        world.visited.insert(block.start);
+        if world.visited.insert(block.start) {
+            let sets_mode = |one: &&Instruction| Mode::ALL.iter().any(|&it| one.sets_mode(it));
+            let setters = block.instructions.iter().filter(sets_mode);
+            world.mode_setters.extend(setters.map(|&one| (block.start, one)));
+        }
         if !world.is_probe(self.by.thread) {
             world.run.insert(block.start);
         }

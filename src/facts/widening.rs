@@ -125,6 +125,7 @@ impl Values {
             _ => Heading::Up,
         };
         origin.heading = origin.heading.max(heading).max(source.heading);
+        origin.has_index |= source.has_index;
         origin.stride = if origin.heading > Heading::Either { 1 } else { old.stride_with(&new) };
         if !new.range.within(old.range) {
             old.range = aligned(old.range.join(new.range));

@@ -122,7 +122,9 @@ pub struct World {
     pub wild: Wild,
     /// Where each block starts that was interpreted.
     pub visited: FxHashSet<Address>,
-    /// Those of them that a run comes to, and not only a probe.
+    /// Their instructions that set a special register, each after the start of its block.
+    pub mode_setters: Vec<(Address, Instruction)>,
+    /// The blocks that a run comes to, and not only a probe.
     pub run: FxHashSet<Address>,
     /// The functions that are not followed block by block.
     pub taken_whole: BTreeSet<Address>,
@@ -203,6 +205,7 @@ impl World {
             escaping: IndexSet::default(),
             wild: Wild::default(),
             visited: FxHashSet::default(),
+            mode_setters: Vec::new(),
             run: FxHashSet::default(),
             taken_whole: BTreeSet::new(),
             taken_functions: BTreeSet::new(),
@@ -382,8 +385,9 @@ impl World {
         }
         let child = self.threads.of(role);
         if by.is_inlined() {
-            if !state.started.contains(child) {
+            if !state.shown.contains(child) {
                 self.publish(child, &state.memory);
+                state.shown.insert(child);
             }
             state.started.extend(&self.threads[child].starts);
             self.started.extend(&state.started);

@@ -184,6 +184,7 @@ impl Contents {
             symbols: symbols::Table::new(self.symbols),
             debug: self.debug,
             globals: std::sync::OnceLock::new(),
+            siblings: Default::default(),
         }
     }
 }

@@ -15,6 +15,7 @@ mod parts;
 mod rom;
 mod rust;
 mod segment;
+mod siblings;
 mod symbols;
 #[cfg(test)]
 pub mod tests;
@@ -48,6 +49,7 @@ pub struct Image {
     symbols: symbols::Table,
     debug: debug::DebugInfo,
     globals: std::sync::OnceLock<variables::Globals>,
+    siblings: siblings::Known,
 }
 
 impl Image {
@@ -79,6 +81,14 @@ impl Image {
     /// A word that the file gives.
     pub fn word(&self, address: Address) -> Option<u32> {
         segment::word(&self.segments, address)
+    }
+
+    /// Every aligned word that the file gives.
+    pub fn words(&self) -> impl Iterator<Item = u32> {
+        self.segments.iter().flat_map(|segment| {
+            let aligned = segment.bytes.get(segment.run.0.wrapping_neg() as usize % 4..);
+            aligned.unwrap_or_default().as_chunks().0.iter().map(|word| u32::from_le_bytes(*word))
+        })
     }
 
     /// Whether instructions may be at this address.

@@ -7,8 +7,7 @@ impl Image {
     /// The first byte and the size of the outermost array that holds `address`, or of the outermost
     /// aggregate that starts there, whichever is larger.
     pub fn aggregate_at(&self, address: Address) -> Option<(Address, u32)> {
-        let globals = self.globals();
-        let global = globals[..globals.partition_point(|one| one.address <= address)].last()?;
+        let global = self.global_at(address)?;
         let (mut start, mut layout) = (global.address, self.types().get(global.type_id));
         while address.0.wrapping_sub(start.0) < layout.size {
             let record = match &layout.shape {

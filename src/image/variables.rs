@@ -132,6 +132,19 @@ impl Image {
         Ok(whole)
     }
 
+    /// Whether debug information gives the type of the variable that holds this byte.
+    pub fn is_described(&self, address: Address) -> bool {
+        self.global_at(address)
+            .is_some_and(|it| it.type_id != TypeId::raw(self.size_of(it.type_id)))
+    }
+
+    /// The variable that holds this byte.
+    pub fn global_at(&self, address: Address) -> Option<&Variable> {
+        let before =
+            self.globals()[..self.globals().partition_point(|it| it.address <= address)].last();
+        before.filter(|it| address.0 - it.address.0 < self.size_of(it.type_id))
+    }
+
     /// In bytes; zero if unknown.
     pub fn size_of(&self, type_id: TypeId) -> u32 {
         self.types().get(type_id).size

@@ -30,7 +30,18 @@ impl Problem {
     ) -> Vec<Input> {
         let (names, startup, scripted) = (self.names(), &self.startup, &self.scripted_handlers());
         let (mode, is_sequence) = (self.state, self.is_sequence);
-        decide(&mut Freeing { names, startup, known, mode, is_sequence, is_late, scripted, state });
+        let is_sparing = self.options.after_boot && !is_sequence;
+        decide(&mut Freeing {
+            names,
+            startup,
+            known,
+            mode,
+            is_sequence,
+            is_late,
+            is_sparing,
+            scripted,
+            state,
+        });
         let declared = self.declared.iter().map(|&id| self.input(id).place);
         for place in declared
             .filter(|_| {

@@ -132,6 +132,7 @@ fn given(startup: &Startup, stubs: &[Stub], options: &Options) -> Given {
 fn share_of(options: &Options, share: f64) -> impl Fn() -> bool + Sync {
     let now = Instant::now();
     let end = options.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
+    let end = end.into_iter().chain(options.facts_time.map(|most| now + most)).min();
     move || options.is_spent() || end.is_some_and(|end| Instant::now() >= end)
 }
 
@@ -181,8 +182,8 @@ impl Known {
             facts = options.facts.facts(&startup.snapshot, guess, &share_of(options, GUESS_SHARE));
         }
         let mut any = arriving(&facts);
-        let globals =
-            image.globals().iter().filter(|global| program.kind(global.address) == Kind::Ram);
+        let globals = if options.after_boot { &[] } else { image.globals() };
+        let globals = globals.iter().filter(|global| program.kind(global.address) == Kind::Ram);
         let leaves =
             globals.flat_map(|global| image.leaves_of(global)).take(MOST_TYPED).map(Named::from);
         let unset = leaves
@@ -230,9 +231,7 @@ impl Known {
     pub fn has_several_first_callers(&self, program: Program, entry: Address) -> bool {
         let calls =
             |one: &Instruction| matches!(one.flow(), Flow::Call { target, .. } if target == entry);
-        self.first
-            .as_ref()
-            .is_some_and(|first| program.find_in(first.facts().blocks(), calls).len() > 1)
+        self.first.as_ref().is_some_and(|first| program.count_in(first.facts().blocks(), calls) > 1)
     }
 
     /// What one part of a place can hold at `moment`.

@@ -61,11 +61,7 @@ impl Problem {
         let numbers =
             Allowed::values(9, exceptions.into_iter().map(u64::from)).filter(|_| has_others);
         let mut varying = Vec::from_iter(numbers.map(|numbers| (Mode::Ipsr, ACTIVE, numbers)));
-        if !matches!(self.shape, Shape::Function { .. }) {
-            return varying;
-        }
-        let is_setter = |one: &Instruction| Mode::ALL.into_iter().any(|mode| one.sets_mode(mode));
-        let setters = self.program().find_in(self.known.any.facts().blocks(), is_setter);
+        let setters = self.known.any.facts().mode_setters();
         let fields = [
             (Mode::Primask, 0..=0),
             (Mode::Faultmask, 0..=0),
@@ -73,7 +69,13 @@ impl Problem {
             (Mode::Control, 0..=1),
             (Mode::Fpscr, 22..=26),
         ];
-        for (mode, bits) in fields {
+        // A handler can preempt code that masks less urgent ones.
+        let may_vary = |mode: Mode| match self.shape {
+            Shape::Function { .. } => true,
+            Shape::Handler { .. } => mode == Mode::Basepri,
+            _ => false,
+        };
+        for (mode, bits) in fields.into_iter().filter(|field| may_vary(field.0)) {
             // A run-time library chooses its rounding once, and boot has seen it do so.
             let is_settled = |(block, one): &(Address, Instruction)| {
                 mode == Mode::Fpscr

@@ -5,7 +5,7 @@ use super::input::Place;
 use crate::environment::Environment;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// Which globals are free. Each mode includes the one before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, clap::ValueEnum)]
@@ -25,6 +25,8 @@ pub struct Options {
     /// The iteration ends before this location, and not at the return.
     pub until: Option<String>,
     pub no_boot: bool,
+    /// Boot goes on past the entry's first call, to where start-up settles.
+    pub after_boot: bool,
     /// Boot is to look for a kernel's tasks.
     pub finds_tasks: bool,
     /// Boot is known to fail, so inputs start from the loaded image. The facts are still from reset.
@@ -47,6 +49,8 @@ pub struct Options {
     pub invariants: Vec<(Place, Allowed)>,
     /// Questions about one image that share this are spared its analysis.
     pub facts: crate::facts::Cache,
+    /// Nothing is to be proved, so the facts get no longer than this.
+    pub facts_time: Option<Duration>,
     /// The core's clock in hertz, in place of what the firmware set up.
     pub clock: Option<u64>,
     /// Boot and probing give up when this is set, or when `deadline` passes.

@@ -126,20 +126,20 @@ impl<'a> Program<'a> {
         pointer & 1 == 1 && self.image.holds_code(address)
     }
 
-    /// The instructions in these blocks that are `wanted`, each after the start of its block.
-    pub fn find_in(
+    /// How many instructions in these blocks are `wanted`.
+    pub fn count_in(
         &self,
         sorted_blocks: Vec<Address>,
         wanted: impl Fn(&Instruction) -> bool,
-    ) -> Vec<(Address, Instruction)> {
-        let (mut code, mut seen, mut found) = (self.code(), FxHashSet::default(), Vec::new());
+    ) -> usize {
+        let (mut code, mut seen, mut found) = (self.code(), FxHashSet::default(), 0);
         for block in sorted_blocks.into_iter().rev() {
             let first = code.decode(block, ItState::default());
             let next = |one: &Instruction| {
                 code.decode(one.next(), one.it_after()).filter(|_| one.flow() == Flow::Next)
             };
             let own = std::iter::successors(first, next).take_while(|one| seen.insert(one.address));
-            found.extend(own.filter(&wanted).map(|one| (block, one)));
+            found += own.filter(&wanted).count();
         }
         found
     }

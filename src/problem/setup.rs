@@ -81,7 +81,7 @@ impl Draft {
             table.entries.iter().skip(2).any(|&handler| handler == Some(entry))
                 && entry != table.reset
         });
-        let goal = (!is_handler || until.is_some()).then_some(entry);
+        let goal = (!(is_handler || options.after_boot) || until.is_some()).then_some(entry);
         Self::after(&Startup::new(image, target, goal, options)?, options)
     }
 

@@ -14,7 +14,7 @@ use super::options::StateMode;
 use super::startup::Startup;
 use super::waits::Shared;
 use crate::facts::{Extent, Moment, Space, Value, Writers};
-use crate::image::{Address, Scalar, SymbolKind, TypeId};
+use crate::image::{Address, Leaf, Scalar, SymbolKind, TypeId, Variable};
 use crate::isa::{Flow, Instruction, ItState, RegisterSet, Size};
 use crate::machine::Kind;
 use crate::machine::bytes::{ByteSet, pieces};
@@ -22,6 +22,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 /// The most bytes of untyped memory that are decided on before the search asks for them.
 const MOST_UNTYPED_BYTES: u32 = 1 << 16;
+/// So much below a stack pointer is left until it is known whether frames or variables lie there.
+const DEEPEST_FRAMES: u32 = 4096;
 /// The most objects found by following pointers, and the most pointers followed to each.
 const MOST_OBJECTS: usize = 1024;
 const LONGEST_CHAIN: usize = 4;
@@ -53,6 +55,8 @@ pub struct Freeing<'a> {
     pub is_sequence: bool,
     /// Iterations may be under way, so nothing can be chosen anew at their starts.
     pub is_late: bool,
+    /// Only the variables that the entry is seen to load are decided on at once.
+    pub is_sparing: bool,
     /// Handlers whose variables are not inputs, because the environment runs them.
     pub scripted: &'a [u16],
     pub state: &'a mut State,
@@ -66,20 +70,29 @@ impl Freeing<'_> {
             passed.iter().map(|p| (p.clone(), 0)).collect();
         let stacks = [program.stack_pointer().0, program.state.registers().other_stack];
         self.keep_code();
-        let mut typed = 0;
-        for global in program.image.globals() {
-            let size = program.image.size_of(global.type_id);
-            // An array that holds a stack is a pool of memory, and its type says nothing.
-            let is_pool =
-                stacks.iter().any(|sp| sp.wrapping_sub(global.address.0 + 1) < size - 1.min(size));
-            if program.kind(global.address) != Kind::Ram || is_pool {
-                continue;
-            }
-            for named in program.image.leaves_of(global).take(MOST_TYPED - typed).map(Named::from) {
-                typed += 1;
-                self.typed(named, 1, &mut pointers);
-            }
-        }
+        let image = program.image;
+        // An array that holds a stack is a pool of memory, and its type says nothing.
+        let pools =
+            stacks.map(|sp| image.global_at(Address(sp)).filter(|pool| pool.address.0 < sp));
+        let is_variable = |leaf: &Leaf| {
+            let is_in = |pool: &&Variable| {
+                leaf.address.0.wrapping_sub(pool.address.0) < image.size_of(pool.type_id)
+            };
+            program.kind(leaf.address) == Kind::Ram && !pools.iter().flatten().any(is_in)
+        };
+        let leaves: Vec<Leaf> = if self.is_sparing {
+            let loaded = self.known.any.footprint.loaded.iter().filter(|it| it.0 == Space::Memory);
+            let leaves = loaded.flat_map(|(_, it)| {
+                image.leaves_in(Address(it.first), (it.last - it.first).saturating_add(1))
+            });
+            leaves.filter(is_variable).take(MOST_TYPED).collect()
+        } else {
+            let globals = image.globals().iter().filter(|it| program.kind(it.address) == Kind::Ram);
+            let globals = globals.filter(|it| !pools.iter().flatten().any(|pool| pool == it));
+            globals.flat_map(|global| image.leaves_of(global)).take(MOST_TYPED).collect()
+        };
+        let mut typed = leaves.len();
+        leaves.into_iter().for_each(|leaf| self.typed(leaf.into(), 1, &mut pointers));
         for _ in 0..MOST_OBJECTS {
             let Some((name, address, to, depth)) = self.next_object(&mut pointers) else { break };
             for named in program.image.leaves(&name, address, to).take(MOST_TYPED - typed) {
@@ -87,10 +100,16 @@ impl Freeing<'_> {
                 self.typed(named.into(), depth + 1, &mut pointers);
             }
         }
-        let mut untyped = self.untyped_bytes();
+        let mut untyped = if self.is_sparing { ByteSet::default() } else { self.untyped_bytes() };
         self.note_footprint();
         untyped.extend(&self.state.loaded);
-        for word in untyped.words() {
+        // The iteration's own frames are no variables, though its stack may lie in one.
+        let may_be_frame = |word: &Address| {
+            stacks.iter().any(|sp| sp.wrapping_sub(word.0) <= DEEPEST_FRAMES)
+                && program.image.object_at(*word).is_some()
+                && program.may_be_new_frame(*word)
+        };
+        for word in untyped.words().into_iter().filter(|word| !may_be_frame(word)) {
             self.untyped(word, untyped.mask(word));
         }
         for offset in (0..).step_by(4) {

@@ -25,6 +25,8 @@ const MANY_CYCLES: crate::bound::Weight = 1 << 20;
 /// Fuzzing before a search with no bound is broken off may take this share, and looks at the clock so often.
 const FUZZING_SHARE: f64 = 0.05;
 const FUZZING_SLICE: Effort = 6;
+/// Timing the first closed graph leaves some time for a conditional bound.
+const FIRST_TIMING_SHARE: f64 = 0.6;
 /// The last replay may overrun the deadline by this much.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -181,7 +183,11 @@ impl<'a> Search<'a> {
             }
             let is_closed = attempt.proof.is_closed();
             if is_closed {
-                let Some(_) = attempt.proof.time(span, incumbent.budget) else { break };
+                let share = if incumbent.ceiling().is_none() { FIRST_TIMING_SHARE } else { 1.0 };
+                if attempt.proof.time(span, &incumbent.budget.share(share)).is_none() {
+                    self.learned.halted_in = vec![problem.entry];
+                    break;
+                }
                 incumbent.confine(confined);
                 incumbent.lower(attempt.proof.bound());
             }

@@ -95,6 +95,13 @@ impl Settings {
         1 << (self.digits_after(&buses[..bus.into()]) % buses[usize::from(bus)].dividers())
     }
 
+    /// The same with no divider on the bus at this position.
+    pub(super) fn undivided(self, buses: &[BusSpec], bus: u8) -> Self {
+        let place: u32 = buses[..bus.into()].iter().map(BusSpec::dividers).product();
+        let digit = self.divider(buses, bus).trailing_zeros();
+        Self(self.0 - (u64::from(digit * place) << Self::FIRST_DIVIDER))
+    }
+
     /// Core cycles per clock of the bus matrix.
     pub(super) fn ratio(self, buses: &[BusSpec]) -> u32 {
         1 << self.digits_after(buses)

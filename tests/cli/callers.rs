@@ -168,3 +168,81 @@ fn a_place_that_a_handler_gets_to_is_not_unreachable_from_main() {
         assert_eq!(found["verdict"], verdict);
     }
 }
+
+#[test]
+fn a_handler_may_find_less_urgent_ones_masked() {
+    for (change, expected) in [("SET(basepri, 64)", true), ("sink++", false)] {
+        let source = format!(
+            "void tick(void) {{ if (SPECIAL(basepri)) WORK; }}
+            int main(void) {{ START_TICKS; for (;;) RARELY {change}; }}"
+        );
+        assert_eq!(works(&source, "wcet", "tick"), expected);
+    }
+}
+
+/// With the arrays side by side, `b[i - 4]` compiles to the instructions of `a[i]`.
+#[test]
+fn an_index_with_a_constant_part_may_be_meant_for_a_neighbour() {
+    let layouts = [
+        "volatile int a[4], b[4];",
+        "struct { volatile int a[4], b[4]; } s;\n#define a s.a\n#define b s.b",
+    ];
+    for layout in layouts {
+        for (own, callers) in [("b[0] = 0; b[i - 4] = 1", ""), ("", "b[i - 4] = 1")] {
+            let source = format!(
+                "{layout}
+                volatile int i = 4;
+                ENTRY void step(void) {{ sink = a[0]; {own}; if (b[0]) WORK; b[0] = 0; }}
+                void tick(void) {{}}
+                int main(void) {{ for (;;) {{ step(); RARELY {{ i = REGISTER(0x40030004); {callers}; }} }} }}"
+            );
+            assert!(works(&source, "wcet", "step"), "{source}");
+        }
+    }
+}
+
+#[test]
+fn a_handler_sees_what_each_way_to_its_enabling_has_stored() {
+    let source = "volatile int mode;
+        void tick(void) { if (mode == 2) WORK; }
+        ENTRY void early(void) { START_TICKS; }
+        int main(void) { mode = 2; if (REGISTER(0x40030000) != 77) { mode = 1; early(); } early(); for (;;); }";
+    assert!(works(source, "wcet", "tick"));
+}
+
+#[test]
+fn a_symbol_of_four_bytes_may_hold_a_pointer_that_is_copied_byte_by_byte() {
+    let source = "volatile int mode, other; volatile char held[4];
+        ENTRY void copy(volatile char *to, volatile char *from) { for (int i = 4; i--;) to[i] = from[i]; }
+        ENTRY void step(void) { if (mode == 2) WORK; }
+        void tick(void) { volatile int *to = &mode; copy(held, (char *)&to); }
+        int main(void) {
+            START_TICKS;
+            for (volatile int *volatile to = &other;; step()) RARELY { copy((char *)&to, held); if (to) *to = 2; }
+        }";
+    let bench = Bench::new();
+    bench.compile("program", &format!("{PRELUDE}{source}"), "-mcpu=cortex-m3 -g0");
+    let found = bench.json("wcet program.elf step --target cortex-m3 --jobs 1");
+    assert!(found["bound_cycles"].as_u64().unwrap() > 500, "{found:#}");
+}
+
+#[test]
+fn what_a_case_of_a_jump_table_stores_is_seen_by_later_iterations() {
+    let source = "volatile int mode;
+        ENTRY void alarm(void) { sink = 9; }
+        ENTRY void step(void) {
+            for (;;) {
+                if (mode == 2) alarm();
+                RARELY switch (REGISTER(0x40030004)) {
+                    case 0: sink = 1; break; case 1: REGISTER(0x40030008) = 5; break; case 2: mode = 2; break;
+                    case 3: REGISTER(0x4003000c) = 6; break; case 4: REGISTER(0x40030010) = 7; break;
+                }
+            }
+        }
+        void tick(void) {}
+        int main(void) { step(); }";
+    let bench = Bench::new();
+    bench.compile("program", &format!("{PRELUDE}{source}"), "");
+    let found = bench.json("reach program.elf step --target cortex-m0 --state boot --to alarm");
+    assert_eq!(found["verdict"], "reachable", "{found:#}");
+}

@@ -41,6 +41,8 @@ pub struct Entry {
     pub until: Option<Address>,
     /// The exceptions that it handles.
     pub vectors: Vec<Vector>,
+    /// It is only here because every function is.
+    pub is_one_of_all: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,7 +105,7 @@ pub fn of(startup: &Startup, interrupts: &[Interrupt]) -> Vec<Entry> {
             kind,
             address,
             until: head,
-            vectors: Vec::new(),
+            ..Entry::default()
         }
     };
     let handlers = vectors(startup, interrupts)
@@ -181,7 +183,7 @@ fn handler(startup: &Startup, address: Address, vectors: Vec<Vector>) -> Entry {
         (_, Some(name)) => name.to_owned(),
         _ => Exception(first).to_string(),
     };
-    Entry { name, kind, address, until: None, vectors }
+    Entry { name, kind, address, vectors, ..Entry::default() }
 }
 
 /// Whether a handler goes straight into an empty loop.

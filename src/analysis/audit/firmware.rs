@@ -87,8 +87,10 @@ impl Firmware {
         let all =
             program.functions().map(|function| function.start).filter(|_| selection.every_function);
         let mut listed = BTreeSet::from_iter(entries.iter().map(|entry| entry.address));
-        let new = named.into_iter().chain(all).filter(|&address| listed.insert(address));
-        entries.extend(new.map(|address| Entry::function(&startup.image, address)));
+        let new = named.into_iter().map(|it| (it, false)).chain(all.map(|it| (it, true)));
+        entries.extend(new.filter(|it| listed.insert(it.0)).map(|(address, is_one_of_all)| {
+            Entry { is_one_of_all, ..Entry::function(&startup.image, address) }
+        }));
         let picks = |text: &String, entry: &Entry| {
             entry.name.to_lowercase().contains(&text.to_lowercase())
                 || startup.image.locate(text).ok() == Some(entry.address)

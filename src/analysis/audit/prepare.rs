@@ -28,8 +28,9 @@ impl Firmware {
             }
             // A second boot would only stop at the same place.
             Kind::Function
-                if self.startup.has_run
-                    && !self.startup.first_runs.contains_key(&entry.address) =>
+                if options.after_boot
+                    || self.startup.has_run
+                        && !self.startup.first_runs.contains_key(&entry.address) =>
             {
                 build_problem_after(&self.startup, options)
             }
@@ -55,6 +56,10 @@ impl Firmware {
         Options {
             entry: if is_task { entry.name.clone() } else { entry.address.to_string() },
             until: entry.until.map(|until| until.to_string()),
+            // A boot for each of an image's functions would take time quadratic in its size.
+            after_boot: entry.is_one_of_all
+                && self.startup.first_runs.contains_key(&entry.address)
+                && self.options.state() != StateMode::Boot,
             deadline: budget.deadline,
             ..self.options.clone()
         }

@@ -36,6 +36,7 @@ fn given_time() -> Option<Duration> {
 }
 
 fn budget() -> Budget {
+    let until_bounded = || until_bounded().at_most(BACKSTOP);
     given_time().map_or_else(until_bounded, |time| Budget::default().at_most(time))
 }
 
@@ -74,7 +75,10 @@ fn whole_stack(firmware: &Generated, asked: &Options) -> Option<u64> {
     let (record, mut whole) = (image_record(&booted, String::new(), Vec::new()), Part::default());
     for entry in &booted.entries {
         let preparation = booted.prepare(entry, &[], &Budget::default()).ok()?;
-        let examined = booted.examine(entry, &preparation, &budget().at_most(BACKSTOP));
+        // The depth comes of the graph, whatever inputs are found.
+        let mut budget = budget();
+        budget.heuristics.methods.fuzz = false;
+        let examined = booted.examine(entry, &preparation, &budget);
         whole.absorb(Part::examined(&record, entry, &preparation, &examined, None));
     }
     stack::need(&record, &whole.audit.entries_of(&record.image))?.bytes

@@ -5,7 +5,7 @@ use super::generate::{DMA_CHANNEL, Writer};
 /// Returns false if it does not suit the board, and has then added nothing.
 type Feature = fn(&mut Writer) -> bool;
 
-const FEATURES: [(&str, Feature); 22] = [
+const FEATURES: [(&str, Feature); 24] = [
     ("setting", setting),
     ("setting", setting),
     ("setting", setting),
@@ -20,6 +20,8 @@ const FEATURES: [(&str, Feature); 22] = [
     ("race", race),
     ("list", list),
     ("pool", pool),
+    ("folded index", folded_index),
+    ("interpreter", interpreter),
     ("union", union),
     ("bit-band", bit_band),
     ("phases", phases),
@@ -259,6 +261,55 @@ fn pool(w: &mut Writer) -> bool {
     w.startup.push(format!("{{ {} }}", make.replace("TURNS", "1")));
     w.somewhere(format!("{{ {} }}", make.replace("TURNS", "IN()")));
     w.entry.push("{ struct device *it = latest; if (it) work(it->turns & 31); }".into());
+    true
+}
+
+/// An index has a constant part, which the compiler may fold into the address of a neighbour.
+fn folded_index(w: &mut Writer) -> bool {
+    let (of, length) = (w.pick(&["uint8_t", "uint16_t", "uint32_t"]), 2 << w.rng.u8(..3));
+    let arrays = format!("volatile {of} row0[{length}], row1[{length}], row2[{length}];");
+    let (arrays, whole) = match w.rng.bool() {
+        true => (arrays, ""),
+        false => (format!("struct {{ {arrays} }} rows;"), "rows."),
+    };
+    let (row, shift) = (format!("{whole}row{}", w.rng.u8(..3)), w.rng.i32(1..3 * length));
+    let (index, held) = match w.rng.u8(..3) {
+        0 => (format!("column - {shift}"), format!("{shift} + at")),
+        1 => (format!("column + {shift}"), format!("at - {shift}")),
+        _ => (format!("{shift} - column"), format!("{shift} - at")),
+    };
+    w.globals.push(format!(
+        "{arrays} volatile int32_t column = {};\nCALLED int32_t same(int32_t it) {{ return it; }}",
+        held.replace("at", "0")
+    ));
+    // No range shows that the noise cancels.
+    w.somewhere(format!(
+        "{{ int32_t at = IN() & {}, noise = IN() * 99; column = {held} + noise - same(noise); }}",
+        length - 1
+    ));
+    w.startup.extend((0..3).map(|row| format!("sink = {whole}row{row}[0];")));
+    let store = format!("{row}[{index}] = 31;");
+    if w.rng.bool() {
+        w.somewhere(store)
+    } else {
+        w.entry.push(format!("{row}[0] = 0; {store}"))
+    }
+    depend_on(w, &format!("{row}[0]"));
+    true
+}
+
+/// A long loop dispatches through a table, and one case makes later iterations dearer.
+fn interpreter(w: &mut Writer) -> bool {
+    let (trips, cost, dear) = (w.rng.u32(3..9), w.rng.u32(2..9), w.rng.usize(..5));
+    let level = w.pick(&["uint32_t level = 0;", "volatile uint8_t level = 0;"]);
+    let case = |number: usize| match number == dear {
+        true => format!("case {number}: level = {cost}; break;"),
+        false => format!("case {number}: sink = {}; work({}); break;", 3 * number + 1, number % 2),
+    };
+    let cases = String::from_iter((0..6).map(case));
+    w.entry.push(format!(
+        "{{ {level} for (uint32_t left = IN() % {trips}; left; left--) {{ work(level); switch (IN() & 7) {{ {cases} }} }} }}"
+    ));
     true
 }
 

@@ -89,7 +89,7 @@ impl<'a> Booted<'a> {
         budget: &Budget,
     ) -> Option<Self> {
         let options =
-            Options { no_boot: !image.has_booted, deadline: budget.deadline, ..options.clone() };
+            Options { boot_fails: !image.has_booted, deadline: budget.deadline, ..options.clone() };
         let booted = Self::boot(arguments, image.index, &options).ok()?;
         (booted.record.fingerprint == image.fingerprint).then_some(booted)
     }

@@ -7,7 +7,7 @@ use gimli::constants as dw;
 use rustc_hash::FxHashMap;
 
 use super::arguments::Signature;
-use super::entries::{Entries, Location};
+use super::entries::{Anchor, Entries, Location};
 use super::folded::Signatures;
 use super::layout::Layouts;
 use super::{DebugInfo, SourceLine};
@@ -40,6 +40,7 @@ pub(in crate::image) struct Declarations {
     pub types: Types,
     /// Each with the name of its source file.
     pub globals: Vec<(Variable, String)>,
+    pub anchors: FxHashMap<Address, Anchor>,
     signatures: Signatures,
     /// By start.
     inlined: Vec<Inlined>,
@@ -58,6 +59,7 @@ impl Declarations {
             match (entry.tag, entry.location, entry.code.first()) {
                 (dw::DW_TAG_variable, Some(Location::Fixed(address)), _) => {
                     let Some(name) = entries.qualified_name(index) else { continue };
+                    found.anchors.insert(address, entries.sources[entry.unit].anchor);
                     let variable = Variable {
                         name,
                         address,

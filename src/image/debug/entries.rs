@@ -106,7 +106,17 @@ impl Entry {
     }
 }
 
+/// How the code finds a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Anchor {
+    /// By its own address.
+    Own,
+    /// Perhaps from the address of another in the unit of this number.
+    OfUnit(usize),
+}
+
 pub struct Source {
+    pub anchor: Anchor,
     pub file: String,
     /// The number of the unit that has its table of lines.
     pub lines: usize,
@@ -204,13 +214,16 @@ impl Entries {
         self.file = file;
         let file = file_name(&unit.name.as_ref().and_then(text).unwrap_or_default()).into();
         let mut cursor = unit.entries();
-        let language = cursor
-            .next_dfs()
-            .ok()
-            .flatten()
-            .and_then(|root| root.attr_value(gimli::DW_AT_language));
+        let root = cursor.next_dfs().ok().flatten();
+        let language = root.and_then(|root| root.attr_value(gimli::DW_AT_language));
+        let producer = root.and_then(|root| root.attr_value(gimli::DW_AT_producer));
+        let producer = producer.and_then(|it| text(&unit.attr_string(it).ok()?));
+        let anchor = match producer.is_some_and(|it| has_no_anchors(&it)) {
+            true => Anchor::Own,
+            false => Anchor::OfUnit(self.sources.len()),
+        };
         let is_rust = language == Some(AttributeValue::Language(gimli::DW_LANG_Rust));
-        self.sources.push(Source { file, lines, is_rust, has_types: false });
+        self.sources.push(Source { anchor, file, lines, is_rust, has_types: false });
         let mut scopes: Vec<(isize, u32)> = Vec::new();
         while let Some(found) = cursor.next_dfs()? {
             if self.all.len() >= MOST_ENTRIES || self.name_bytes >= MOST_NAME_BYTES {
@@ -296,6 +309,15 @@ impl Entries {
         self.all.push(entry);
         index
     }
+}
+
+/// Whether GCC has recorded flags under which no two variables share a section anchor.
+fn has_no_anchors(producer: &str) -> bool {
+    let flags = || producer.split(' ');
+    let level = flags().rfind(|flag| flag.starts_with("-O"));
+    producer.starts_with("GNU")
+        && flags().any(|flag| flag == "-mthumb")
+        && (level.is_none_or(|it| it == "-O0") || flags().any(|flag| flag == "-fdata-sections"))
 }
 
 fn link(file: usize, unit: UnitRef<Reader>, value: AttributeValue<Reader>) -> Option<Link> {

@@ -18,6 +18,7 @@ use gimli::{Dwarf, DwoId, EndianArcSlice, LittleEndian, Reader as _, Unit};
 use rustc_hash::FxHashMap;
 
 use declarations::Declarations;
+pub(super) use entries::Anchor;
 pub(super) use files::add_names;
 use lines::Lines;
 pub use lines::SourceLine;

@@ -204,7 +204,8 @@ fn arguments(Preparation { options, declared, .. }: &Preparation) -> Vec<String>
     let flag = |name: &str, value: &str| [name.to_owned(), value.to_owned()];
     let mut words = vec![options.entry.clone()];
     words.extend(options.until.iter().flat_map(|until| flag("--until", until)));
-    words.extend(options.no_boot.then(|| "--no-boot".to_owned()));
+    words.extend((options.no_boot || options.boot_fails).then(|| "--no-boot".to_owned()));
+    words.extend(options.after_boot.then(|| "--after-boot".to_owned()));
     let state = options.state.as_ref().and_then(clap::ValueEnum::to_possible_value);
     words.extend(state.iter().flat_map(|state| flag("--state", state.get_name())));
     words.extend(options.stubs.iter().flat_map(|stub| flag("--stub", stub)));

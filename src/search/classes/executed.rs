@@ -50,7 +50,7 @@ impl ColdGraph {
         };
         for note in &mut dag.notes {
             if let Note::Begin(states) = note {
-                states.truncate(1);
+                states.dedup_by_key(|&mut state| execution.automaton.settings(state));
             }
         }
         let mut weigh = |sense, end| {

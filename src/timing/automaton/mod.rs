@@ -10,15 +10,16 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use memo::{Memo, Node, Task};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::access::Memory;
 use super::context::{Context, Question, Stall};
 use super::flash::Flash;
 use super::op::{Code, Op};
 use super::{Caches, Cycles, Event, Model, Settings, State};
 use crate::image::Address;
-use crate::isa::Instruction;
+use crate::isa::{Instruction, Size};
 
 /// A [`State`] in one automaton.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -74,6 +75,10 @@ impl Automaton {
         self.states[state.0 as usize].clone()
     }
 
+    pub fn settings(&self, state: StateId) -> Settings {
+        self.states[state.0 as usize].settings
+    }
+
     pub fn import(&mut self, state: &State) -> StateId {
         let known = self.states.get_index_of(state);
         StateId(known.unwrap_or_else(|| self.states.insert_full(state.clone()).0) as u32)
@@ -99,6 +104,24 @@ impl Automaton {
             }
         }
         states.into_iter().collect()
+    }
+
+    /// One of each group of `states` that differ only in the dividers of buses which no span uses.
+    pub fn distinct(&self, states: &[StateId]) -> Vec<StateId> {
+        let (model, events) = (&self.model, self.spans.iter().flat_map(|span| span.1.iter()));
+        let fetched = self.blocks.iter().filter_map(|block| block.first());
+        let classes = fetched.map(|op| model.map.class(op.address.word(), Size::Word));
+        let used: FxHashSet<Memory> =
+            classes.chain(events.filter_map(|it| it.access())).map(|it| it.memory()).collect();
+        let idle = (0..model.buses.len() as u8).filter(|&bus| !used.contains(&Memory::Bus(bus)));
+        let mut seen = FxHashSet::default();
+        let is_new = |&id: &StateId| {
+            let mut state = self.export(id);
+            state.settings =
+                idle.clone().fold(state.settings, |it, bus| it.undivided(&model.buses, bus));
+            seen.insert(state)
+        };
+        states.iter().copied().filter(is_new).collect()
     }
 
     /// `lines_before` places a caller that is near enough to have filled the flash's buffers.

@@ -11,6 +11,7 @@ mod kernel;
 mod out_of_bounds;
 mod processor;
 mod protection;
+mod settings;
 mod started;
 mod stepper;
 mod system;

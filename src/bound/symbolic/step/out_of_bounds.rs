@@ -5,13 +5,12 @@ use super::processor::{Stop, Symbolic};
 use crate::bound::dag::Cause;
 use crate::bound::ending::Hazard;
 use crate::bound::symbolic::graph::Key;
+use crate::facts::common_stride;
 use crate::image::Address;
 use crate::isa::{Processor, Size};
 use crate::machine::Kind;
 use crate::problem::array_at;
-use crate::value::{
-    Assignment, Binary, Compare, Domain, Evaluator, Logic, Node, Range, Term, Value,
-};
+use crate::value::{Binary, Compare, Domain, Logic, Node, Range, Term, Terms, Value};
 
 /// How far before an array the constant part of an address in it may lie.
 const MOST_BIAS: u32 = 4;
@@ -20,7 +19,34 @@ const DEEPEST_BASE: u32 = 6;
 /// A walk that leaves a frame first comes within so many bytes of it.
 const NEAR: u32 = 8;
 
+/// A number that divides every difference between two values of `term`.
+fn stride_of(terms: &Terms, term: Term, depth: u32) -> u32 {
+    let of = |part| stride_of(terms, part, depth - 1);
+    let by_bits = 1u32.checked_shl(terms.range(term).known_bits().0.trailing_ones()).unwrap_or(0);
+    let by_form = match terms.node(term) {
+        _ if depth == 0 || by_bits == 0 => None,
+        Node::Binary(Binary::Add | Binary::Sub, a, b) => Some(common_stride(of(a), of(b))),
+        Node::Binary(Binary::Mul, a, b) => {
+            terms.known(b).and_then(|by| of(a).checked_mul((by as i32).unsigned_abs()))
+        }
+        Node::Binary(Binary::ShiftLeft, a, b) => {
+            terms.known(b).and_then(|by| of(a).checked_mul(1u32.checked_shl(by)?))
+        }
+        _ => None,
+    };
+    by_form.map_or(by_bits, |it| it.max(by_bits))
+}
+
 impl Symbolic<'_, '_> {
+    /// Remembers the address that one of `parts` is, or was computed from.
+    pub fn note_origin(&mut self, sum: Value, parts: [Value; 2]) {
+        let origin = parts.iter().find_map(|part| match part.range.single() {
+            Some(at) => (self.graph.chip.map.kind_at(Address(at)) == Kind::Ram).then_some(at),
+            None => self.records.origins.get(&part.term).copied(),
+        });
+        self.records.origins.extend(origin.map(|origin| (sum.term, origin)));
+    }
+
     /// Whether `address` is from `first` to `last` on this path.
     pub fn lies_within(&mut self, address: Value, first: u32, last: u32) -> Result<bool, Stop> {
         let (range, inside) = (self.pinned(address)?, Range::between(first, last));
@@ -160,20 +186,17 @@ impl Symbolic<'_, '_> {
             self.graph.findings.out_of_bounds_at.get_or_insert(spent);
             return Ok(true);
         }
-        // The constant of `a[(i + 5) % 3]` may lie in a later array. Its base register, or one of its values, does not.
-        let sampled = Evaluator::new(&self.graph.terms, &Assignment::default()).value(address.term);
+        // The constant of `a[(i + 5) % 3]` or of `b[i - 10]` may lie in another array.
+        let origin = self.records.origins.get(&address.term).copied().or(self.base);
+        let stride = stride_of(&self.graph.terms, address.term, DEEPEST_BASE);
+        let others = problem.image.arrays_from(origin.map_or(base, Address));
+        let others = others.iter().filter(|it| it.suits(size.bytes(), stride));
         let mut allowed = vec![(first, end)];
-        for at in self.base.into_iter().chain([sampled]).map(Address).filter(|&at| at != base) {
-            let array =
-                *self.records.learned.arrays.entry(at).or_insert_with(|| array_at(problem, at));
-            allowed.extend(array.filter(|it| may_hold(*it) && !allowed.contains(it)));
+        for array in others.map(|it| (it.first, it.end)).filter(|&it| may_hold(it)) {
+            let is_known = allowed.iter().any(|it| it.0 <= array.0 && array.1 <= it.1);
+            allowed.extend((!is_known).then_some(array));
         }
-        self.records
-            .learned
-            .kept_to
-            .entry(self.state.pc)
-            .or_default()
-            .extend(allowed.iter().copied());
+        self.records.learned.kept_to.entry(self.state.pc).or_default().extend(&allowed);
         for (first, end) in allowed {
             if self.lies_within(address, first, end - size.bytes())? {
                 return Ok(true);

@@ -3,13 +3,13 @@
 use super::stepper::Records;
 use crate::bound::dag::{Cause, Note};
 use crate::bound::ending::{Gap, Hazard};
-use crate::bound::symbolic::graph::{Builder, Key, State, candidates};
+use crate::bound::symbolic::graph::{Builder, Key, State};
 use crate::bound::symbolic::sharing::Touch;
 use crate::image::Address;
 use crate::isa::{Fault, Jump, Processor, Registers, Request, Size, Variable};
 use crate::machine::{Bank, exception};
 use crate::problem::Port;
-use crate::timing::{Event, OPERAND_CLASSES, Settings};
+use crate::timing::{Event, OPERAND_CLASSES};
 use crate::value::{
     Binary, Compare, Domain, Float, Logic, Range, Rounding, Term, Tracker, Unary, Value,
 };
@@ -130,37 +130,6 @@ impl Symbolic<'_, '_> {
         self.effects.notes.push(Note::Read(port, value.term));
         value
     }
-
-    /// The timing settings, as the registers have them now. The state splits by those that it can have.
-    pub fn settings(&mut self) -> Result<Settings, Stop> {
-        /// The most values that one register's settings may have.
-        const MOST_SETTINGS: usize = 16;
-        let model = &self.graph.chip.model;
-        let mut values: Vec<_> =
-            model.setting_registers().map(|one| (one, model.setting_bits(one))).collect();
-        for (register, bits) in &mut values {
-            let stored = self.stored(*register);
-            let value = self.binary_with(Binary::And, stored, *bits);
-            let listed = candidates::listed(
-                &self.graph.terms,
-                &self.state.facts,
-                value,
-                MOST_SETTINGS,
-                false,
-            );
-            let mut chosen = None;
-            for one in listed.ok_or(Gap::UnknownSetting)? {
-                let is_it = self.compare_with(Compare::Equal, value, one);
-                if self.decide(is_it)? {
-                    chosen = Some(one);
-                    break;
-                }
-            }
-            *bits = chosen.ok_or(Stop::Infeasible)?;
-        }
-        let value = |register| values.iter().find(|one| one.0 == register).map_or(0, |one| one.1);
-        Ok(self.graph.chip.model.settings(value))
-    }
 }
 
 impl Domain for Symbolic<'_, '_> {
@@ -177,7 +146,11 @@ impl Domain for Symbolic<'_, '_> {
         self.tracker().unary(op, a)
     }
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.tracker().binary(op, a, b)
+        let result = self.tracker().binary(op, a, b);
+        if matches!(op, Binary::Add | Binary::Sub) && result.range.single().is_none() {
+            self.note_origin(result, [a, b]);
+        }
+        result
     }
     fn compare(&mut self, op: Compare, a: Value, b: Value) -> Value {
         self.tracker().compare(op, a, b)

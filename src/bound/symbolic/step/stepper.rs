@@ -83,6 +83,8 @@ pub struct Records<'a> {
     pub polls: Vec<Address>,
     /// The accesses that have been seen to index a frame, each with the start of that.
     pub in_frames: FxHashSet<(Address, u32)>,
+    /// For a sum of an address in RAM and unknowns, that address as the code first had it.
+    pub origins: FxHashMap<Term, u32>,
     /// The unknowns that point into a block of the heap, or are null.
     pub blocks: FxHashSet<Term>,
     /// Those that stand for what an allocator has loaded from its heap, each with the address.
@@ -111,6 +113,7 @@ impl<'a> Records<'a> {
             delivering,
             polls,
             in_frames,
+            origins: FxHashMap::default(),
             blocks: FxHashSet::default(),
             links: FxHashMap::default(),
             loaded: FxHashMap::default(),

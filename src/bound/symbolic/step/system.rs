@@ -132,12 +132,13 @@ impl Stepper<'_, '_> {
     /// `in_any_state` in all that the bound covers.
     pub fn begin_timing(&mut self, state: Box<State>, in_any_state: bool) -> Vec<Box<State>> {
         let pc = state.pc;
-        let sides = self.attempt(state, pc, |core| core.settings()).into_iter();
+        let sides = self.attempt(state, pc, |core| core.possible_settings()).into_iter();
         let begun = sides.map(|(mut state, settings)| {
-            let starts = match in_any_state {
+            let starts = settings.into_iter().flat_map(|settings| match in_any_state {
                 true => self.graph.automaton.starts(pc, settings),
                 false => vec![self.graph.automaton.start(pc, settings)],
-            };
+            });
+            let starts = starts.collect();
             self.graph.note(&mut state, Note::Begin(starts));
             state
         });

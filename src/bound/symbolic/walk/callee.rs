@@ -12,20 +12,22 @@ use crate::bound::exits::ask_about;
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::execution::Halt;
 use crate::bound::symbolic::graph::{
-    Caller, Cell, MODES, Memory, Outline, SINGLES, State, Trail, values_of,
+    Caller, Cell, Context, MODES, Memory, Outline, SINGLES, State, Trail, values_of,
 };
 use crate::bound::symbolic::sharing::Running;
 use crate::bound::symbolic::step::FRAMES;
 use crate::image::Address;
 use crate::isa::{Register, RegisterSet, Size};
 use crate::solver::Answer;
-use crate::value::{Range, Term};
+use crate::value::{Compare, Domain, Node, Range, Term};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// A computation is summarised if executing it takes so much work.
 const WORTHWHILE: std::ops::Range<u64> = 60..40_000;
+/// r4 to r11.
+const PRESERVED: std::ops::Range<usize> = 4..12;
 /// A call site with this many summaries gets no more.
 const MOST_VARIANTS: usize = 24;
 
@@ -248,6 +250,7 @@ impl Executor<'_> {
         let mut effects = Effects::default();
         if let Some(end) = ends.first_mut() {
             self.graph.dag.end = Some(self.graph.close(end, 1));
+            self.restore_saved(&start, end);
             effects = self.effects(&mut start, end);
         }
         let dag = std::mem::take(&mut self.graph.dag);
@@ -261,6 +264,27 @@ impl Executor<'_> {
             exits,
             effects,
         }))
+    }
+
+    /// Gives each register that a callee is to preserve its first value, if only paths that no run
+    /// takes have left another.
+    fn restore_saved(&mut self, start: &State, end: &mut State) {
+        let (graph, first) = (&mut self.graph, start.registers.general);
+        let facts = graph.guards.conditions(end.guard, start.guard);
+        let context = Context { facts, horizon: Term::FIRST };
+        for index in PRESERVED {
+            let (before, after) = (first[index], &mut end.registers.general[index]);
+            if matches!(graph.terms.node(after.term), Node::Select(_, a, b) if [a, b].contains(&before.term))
+            {
+                let is_same = graph.terms.compare(Compare::Equal, before.term, after.term);
+                let differs = graph.terms.negate(is_same);
+                graph.meter.is_last_try = true;
+                if matches!(graph.ask(&context, &[differs]), Answer::Unsat(_)) {
+                    *after = before;
+                }
+                graph.meter.is_last_try = false;
+            }
+        }
     }
 
     /// An exit for each place that is not refuted. Hazards are only asked about `with_hazards`.

@@ -56,8 +56,8 @@ pub struct Traits {
     pub signals: bool,
     /// Some path cannot be followed.
     pub has_gap: bool,
-    /// The first store on such a path that can land anywhere. The invariant leaves out its effects.
-    wild_store: Option<Address>,
+    /// The first gap that ends a path. The invariant leaves out what that path would go on to do.
+    cut_at: Option<(Gap, Address)>,
 }
 
 /// What the iterations of a summary come to.
@@ -149,9 +149,10 @@ impl Executor<'_> {
         let stops = self.graph.dag.exits.len() > exits;
         let has_gap =
             self.graph.dag.exits[exits..].iter().any(|exit| matches!(exit.cause, Cause::Gap(_)));
-        let mut gaps = self.graph.dag.exits[exits..].iter();
-        let wild_store =
-            gaps.find(|exit| exit.cause == Cause::Gap(Gap::WildStore)).map(|exit| exit.at);
+        let cut_at = self.graph.dag.exits[exits..].iter().find_map(|exit| match exit.cause {
+            Cause::Gap(gap) if gap != Gap::UnboundedLoop => Some((gap, exit.at)),
+            _ => None,
+        });
         let found = result.map(|again| {
             let mut again = again?;
             if self.records.takes_cases {
@@ -163,7 +164,7 @@ impl Executor<'_> {
                 horizon,
             };
             let (leaves, signals) = (pending.count() > 0, self.records.signals.len() > signals);
-            let traits = Traits { leaves, stops, skipped_a_store, signals, has_gap, wild_store };
+            let traits = Traits { leaves, stops, skipped_a_store, signals, has_gap, cut_at };
             Some((
                 Trial { general, again, trips: Some(trips), staying },
                 traits,
@@ -242,7 +243,7 @@ impl Executor<'_> {
     }
 
     /// Until the limit is known a counter may be anything, and so may a pointer that counts. So the
-    /// first rounds only scout: they pass over what is stored through such pointers.
+    /// first rounds only scout: they pass over what is loaded and stored through such pointers.
     pub fn full_induction(
         &mut self,
         site: Site,
@@ -285,7 +286,8 @@ impl Executor<'_> {
         if let Some(most) = declared {
             limit = Some(Limit { last: self.graph.terms.word(most), most, basis: Basis::Declared });
         }
-        if traits.skipped_a_store && self.records.scouting.is_none() {
+        // A jump through a table is only cut because the scout did not read it.
+        if (traits.skipped_a_store || traits.cut_at.is_some()) && self.records.scouting.is_none() {
             invariant.changes.retain(|_, change| matches!(change, Change::Counter { .. }));
             self.resume(key(false), first, &mut invariant);
             loop {
@@ -311,6 +313,9 @@ impl Executor<'_> {
                 }
             }
             self.summaries.invariants.extend(key(false).map(|key| (key, invariant.clone())));
+        }
+        if is_for_wait && self.leaves_traces(first, &invariant) {
+            return Ok(None);
         }
         Ok(Some(Induction { invariant, limit, trial, traits, polled }))
     }
@@ -373,9 +378,9 @@ impl Executor<'_> {
         pending: &mut Pending,
     ) -> Result<(), Halt> {
         let address = site.of().head();
-        if let Some(at) = induction.traits.wild_store {
+        if let Some((gap, at)) = induction.traits.cut_at {
             let node = self.graph.close(&mut state, 1);
-            self.graph.record_exit(node, state.guard, Cause::Gap(Gap::WildStore), at, None);
+            self.graph.record_exit(node, state.guard, Cause::Gap(gap), at, None);
         }
         // What is watched may first happen in a later iteration.
         let is_watched = self.graph.plan.watch.is_some() || self.graph.is_preemptible();
