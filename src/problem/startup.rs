@@ -8,7 +8,7 @@ use super::stubs::Stub;
 use crate::boot::{self, BootError, Ending, Help};
 use crate::flow::{self, Code};
 use crate::image::{Address, Image};
-use crate::isa::{Features, Register};
+use crate::isa::{Features, Register, Size};
 use crate::kernel::{Finder, System};
 use crate::machine::bytes::ByteSet;
 use crate::machine::{Machine, Snapshot};
@@ -130,12 +130,27 @@ impl Startup {
         })
     }
 
-    /// The functions of the image, as far as they can be found without running it.
+    /// The functions of the image. Calls through pointers are followed as the booted memory has them.
     pub fn call_graph(&self) -> &flow::Program {
+        self.call_graph_with([])
+    }
+
+    /// The same with more entries, which count only when it is first asked for.
+    pub fn call_graph_with(&self, entries: impl IntoIterator<Item = Address>) -> &flow::Program {
+        /// So much of each RAM is looked through for pointers to functions.
+        const MOST_RAM_READ: u32 = 256 << 10;
         self.call_graph.get_or_init(|| {
-            let tasks: Vec<_> = self.system.tasks.iter().map(|it| it.function).collect();
-            let mut code = Code::new(&self.image, Features::of(&self.target));
-            flow::Program::discover(&mut code, &tasks, &[])
+            let memory = |address| self.snapshot.peek(address, Size::Word);
+            let regions = self.target.regions.iter();
+            let rams = regions.filter(|it| it.kind == RegionKind::Ram && it.alias_of.is_none());
+            let places = rams.flat_map(|ram| {
+                (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset))
+            });
+            let words: Vec<u32> = places.filter_map(memory).filter(|word| word & 1 == 1).collect();
+            let tasks = self.system.tasks.iter().map(|it| it.function);
+            let entries: Vec<_> = entries.into_iter().chain(tasks).collect();
+            let mut code = Code::new(&self.image, Features::of(&self.target)).with_memory(memory);
+            flow::Program::discover(&mut code, &entries, &words)
         })
     }
 

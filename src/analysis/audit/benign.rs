@@ -59,7 +59,7 @@ pub(super) fn clocks(startup: &Startup) -> Vec<Address> {
 impl Firmware {
     /// Whether the innermost loop here looks at the time, as a delay does and a wait with a timeout.
     pub fn is_timed_loop(&self, at: Address) -> bool {
-        let Some(function) = self.program.holding(at) else { return false };
+        let Some(function) = self.program().holding(at) else { return false };
         let holds =
             |block: &Block, at: Address| block.instructions.iter().any(|it| it.address == at);
         let bodies = function.graph.loops().into_iter().map(|(head, body, depth)| {
@@ -73,7 +73,7 @@ impl Firmware {
         let called =
             function.calls.iter().filter(|it| is_in(&body, it.at)).filter_map(|it| it.target);
         let theirs =
-            called.flat_map(|it| self.program.reachable_from(it)).flat_map(|it| &it.accesses);
+            called.flat_map(|it| self.program().reachable_from(it)).flat_map(|it| &it.accesses);
         let own = function.accesses.iter().filter(|it| is_in(&body, it.0));
         own.chain(theirs).any(|(_, access)| self.clocks.contains(&access.address))
     }
@@ -89,7 +89,7 @@ impl Firmware {
         let controllers: Vec<_> =
             settings.iter().filter_map(|&it| target.peripheral_at(it)).collect();
         let functions =
-            calls.iter().rev().take(2).chain([&at]).filter_map(|&it| self.program.holding(it));
+            calls.iter().rev().take(2).chain([&at]).filter_map(|&it| self.program().holding(it));
         let mut words = functions.flat_map(|it| &it.accesses).map(|it| it.1.address.word());
         words
             .any(|word| !settings.contains(&word) && controllers.iter().any(|it| it.contains(word)))

@@ -80,7 +80,7 @@ impl Firmware {
         // A call back to here finds this.
         let unknown = (calls == Calls::AsBooted).then_some(0);
         known.0.insert((start, calls), unknown);
-        let Some(function) = self.program.function(start).filter(|_| depth < DEEPEST_CALL) else {
+        let Some(function) = self.program().function(start).filter(|_| depth < DEEPEST_CALL) else {
             return unknown;
         };
         // A kernel serves a task's supervisor call on the main stack.

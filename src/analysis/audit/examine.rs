@@ -65,7 +65,7 @@ impl Firmware {
         }
         if found.outcome.bound.is_none() && entry.kind != Kind::MainLoop {
             found.registers.extend(calls::registers(
-                &self.program,
+                self.program(),
                 self.startup.snapshot.map(),
                 entry.address,
             ));
@@ -177,7 +177,7 @@ impl Firmware {
         let start = self.task(entry)?.start.as_ref().map(|state| state.pc());
         // A kernel's own start of a task calls the task's function, and then what ends it.
         let outer =
-            start.filter(|&at| at != entry.address).and_then(|at| self.program.function(at));
+            start.filter(|&at| at != entry.address).and_then(|at| self.program().function(at));
         let above = outer.map_or(Some(0), |it| it.frame_bytes)?;
         Some(
             above

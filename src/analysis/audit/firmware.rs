@@ -6,19 +6,12 @@ use crate::analysis::conditional::Fact;
 use crate::analysis::estimate::{Model, SetUp};
 use crate::boot::BootError;
 use crate::facts::Facts;
-use crate::flow::{Code, Program};
+use crate::flow::Program;
 use crate::image::{Address, Image};
-use crate::isa::{Features, Size};
 use crate::problem::{Options, ProblemError, Startup, Stub, facts_of};
-use crate::target::{RegionKind, Target};
+use crate::target::Target;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
-
-/// Beside a kernel the facts get only this share of their time, for there are many entries to bound.
-const SHARE_WITH_KERNEL: f64 = 0.5;
-/// So much of each RAM is looked through for pointers to functions.
-const MOST_RAM_READ: u32 = 256 << 10;
 
 /// The entries to add to those that the image shows.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +30,6 @@ pub struct Firmware {
     pub options: Options,
     /// Unless nothing can be proved from them.
     pub facts: Option<Arc<Facts>>,
-    pub program: Program,
     /// The variables that count time.
     pub(super) clocks: Vec<Address>,
     pub(super) stacks: Mutex<calls::Known>,
@@ -65,15 +57,7 @@ impl Firmware {
             booted => (booted?, None),
         };
         let stubs = Stub::sites(&startup.image, &options)?;
-        let left = options.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-        let early = left
-            .filter(|_| startup.system.kernel.is_some())
-            .map(|left| Instant::now() + left.mul_f64(SHARE_WITH_KERNEL));
-        let (facts, incomplete) = facts_of(
-            &startup,
-            &stubs,
-            &Options { deadline: early.or(options.deadline), ..options.clone() },
-        );
+        let (facts, incomplete) = facts_of(&startup, &stubs, &options);
         let mut entries = entries::of(&startup, &facts.interrupts());
         // Without the facts, any handler may come to be enabled, at any priority.
         let vectors = entries.iter_mut().flat_map(|entry| &mut entry.vectors);
@@ -83,7 +67,7 @@ impl Firmware {
         let named = named_entries(&startup, &options, selection)?;
         let starts =
             entries.iter().filter(|entry| entry.until.is_none()).map(|entry| entry.address);
-        let program = discover(&startup, &starts.chain(named.iter().copied()).collect::<Vec<_>>());
+        let program = startup.call_graph_with(starts.chain(named.iter().copied()));
         let all =
             program.functions().map(|function| function.start).filter(|_| selection.every_function);
         let mut listed = BTreeSet::from_iter(entries.iter().map(|entry| entry.address));
@@ -104,7 +88,7 @@ impl Firmware {
             selection.only.is_empty() || selection.only.iter().any(|it| picks(it, entry))
         });
         let estimates = Model::fitted()
-            .estimates(&program, &startup.image, &startup.target, &SetUp::default(), 1.0)
+            .estimates(program, &startup.image, &startup.target, &SetUp::default(), 1.0)
             .into_iter();
         let seconds: BTreeMap<Address, f64> =
             estimates.map(|one| (one.address, one.seconds)).collect();
@@ -123,13 +107,16 @@ impl Firmware {
             failure,
             options,
             facts,
-            program,
             clocks,
             stacks: Mutex::default(),
             learnt: Mutex::default(),
             entries,
             estimates,
         })
+    }
+
+    pub fn program(&self) -> &Program {
+        self.startup.call_graph()
     }
 
     /// That of the entry at the same place, or else a middling one.
@@ -169,20 +156,4 @@ fn named_entries(
             },
         );
     flagged.chain(timed).collect()
-}
-
-/// Calls through pointers are followed as the booted memory has them.
-fn discover(startup: &Startup, entries: &[Address]) -> Program {
-    let Startup { image, target, snapshot, .. } = startup;
-    let memory = |address| snapshot.peek(address, Size::Word);
-    let rams = target
-        .regions
-        .iter()
-        .filter(|region| region.kind == RegionKind::Ram && region.alias_of.is_none());
-    let places = rams.flat_map(|ram| {
-        (0..ram.size.min(MOST_RAM_READ)).step_by(4).map(|offset| ram.start.plus(offset))
-    });
-    let words: Vec<u32> = places.filter_map(memory).filter(|word| word & 1 == 1).collect();
-    let mut code = Code::new(image, Features::of(target)).with_memory(memory);
-    Program::discover(&mut code, entries, &words)
 }

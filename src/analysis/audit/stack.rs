@@ -30,7 +30,7 @@ impl Firmware {
             .segments()
             .iter()
             .map(|segment| segment.run.0.saturating_add(segment.size));
-        let accesses = self.program.functions().flat_map(|function| &function.accesses);
+        let accesses = self.program().functions().flat_map(|function| &function.accesses);
         let variables =
             accesses.map(|(_, access)| access.address.0.saturating_add(access.size.bytes()));
         // A booted pointer may lead into a frame, which is no variable.

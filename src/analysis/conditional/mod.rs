@@ -23,6 +23,8 @@ use suggest::Round;
 pub const CONDITIONAL_SHARE: f64 = 0.5;
 /// The share of what is left for a round.
 const ROUND_SHARE: f64 = 0.7;
+/// A coarse round that takes long is better cut short for another fact, once it has had this much.
+const COARSE_ROUND: (f64, Duration) = (0.25, Duration::from_secs(1));
 /// Once there is a bound: the share for doing with fewer facts, and then for lowering it.
 const LATER_SHARE: f64 = 0.6;
 const MOST_ROUNDS: usize = 24;
@@ -46,6 +48,14 @@ enum Grain {
 }
 
 impl Grain {
+    fn share_of(self, budget: &Budget) -> Budget {
+        let (share, (fraction, least)) = (budget.share(ROUND_SHARE), COARSE_ROUND);
+        match (self, budget.remaining()) {
+            (Self::Coarse, Some(left)) => share.at_most(left.mul_f64(fraction).max(least)),
+            _ => share,
+        }
+    }
+
     fn heuristics(self, usual: Heuristics) -> Heuristics {
         let fine = Heuristics {
             out_of_bounds_work: 0,
@@ -155,7 +165,7 @@ impl<Search: Fn(&Problem, &Budget) -> Outcome> Rounds<'_, Search> {
                 facts.extend(missing.cloned().collect::<Vec<_>>());
             }
             let Some((problem, environment)) = under(facts, self.startup, options) else { break };
-            let share = Budget { heuristics, ..budget.share(ROUND_SHARE) }.for_first_bound();
+            let share = Budget { heuristics, ..grain.share_of(budget) }.for_first_bound();
             let outcome = &(self.search)(&problem, &share);
             let is_unfinished =
                 outcome.reasons.iter().any(|it| matches!(it, Reason::Unfinished(_)));

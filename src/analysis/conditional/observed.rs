@@ -28,7 +28,7 @@ pub struct Observed<'a> {
     found: &'a Outcome,
     arrivals: OnceCell<[Arrivals; 2]>,
     calls: OnceCell<[Calls; 2]>,
-    stores: OnceCell<[Stores; 2]>,
+    stores: OnceCell<Stores>,
 }
 
 impl<'a> Observed<'a> {
@@ -37,25 +37,24 @@ impl<'a> Observed<'a> {
         Self { problem, found, arrivals, calls, stores }
     }
 
-    /// What an observer sees of the run on boot's state, and of the worst input's, if they complete.
-    fn runs<T: Observer>(&self, limit: u64, observer: impl Fn() -> T) -> [T; 2] {
-        let usual = Stimulus::default();
+    /// What an observer sees of a run, if that completes.
+    fn run<T: Observer + Default>(&self, stimulus: &Stimulus, limit: u64) -> T {
+        let (mut runner, mut seen) = (Runner::new(self.problem), T::default());
+        runner.set_waits(&self.found.observed_waits());
+        runner.set_limit(limit);
+        if runner.iterate(stimulus, &mut seen).end == End::Completed { seen } else { T::default() }
+    }
+
+    /// That of the run on boot's state, and that of the worst input's.
+    fn runs<T: Observer + Default>(&self, limit: u64) -> [T; 2] {
         let worst = self.found.witness.as_ref().and_then(|witness| witness.stimuli().first());
-        [&usual, worst.unwrap_or(&usual)].map(|stimulus| {
-            let (mut runner, mut seen) = (Runner::new(self.problem), observer());
-            runner.set_waits(&self.found.observed_waits());
-            runner.set_limit(limit);
-            if runner.iterate(stimulus, &mut seen).end == End::Completed {
-                seen
-            } else {
-                observer()
-            }
-        })
+        let worst = worst.map(|stimulus| self.run(stimulus, limit));
+        [self.run(&Stimulus::default(), limit), worst.unwrap_or_default()]
     }
 
     /// A guess at the most iterations of a loop.
     pub fn iterations(&self, head: Address) -> u64 {
-        let runs = self.arrivals.get_or_init(|| self.runs(LONGEST_RUN, Arrivals::default));
+        let runs = self.arrivals.get_or_init(|| self.runs(LONGEST_RUN));
         let [usual, worst] =
             runs.each_ref().map(|it| it.0.get(&head).map_or(0, |count| count.next_power_of_two()));
         worst.clamp(ITERATIONS[0], ITERATIONS[1]).max(usual)
@@ -63,7 +62,7 @@ impl<'a> Observed<'a> {
 
     /// The words that are null at first and in which the run on boot's state leaves an address, with that.
     pub fn addresses_left(&self) -> impl Iterator<Item = (Address, Address)> {
-        let [usual, _] = self.stores.get_or_init(|| self.runs(LONGEST_RUN, Stores::default));
+        let usual = self.stores.get_or_init(|| self.run(&Stimulus::default(), LONGEST_RUN));
         let program = self.problem.program();
         let is_new = move |&(&word, &value): &(&Address, &u32)| {
             program.word(word) == Some(0)
@@ -75,7 +74,7 @@ impl<'a> Observed<'a> {
 
     /// A guess at the most cycles of a call.
     pub fn cost(&self, function: Address) -> u64 {
-        let runs = self.calls.get_or_init(|| self.runs(LONGEST_TIMED_RUN, Calls::default));
+        let runs = self.calls.get_or_init(|| self.runs(LONGEST_TIMED_RUN));
         let by_size = (self.instructions(function) as u64 * CYCLES_EACH).max(LEAST_COST);
         let seen = runs.iter().filter_map(|it| it.longest.get(&function).copied());
         seen.fold(by_size, u64::max).next_power_of_two()

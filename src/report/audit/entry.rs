@@ -149,7 +149,7 @@ pub fn image_record(
     fingerprint: String,
     inferred: Vec<String>,
 ) -> ImageRecord {
-    let (startup, program) = (&firmware.startup, &firmware.program);
+    let (startup, program) = (&firmware.startup, &firmware.program());
     let boot = match (&firmware.failure, startup.account()) {
         (Some(failure), _) => format!("{failure}, so inputs start from the image as it is loaded; {}", failure.fix()),
         (_, Some(account)) => account,
