@@ -16,6 +16,8 @@ const MOST_ALLOWANCE: Effort = 10_000;
 /// What a fork adds to a fair rank, in instructions, and the most that distance does.
 const FORK_COST: u64 = 4;
 const FURTHEST: u32 = 1024;
+/// One fair rank in so many leaves distance out, which is wrong where a computed jump hides the way.
+const BLIND_RARITY: u8 = 8;
 /// Distances to the open branches are worked out again after so many paths.
 const AIMING_INTERVAL: u64 = 256;
 
@@ -68,6 +70,7 @@ impl Guide for Director<'_> {
         let depth = position.depth;
         let rank = match self.order {
             Order::AlongStack | Order::ContextFree => self.distance(code, position).into(),
+            Order::Fair if self.rng.u8(..BLIND_RARITY) == 0 => FORK_COST * depth,
             Order::Fair => {
                 u64::from(self.distance(code, position).min(FURTHEST)) + FORK_COST * depth
             }

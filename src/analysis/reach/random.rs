@@ -74,9 +74,11 @@ impl Dice {
             let stimuli = self.stimuli(problem, hunt.request.iterations, &mut draws);
             let overhead = RUN_OVERHEAD * stimuli.len() as u64;
             let limit = SHORTEST_LIMIT << self.runs.trailing_zeros().min(MOST_DOUBLINGS);
-            tester.set_limit(limit.max(4 * self.shortest.unwrap_or(0)));
+            let limit = limit.max(4 * self.shortest.unwrap_or(0));
+            tester.set_limit(limit);
             tester.test(Candidate::new(problem, stimuli, false), Source::Random(draws));
-            let length = tester.instructions();
+            // A run's own count leaves its waits out, and those may have used up the limit.
+            let length = if tester.was_too_long() { limit } else { tester.instructions() };
             if !tester.was_too_long() {
                 self.shortest = Some(self.shortest.map_or(length, |least| least.min(length)));
             }
