@@ -102,10 +102,10 @@ impl Function {
     /// Notes what a block touches, and gives the values before its last instruction.
     fn scan(&mut self, block: &Block, mut values: Values, code: &Code) -> Values {
         let mut core = Partial::new(|address, size| code.read(address, size));
-        let mut before = values;
+        let (mut before, first_stack) = (values, first_stack(&self.graph, code));
         for instruction in &block.instructions {
             before = values;
-            values = step(&mut core, instruction, values);
+            values = step(&mut core, instruction, values, first_stack);
             self.frame_bytes =
                 self.frame_bytes.zip(stack_bytes(&values)).map(|(most, now)| most.max(now));
             match (instruction.literal(), instruction.operation) {
@@ -197,7 +197,7 @@ fn values_at_blocks(graph: &Graph, code: &Code) -> Vec<Option<Values>> {
     at_start[graph.entry().index()].insert(Values::default())[Register::SP.index()] =
         Some(STACK_TOP);
     is_stale[graph.entry().index()] = true;
-    let in_order = flatten(graph.order());
+    let (in_order, first_stack) = (flatten(graph.order()), first_stack(graph, code));
     while is_stale.contains(&true) {
         for &id in &in_order {
             let (true, Some(values)) =
@@ -209,7 +209,7 @@ fn values_at_blocks(graph: &Graph, code: &Code) -> Vec<Option<Values>> {
             let values = block
                 .instructions
                 .iter()
-                .fold(values, |values, next| step(&mut core, next, values));
+                .fold(values, |values, next| step(&mut core, next, values, first_stack));
             for next in block.successors.iter().map(|next| next.index()) {
                 let joined = Some(at_start[next].map_or(values, |known| join(known, values)));
                 is_stale[next] |= std::mem::replace(&mut at_start[next], joined) != joined;
@@ -217,6 +217,12 @@ fn values_at_blocks(graph: &Graph, code: &Code) -> Vec<Option<Values>> {
         }
     }
     at_start
+}
+
+/// The stack pointer that the reset handler starts with, and often sets again. Other functions have none.
+fn first_stack(graph: &Graph, code: &Code) -> Option<u32> {
+    let table = code.image.vector_table()?;
+    (graph.block(graph.entry()).start == table.reset).then_some(table.stack.0)
 }
 
 fn join(a: Values, b: Values) -> Values {
@@ -228,6 +234,7 @@ fn step<M: Fn(Address, Size) -> Option<u32>>(
     core: &mut Partial<M>,
     instruction: &Instruction,
     before: Values,
+    first_stack: Option<u32>,
 ) -> Values {
     core.accesses.clear();
     core.registers.general = before;
@@ -243,5 +250,8 @@ fn step<M: Fn(Address, Size) -> Option<u32>>(
     };
     let mut after = core.registers.general;
     unknown.iter().for_each(|register| after[register.index()] = None);
+    if first_stack.is_some() && after[Register::SP.index()] == first_stack {
+        after[Register::SP.index()] = Some(STACK_TOP);
+    }
     if instruction.condition == Condition::Always { after } else { join(before, after) }
 }

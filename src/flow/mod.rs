@@ -19,7 +19,7 @@ mod tests;
 
 pub use code::Code;
 pub use distance::{Branch, Distances, Way};
-pub use function::Function;
+pub use function::{Call, Function};
 pub use graph::{Block, BlockId, Graph};
 pub use jumps::reads_return_address;
 pub use order::{Element, flatten};

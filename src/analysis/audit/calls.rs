@@ -1,12 +1,12 @@
 //! What the call graph alone says of a function, for where the search gives no answer.
 
-use super::Firmware;
-use crate::flow::Program;
+use super::{Entry, Firmware};
+use crate::flow::{Call, Graph, Program};
 use crate::image::Address;
 use crate::isa::Operation;
 use crate::machine::{Kind, MemoryMap};
 use crate::problem::{Startup, StateMode, Stub};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::PoisonError;
 
 const DEEPEST_CALL: usize = 500;
@@ -31,23 +31,33 @@ enum Calls {
 
 /// The depth under each function that has been asked about.
 #[derive(Default)]
-pub struct Known(FxHashMap<(Address, Calls), Option<u32>>);
+pub struct Known {
+    depths: FxHashMap<(Address, Calls), Option<u32>>,
+    /// The calls that are made only after this place are left out.
+    until: Option<Address>,
+}
 
 impl Firmware {
     /// The deepest chain of calls from a function. `None` with recursion, a call to what is not known,
     /// a change of stacks, or a frame whose size depends on a value.
     pub fn stack_by_calls(&self, function: Address) -> Option<u32> {
+        let known = &mut self.stacks.lock().unwrap_or_else(PoisonError::into_inner);
+        self.deepest(function, self.calls_under(function), 0, known)
+    }
+
+    /// The same from reset to the main loop, whatever handlers and DMA store meanwhile.
+    pub(super) fn stack_of_startup(&self, entry: &Entry) -> Option<u32> {
+        let known = &mut Known { until: entry.until, ..Known::default() };
+        self.deepest(entry.address, self.calls_under(entry.address), 0, known)
+    }
+
+    fn calls_under(&self, function: Address) -> Calls {
         // The facts say nothing of code that no run comes to, or of states that no run has.
         let is_told = self.options.state() != StateMode::Any
             && !self.options.environment.isolated
             && self.options.environment.inputs.is_empty()
             && self.facts.as_ref().is_some_and(|it| it.covers(function));
-        self.deepest(
-            function,
-            if is_told { Calls::All } else { Calls::Direct },
-            0,
-            &mut self.stacks.lock().unwrap_or_else(PoisonError::into_inner),
-        )
+        if is_told { Calls::All } else { Calls::Direct }
     }
 
     /// The same for the calls that are known. It is no bound.
@@ -67,7 +77,7 @@ impl Firmware {
         depth: usize,
         known: &mut Known,
     ) -> Option<u32> {
-        if let Some(&bytes) = known.0.get(&(start, calls)) {
+        if let Some(&bytes) = known.depths.get(&(start, calls)) {
             return bytes;
         }
         let Startup { system, image, .. } = &self.startup;
@@ -79,7 +89,7 @@ impl Firmware {
         }
         // A call back to here finds this.
         let unknown = (calls == Calls::AsBooted).then_some(0);
-        known.0.insert((start, calls), unknown);
+        known.depths.insert((start, calls), unknown);
         let Some(function) = self.program().function(start).filter(|_| depth < DEEPEST_CALL) else {
             return unknown;
         };
@@ -92,7 +102,9 @@ impl Firmware {
             return None;
         }
         let mut most = function.frame_bytes.or(unknown)?;
-        for call in &function.calls {
+        let early = known.until.and_then(|until| before(&function.graph, until));
+        let is_made = |it: &&Call| early.as_ref().is_none_or(|early| early.contains(&it.at));
+        for call in function.calls.iter().filter(is_made) {
             let callees = match (calls, call.is_indirect) {
                 (Calls::Direct, true) => return None,
                 (Calls::All, true) => {
@@ -108,7 +120,7 @@ impl Firmware {
                 most = most.max(call.stack_bytes.or(unknown)?.checked_add(below)?);
             }
         }
-        known.0.insert((start, calls), Some(most));
+        known.depths.insert((start, calls), Some(most));
         Some(most)
     }
 
@@ -117,6 +129,19 @@ impl Firmware {
         self.startup.is_from_reset
             && stubs.is_ok_and(|stubs| Stub::functions(&stubs).next().is_none())
     }
+}
+
+/// The instructions that control can come to without entering the block at `until`, if there is one.
+fn before(graph: &Graph, until: Address) -> Option<FxHashSet<Address>> {
+    let mut seen = FxHashSet::from_iter([graph.block_at(until)?]);
+    let (mut pending, mut early) = (vec![graph.entry()], FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        if seen.insert(id) {
+            early.extend(graph.block(id).instructions.iter().map(|it| it.address));
+            pending.extend(&graph.block(id).successors);
+        }
+    }
+    Some(early)
 }
 
 fn switches_stack(operation: Operation) -> bool {

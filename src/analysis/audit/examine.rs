@@ -50,7 +50,9 @@ impl Firmware {
             && found.outcome.hazards.iter().any(is_endless);
         if needs_interrupts {
             (found.outcome.bound, found.masked) = (None, None);
-            found.stack_bytes = self.stack_by_calls(entry.address);
+        }
+        if entry.kind == Kind::Startup && (needs_interrupts || self.has_other_threads()) {
+            found.stack_bytes = self.stack_of_startup(entry);
         }
         // With nowhere to settle, start-up's iteration is the program's whole life.
         if needs_interrupts
@@ -208,6 +210,11 @@ impl Firmware {
                     .max()
                     .map_or(kernel.saved_bytes[usize::from(has_fpu)], |run| run + frame),
         )
+    }
+
+    /// Whether a handler or DMA may ever store, which start-up's search leaves out.
+    fn has_other_threads(&self) -> bool {
+        self.facts.as_ref().is_none_or(|it| it.has_dma() || !it.interrupts().is_empty())
     }
 
     fn raises_interrupts(&self) -> bool {
