@@ -39,7 +39,7 @@ pub(super) struct Arguments {
     /// Serve the replay to GDB on this port of 127.0.0.1, forwards and backwards
     #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "1234")]
     gdb: Option<u16>,
-    /// Run the whole system with real preemption, on the arrivals.csv of `schedule`
+    /// Run the whole system with real preemption, on a file of arrivals from `schedule` or `audit`
     #[arg(long, value_name = "FILE", conflicts_with_all = ["benchmark", "trace", "gdb", "show"])]
     arrivals: Option<PathBuf>,
     #[command(flatten)]

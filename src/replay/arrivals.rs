@@ -16,11 +16,13 @@ const EXCEPTIONS: std::ops::Range<u64> = 2..512;
 pub struct Arrivals {
     /// The word, the bits of it that are set, and their values.
     pub(super) stores: Vec<(Address, u32, u32)>,
-    /// What each run of an exception's handler reads from a register, in turn.
-    pub(super) reads: BTreeMap<(u16, Address), Vec<u32>>,
+    /// What an exception's handler reads from a register, in turn: for the request at one cycle, or for any.
+    pub(super) reads: BTreeMap<(u16, Option<Cycles>, Address), Vec<u32>>,
     /// In order of time.
     pub requests: Vec<(Cycles, u16)>,
     pub end: Cycles,
+    /// The run ends earlier if the instruction at the first address stores to the second.
+    pub ends_at: Option<(Address, Address)>,
 }
 
 impl Arrivals {
@@ -57,9 +59,18 @@ impl Arrivals {
         }
         for &exception in exceptions {
             self.reads.extend(
-                reads.iter().map(|(&register, values)| ((exception, register), values.clone())),
+                reads
+                    .iter()
+                    .map(|(&register, values)| ((exception, None, register), values.clone())),
             );
         }
+    }
+
+    /// Adds a request that is no earlier than the others, with what its handler reads.
+    pub fn add_request(&mut self, at: Cycles, exception: u16, reads: &BTreeMap<Address, u32>) {
+        self.requests.push((at, exception));
+        self.reads
+            .extend(reads.iter().map(|(&it, &value)| ((exception, Some(at), it), vec![value])));
     }
 
     pub fn table(&self) -> Table {
@@ -78,9 +89,12 @@ impl Arrivals {
         let stores = self.stores.iter().map(|&(at, mask, value)| {
             row("store", [None, None, word(at.0), word(mask), word(value)])
         });
-        let reads = self.reads.iter().flat_map(|(&(exception, at), values)| {
+        let reads = self.reads.iter().flat_map(|(&(exception, cycle, at), values)| {
             values.iter().map(move |&value| {
-                row("read", [None, Some(exception.into()), word(at.0), None, word(value)])
+                row(
+                    "read",
+                    [cycle.map(|it| it.0), Some(exception.into()), word(at.0), None, word(value)],
+                )
             })
         });
         let requests = self.requests.iter().map(|&(at, exception)| {
@@ -123,11 +137,12 @@ impl Arrivals {
                 "store" => {
                     this.stores.push((Address(word(address)?).word(), word(mask)?, word(value)?))
                 }
-                "read" => this
-                    .reads
-                    .entry((exception()?, Address(word(address)?)))
-                    .or_default()
-                    .push(word(value)?),
+                "read" => {
+                    let request = (!row.text(cycle).is_empty()).then(|| number(cycle, 32));
+                    let key =
+                        (exception()?, request.transpose()?.map(Cycles), Address(word(address)?));
+                    this.reads.entry(key).or_default().push(word(value)?)
+                }
                 "request" => this.requests.push((Cycles(number(cycle, 32)?), exception()?)),
                 "end" => this.end = Cycles(number(cycle, 32)?),
                 _ => {

@@ -40,6 +40,8 @@ pub struct Course {
     pub cycles: u64,
     /// Why it ended early.
     pub stop: Option<Stop>,
+    /// It came to the store that it was to end at.
+    pub is_at_store: bool,
 }
 
 impl Course {
@@ -75,6 +77,9 @@ struct World<'a> {
     active: Vec<Handling>,
     ended: Vec<Handling>,
     lowest: Vec<u32>,
+    /// When each exception was last to be requested.
+    latest: BTreeMap<u16, Cycles>,
+    is_at_store: bool,
 }
 
 /// A task that waits for ticks is requested by the tick that ends its delay.
@@ -107,12 +112,15 @@ pub fn run_system(
         active: Vec::new(),
         ended: Vec::new(),
         lowest,
+        latest: BTreeMap::new(),
+        is_at_store: false,
     };
     let (began, mut course, mut requests) =
         (machine.cycles(), Course::default(), arrivals.requests.iter().peekable());
     let (mut ticks, mut wakes) = (Vec::new(), BTreeMap::<usize, usize>::new());
-    while course.cycles < arrivals.end.0 && course.stop.is_none() && !stop() {
-        while let Some(&(_, exception)) = requests.next_if(|it| it.0.0 <= course.cycles) {
+    while course.cycles < arrivals.end.0 && course.stop.is_none() && !world.is_at_store && !stop() {
+        while let Some(&(at, exception)) = requests.next_if(|it| it.0.0 <= course.cycles) {
+            world.latest.insert(exception, at);
             machine.raise(Exception(exception));
             world.pending.entry(exception).or_insert(course.cycles);
             course.requests.push((Runs::Handler(exception), course.cycles));
@@ -167,6 +175,7 @@ pub fn run_system(
     let woken =
         wakes.iter().filter_map(|(&task, &tick)| Some((Runs::Task(task), *ticks.get(tick)?)));
     handlers.chain(woken).for_each(|(who, since)| course.responded(who, since));
+    course.is_at_store = world.is_at_store;
     course.stacks = tasks
         .iter()
         .zip(world.lowest)
@@ -201,7 +210,7 @@ impl World<'_> {
 
 impl Hooks for World<'_> {
     fn watches_memory(&self) -> bool {
-        !self.tasks.is_empty()
+        !self.tasks.is_empty() || self.arrivals.ends_at.is_some()
     }
 
     fn store(&mut self, access: Access) -> Control {
@@ -210,12 +219,14 @@ impl Hooks for World<'_> {
                 *lowest = access.address.0;
             }
         }
-        Control::Continue
+        self.is_at_store |= self.arrivals.ends_at == Some((access.at, access.address));
+        if self.is_at_store { Control::Stop } else { Control::Continue }
     }
 
     fn outside(&mut self, register: Address, _: u32, usual: u32) -> u32 {
         let Some(handling) = self.active.last_mut() else { return usual };
-        let Some(values) = self.arrivals.reads.get(&(handling.exception, register)) else {
+        let of = |request| self.arrivals.reads.get(&(handling.exception, request, register));
+        let Some(values) = of(self.latest.get(&handling.exception).copied()).or(of(None)) else {
             return usual;
         };
         let count = handling.reads.entry(register).or_default();

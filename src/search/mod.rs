@@ -15,6 +15,7 @@ mod incumbent;
 mod minimise;
 mod models;
 mod outcome;
+pub mod overruns;
 mod proposals;
 #[cfg(test)]
 pub mod tests;

@@ -102,6 +102,39 @@ fn each_finding_is_shown_and_its_twin_has_none() {
     );
 }
 
+/// Keeps a line of text, once a key has opened the console.
+const CONSOLE: &str = "
+char line[8];
+volatile unsigned is_open, length;
+void receive(void) {
+    char key = *(volatile unsigned *)0x40000004;
+    if (!is_open) is_open = key == 'c';
+    else if (key == '\\r') length = 0;
+    else if (length < LIMIT) line[length++] = key;
+}
+__attribute__((section(\".vectors\"), used)) static void (*const vectors[])(void) = {[13] = receive};
+int main(void) {
+    *(volatile unsigned *)0xe000e100 = 1;
+    for (;;) __asm volatile(\"wfi\");
+}";
+
+#[test]
+fn a_store_that_leaves_its_array_is_shown_by_a_series_of_interrupts() {
+    let bench = Bench::new();
+    let shown = |limit: u32| {
+        bench.compile("console", CONSOLE, &format!("-DLIMIT={limit}"));
+        let audit = bench.json(&format!("audit console.elf --timeout 10min --out out{limit}"));
+        list(&audit, "findings").iter().find(|it| it["arrivals"].is_string()).cloned()
+    };
+    assert_eq!(shown(8), None);
+    let finding = shown(9).expect("the ninth letter is outside");
+    assert_eq!((&finding["kind"], &finding["entry"]), (&json!("stray_store"), &json!("receive")));
+    assert_eq!(finding["needs_freed_state"], false);
+    assert!(list(&finding["input"], "interrupts").len() >= 10, "{finding:#}");
+    let file = finding["arrivals"].as_str().unwrap();
+    bench.run(&format!("replay console.elf receive --arrivals out9/{file}")).expect(0);
+}
+
 #[test]
 fn a_zero_divisor_is_found_without_symbols_and_in_hardware() {
     let bench = Bench::new();
@@ -140,6 +173,24 @@ fn stacks_are_those_that_the_compiler_reports() {
     assert_eq!(need["bytes"], thread + stack("deep") + stack("leaks").max(stack("keeps")) + 8);
     assert!(number(&need["any_priorities_bytes"]) > thread + stack("unused") + stack("deep"));
     assert_eq!(need["room_bytes"], 8192 - 4);
+}
+
+#[test]
+fn the_stack_of_start_up_covers_a_callback_that_a_handler_sets() {
+    let source = "void (*volatile hook)(void);
+        void deep(void) { volatile char room[400]; room[0] = 0; }
+        void handler(void) { hook = deep; }
+        __attribute__((section(\".vectors\"), used)) static void (*const more[])(void) = {[13] = handler};
+        int main(void) {
+            *(volatile unsigned *)0xe000e100 = 1;
+            if (hook) hook();
+            for (;;) __asm volatile(\"wfi\");
+        }";
+    let bench = Bench::new();
+    bench.compile("early", source, "");
+    let audit = bench.json("audit early.elf");
+    let startup = list(&audit, "entries").iter().find(|one| one["kind"] == "startup").unwrap();
+    assert!(number(&startup["stack_bytes"]) > 400, "{startup:#}");
 }
 
 #[test]

@@ -96,8 +96,17 @@ pub struct Shown {
     pub input: Option<Value>,
     /// Its file, in the folder of `--out`.
     pub benchmark: Option<String>,
+    /// Or the file of a run of the whole system.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arrivals: Option<String>,
     /// It starts from a state that boot was not shown to reach.
     pub needs_freed_state: bool,
+}
+
+impl Shown {
+    pub fn file(&self) -> Option<&str> {
+        self.benchmark.as_deref().or(self.arrivals.as_deref())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -210,10 +219,6 @@ impl Audit {
     pub fn benchmarks(&self) -> impl Iterator<Item = &str> {
         let of_findings =
             self.findings.iter().flat_map(|finding| finding.other.iter().chain([&finding.shown]));
-        self.entries
-            .iter()
-            .map(|entry| &entry.worst)
-            .chain(of_findings)
-            .filter_map(|shown| shown.benchmark.as_deref())
+        self.entries.iter().map(|entry| &entry.worst).chain(of_findings).filter_map(Shown::file)
     }
 }

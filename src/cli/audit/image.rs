@@ -11,16 +11,21 @@ use super::store::Store;
 use super::worker::Which;
 use super::workers::{Loss, Worker, WorkerPool};
 use super::{Arguments, explained};
-use crate::analysis::audit::{Firmware, ImageRecord, Selection, Slot, Slots, Wants};
+use crate::analysis::audit::{
+    Entry, Firmware, ImageRecord, Preparation, Selection, Slot, Slots, Wants,
+};
 use crate::analysis::declared_deadline;
 use crate::api::{self, Refusal};
 use crate::bound::Budget;
 use crate::cli::flags::Loaded;
-use crate::problem::{Options, ProblemError, Startup};
+use crate::problem::{Options, ProblemError, Startup, Stub};
 use crate::report::{Part, image_record};
+use crate::search::overruns::{Overrun, overruns};
 
 /// The share of an image's time that its start-up may take.
 const BOOT_SHARE: f64 = 0.3;
+/// The share of what is left that runs of the whole system may take.
+const OVERRUNS_SHARE: f64 = 0.1;
 const CRASHED: &str = "the analysis of this entry crashed; please report this as a bug";
 const NO_TIME: &str = "the time ran out before its slot; raise --timeout";
 
@@ -121,6 +126,7 @@ impl<'a> Booted<'a> {
                 None => undone.push((index, firmware.estimates[index])),
             }
         }
+        let overruns = self.overruns(&is_mine, &budget.share(OVERRUNS_SHARE));
         let slots = Slots::new(&undone, budget);
         let workers = self.workers(limits, slots.jobs());
         let results: Vec<Mutex<Option<Done>>> =
@@ -151,8 +157,29 @@ impl<'a> Booted<'a> {
         {
             return Err(error);
         }
+        for (entry, preparation, found) in overruns {
+            whole.add_overrun(record, entry, &preparation.problem, found);
+        }
         whole.audit.images.push(self.record);
         Ok(whole)
+    }
+
+    /// The stores that runs of the whole system take out of their objects, each with its handler.
+    fn overruns(
+        &self,
+        is_mine: impl Fn(usize) -> bool,
+        budget: &Budget,
+    ) -> Vec<(&Entry, Preparation, Overrun)> {
+        let Firmware { startup, options, entries, .. } = &self.firmware;
+        let stubs = Stub::sites(&startup.image, options).unwrap_or_default();
+        let posed = |found: Overrun| {
+            let serves = |it: &Entry| {
+                it.vectors.iter().any(|it| it.enabled && it.exception == found.exception.0)
+            };
+            let entry = &entries[entries.iter().position(serves).filter(|&it| is_mine(it))?];
+            Some((entry, self.firmware.prepare(entry, &[], budget).ok()?, found))
+        };
+        overruns(startup, &stubs, budget).into_iter().filter_map(posed).collect()
     }
 
     /// `None` if a file is a stream, which only this process can read.

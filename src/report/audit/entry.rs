@@ -12,11 +12,12 @@ use crate::analysis::audit::{
     Firmware, ImageRecord, Kind, Preparation, SecretRecord, SecretVerdict, Shown,
 };
 use crate::analysis::{Judgement, Verdict};
-use crate::bound::{Gap, Hazard, Reason};
+use crate::bound::{Gap, Hazard, HazardFound, Reason};
 use crate::image::Address;
 use crate::isa::Fault;
-use crate::problem::{InputId, Port, Role, Stimulus, Waits};
+use crate::problem::{InputId, Port, Problem, Role, Stimulus, Waits};
 use crate::search::examine::Leak;
+use crate::search::overruns::Overrun;
 
 /// Registers that the target does not name are grouped by blocks of this size.
 const UNNAMED_BLOCK: u32 = 0x400;
@@ -55,6 +56,46 @@ impl Part {
         });
         let entries = vec![EntryRecord { reasons: vec![why], deadline, ..blank(image, entry) }];
         Self { audit: Audit { entries, ..Audit::default() }, ..Self::default() }
+    }
+
+    /// Adds a store that a run of the whole system shows, unless one call from boot's state does.
+    pub fn add_overrun(
+        &mut self,
+        image: &ImageRecord,
+        entry: &Entry,
+        problem: &Problem,
+        found: Overrun,
+    ) {
+        let (subject, Overrun { store: at, calls, arrivals, .. }) =
+            (Subject { problem, remarks: &[] }, found);
+        let name = format!("{}/{at}-arrivals.csv", image.fingerprint);
+        let hazard = HazardFound { hazard: Hazard::OutOfBoundsStore, at, calls, stimuli: None };
+        let interrupts = arrivals.requests.iter().map(|it| problem.interrupt_name(it.1));
+        let shown = Shown {
+            input: Some(serde_json::json!({ "interrupts": interrupts.collect::<Vec<_>>() })),
+            arrivals: Some(name.clone()),
+            ..Shown::default()
+        };
+        let kind = FindingKind::OutOfBoundsStore;
+        let new = finding(
+            subject,
+            (image, entry),
+            kind,
+            (at, &hazard.calls),
+            subject.hazard(&hazard),
+            shown,
+        );
+        let is_same = |it: &Finding| {
+            (it.kind, &it.image, &it.entry, &it.address)
+                == (kind, &new.image, &new.entry, &new.address)
+        };
+        let findings = &mut self.audit.findings;
+        findings.retain(|it| !is_same(it) || it.is_from_reset());
+        if !findings.iter().any(is_same) {
+            findings.push(new);
+            let table = arrivals.table().to_csv();
+            self.benchmarks.insert(name, String::from_utf8_lossy(&table).into_owned());
+        }
     }
 
     pub fn examined(
@@ -222,6 +263,29 @@ fn peripherals(subject: Subject, registers: &BTreeSet<Address>) -> Vec<String> {
     registers.iter().map(name).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+fn finding(
+    subject: Subject,
+    (image, entry): (&ImageRecord, &Entry),
+    kind: FindingKind,
+    (at, calls): (Address, &[Address]),
+    text: String,
+    shown: Shown,
+) -> Finding {
+    Finding {
+        image: image.image.clone(),
+        entry: entry.name.clone(),
+        entry_address: entry.address.to_string(),
+        kind,
+        address: at.to_string(),
+        function: subject.function(at),
+        text,
+        calls: calls.iter().map(|&call| subject.place(call)).collect(),
+        disassembly: subject.leading_up_to(at),
+        shown,
+        other: None,
+    }
+}
+
 fn kind_of(hazard: Hazard) -> FindingKind {
     match hazard {
         Hazard::Fault(Fault::DivideByZero) => FindingKind::DivisionByZero,
@@ -261,6 +325,7 @@ impl Scribe<'_> {
         Shown {
             input: Some(self.subject.input_json(last)),
             benchmark: Some(name),
+            arrivals: None,
             needs_freed_state: is_unbooted || self.subject.needs_freed_state(last),
         }
     }
@@ -280,19 +345,8 @@ impl Scribe<'_> {
         let is_wait = matches!(kind, FindingKind::WaitWithoutTimeout | FindingKind::UnboundedLoop);
         shown.needs_freed_state |=
             stimuli.iter().flat_map(|it| it.iter()).any(|it| self.needs_others_stores(it, is_wait));
-        let finding = Finding {
-            image: self.image.image.clone(),
-            entry: self.entry.name.clone(),
-            entry_address: self.entry.address.to_string(),
-            kind,
-            address: at.to_string(),
-            function: self.subject.function(at),
-            text,
-            calls: calls.iter().map(|&call| self.subject.place(call)).collect(),
-            disassembly: self.subject.leading_up_to(at),
-            shown,
-            other: None,
-        };
+        let finding =
+            finding(self.subject, (self.image, self.entry), kind, (at, calls), text, shown);
         self.part.audit.findings.push(finding);
     }
 

@@ -66,7 +66,7 @@ fn entry_row(entry: &EntryRecord) -> Vec<Cell> {
 }
 
 fn finding_note(finding: &Finding) -> Note {
-    let evidence = match (&finding.shown.benchmark, finding.shown.needs_freed_state) {
+    let evidence = match (finding.shown.file(), finding.shown.needs_freed_state) {
         (Some(file), false) => format!("see {file}"),
         (Some(file), true) => format!("see {file}, from a state that boot was not shown to reach"),
         (None, _) => "neither shown nor ruled out".to_owned(),
