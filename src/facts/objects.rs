@@ -441,8 +441,8 @@ impl Objects {
         if origin.has_index && origin.heading <= Heading::Either && reach[..] != [range] {
             let alignment = 1 << range.known_bits().0.trailing_ones().min(2);
             let stride = if origin.stride == 1 { alignment } else { origin.stride.into() };
-            let arrays = self.chip.image.arrays_from(Address(origin.address));
-            for array in arrays.iter().filter(|it| it.suits(size.bytes(), stride)) {
+            let constants = [origin.address, origin.biased()].map(Address);
+            for array in self.chip.image.arrays_meant(constants, size.bytes(), stride) {
                 let inside = Extent::of(array.first, array.end - array.first).clip(range);
                 reach.extend(inside.filter(|it| !reach.iter().any(|known| it.within(*known))));
             }

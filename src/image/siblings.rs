@@ -3,6 +3,7 @@
 //! A compiler reaches the members of a structure from one address, and often all the variables of a
 //! source file too (a section anchor). It folds the `- 10` of `b[i - 10]` into the offset, which can
 //! give the very instructions of `a[i]`. So an index may be meant for any of those arrays.
+//! It may also fold that part into the address itself, which then starts nothing and lies near its array.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -14,9 +15,11 @@ use super::{Address, Image, TypeId, Variable};
 
 /// No instruction's offset is larger.
 const FARTHEST: u32 = 4096;
+/// The most elements that are taken to be folded into an address.
+const MOST_FOLDED: u32 = 128;
 
 /// An array that is inside no other.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Array {
     pub first: u32,
     pub end: u32,
@@ -26,7 +29,7 @@ pub struct Array {
 
 impl Array {
     /// Whether an access of `bytes` fits its elements, if its index moves by multiples of `stride`.
-    pub fn suits(&self, bytes: u32, stride: u32) -> bool {
+    fn suits(&self, bytes: u32, stride: u32) -> bool {
         let suits = |&element: &u32| bytes <= element && stride.is_multiple_of(element);
         bytes < self.end - self.first
             && (self.elements.is_empty() || self.elements.iter().any(suits))
@@ -41,8 +44,30 @@ pub(super) struct Known {
 }
 
 impl Image {
+    /// The arrays that an index with this stride may be meant for, in an access of `bytes` from the
+    /// constant `base`, which its offsets move to `moved`.
+    pub fn arrays_meant(&self, [base, moved]: [Address; 2], bytes: u32, stride: u32) -> Vec<Array> {
+        let add = |all: &mut Vec<Array>, from: Address| {
+            all.extend(self.arrays_from(from).iter().filter(|it| it.suits(bytes, stride)).cloned());
+        };
+        let (mut all, globals) = (Vec::new(), self.globals());
+        [base, moved].into_iter().for_each(|from| add(&mut all, from));
+        let starts_any = globals.binary_search_by_key(&base, |it| it.address).is_ok()
+            || all.iter().any(|it| [base.0, moved.0].contains(&it.first));
+        if !starts_any {
+            let far = stride.saturating_mul(MOST_FOLDED).min(FARTHEST);
+            let first = globals.partition_point(|it| it.address.0 < base.0.saturating_sub(far));
+            let near =
+                globals[first..].iter().take_while(|it| it.address.0.abs_diff(base.0) <= far);
+            near.for_each(|it| add(&mut all, it.address));
+        }
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
     /// The arrays that the code may reach from the constant `base`, by address.
-    pub fn arrays_from(&self, base: Address) -> Arc<[Array]> {
+    fn arrays_from(&self, base: Address) -> Arc<[Array]> {
         let mut known = self.siblings.arrays.lock().unwrap_or_else(PoisonError::into_inner);
         known.entry(base).or_insert_with(|| self.find_arrays(base).into()).clone()
     }

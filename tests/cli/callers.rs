@@ -201,6 +201,26 @@ fn an_index_with_a_constant_part_may_be_meant_for_a_neighbour() {
     }
 }
 
+/// The compiler may fold that part into the constant, which then lies in some other variable.
+#[test]
+fn an_address_that_starts_nothing_may_be_meant_for_an_array_nearby() {
+    let source =
+        "__attribute__((section(\".data.a\"))) volatile struct { int x, y, z, w; } other = { 1 };
+        __attribute__((section(\".data.b\"))) volatile int b[4] = { 0, 1 };
+        volatile int i = 3;
+        ENTRY void step(void) { sink = other.x; if (b[0]) WORK; b[0] = 0; }
+        void tick(void) {}
+        int main(void) {
+            for (;;) {
+                volatile int *before;
+                __asm(\"movw %0, #:lower16:b-12; movt %0, #:upper16:b-12\" : \"=r\"(before));
+                step();
+                RARELY { i = REGISTER(0x40030004); before[i] = 1; }
+            }
+        }";
+    assert!(works(source, "wcet", "step"));
+}
+
 #[test]
 fn a_handler_sees_what_each_way_to_its_enabling_has_stored() {
     let source = "volatile int mode;

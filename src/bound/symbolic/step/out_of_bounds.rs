@@ -189,8 +189,8 @@ impl Symbolic<'_, '_> {
         // The constant of `a[(i + 5) % 3]` or of `b[i - 10]` may lie in another array.
         let origin = self.records.origins.get(&address.term).copied().or(self.base);
         let stride = stride_of(&self.graph.terms, address.term, DEEPEST_BASE);
-        let others = problem.image.arrays_from(origin.map_or(base, Address));
-        let others = others.iter().filter(|it| it.suits(size.bytes(), stride));
+        let constants = [origin.map_or(base, Address), base];
+        let others = problem.image.arrays_meant(constants, size.bytes(), stride).into_iter();
         let mut allowed = vec![(first, end)];
         for array in others.map(|it| (it.first, it.end)).filter(|&it| may_hold(it)) {
             let is_known = allowed.iter().any(|it| it.0 <= array.0 && array.1 <= it.1);
