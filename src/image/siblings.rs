@@ -56,10 +56,7 @@ impl Image {
             || all.iter().any(|it| [base.0, moved.0].contains(&it.first));
         if !starts_any {
             let far = stride.saturating_mul(MOST_FOLDED).min(FARTHEST);
-            let first = globals.partition_point(|it| it.address.0 < base.0.saturating_sub(far));
-            let near =
-                globals[first..].iter().take_while(|it| it.address.0.abs_diff(base.0) <= far);
-            near.for_each(|it| add(&mut all, it.address));
+            self.globals_near(base, far).for_each(|it| add(&mut all, it.address));
         }
         all.sort_unstable();
         all.dedup();
@@ -78,11 +75,15 @@ impl Image {
             return Vec::new();
         };
         let anchor = |variable: &Variable| anchors.get(&variable.address).copied();
-        // Without debug information, a variable is reached from an earlier one if no word holds its address.
+        // Without debug information, a variable whose address no word holds shows that its neighbours share one.
+        let is_unnamed =
+            |it: &Variable| anchor(it).is_none() && !self.held().contains(&it.address.0);
+        let is_shared = self.globals_near(base, FARTHEST).any(is_unnamed);
         let follows = |pair: &[Variable]| match (anchor(&pair[0]), anchor(&pair[1])) {
             (Some(a), Some(b)) => a == b && a != Anchor::Own,
             (Some(Anchor::Own), _) | (_, Some(_)) => false,
-            _ => !self.held().contains(&pair[1].address.0),
+            (None, None) => is_shared,
+            _ => is_unnamed(&pair[1]),
         };
         let joins =
             |pair: &&[Variable]| follows(pair) && pair[1].address.0.abs_diff(base.0) < FARTHEST;
@@ -112,6 +113,11 @@ impl Image {
             }
         }
         arrays
+    }
+
+    fn globals_near(&self, base: Address, far: u32) -> impl Iterator<Item = &Variable> {
+        let first = self.globals().partition_point(|it| it.address.0 < base.0.saturating_sub(far));
+        self.globals()[first..].iter().take_while(move |it| it.address.0.abs_diff(base.0) <= far)
     }
 
     fn element_sizes(&self, whole: TypeId) -> Vec<u32> {

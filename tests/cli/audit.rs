@@ -112,7 +112,7 @@ void receive(void) {
     else if (key == '\\r') length = 0;
     else if (length < LIMIT) line[length++] = key;
 }
-__attribute__((section(\".vectors\"), used)) static void (*const vectors[])(void) = {[13] = receive};
+__attribute__((section(\".vectors\"), used)) static void (*const vectors[])(void) = {[12] = receive};
 int main(void) {
     *(volatile unsigned *)0xe000e100 = 1;
     for (;;) __asm volatile(\"wfi\");
@@ -180,7 +180,7 @@ fn the_stack_of_start_up_covers_a_callback_that_a_handler_sets() {
     let source = "void (*volatile hook)(void);
         void deep(void) { volatile char room[400]; room[0] = 0; }
         void handler(void) { hook = deep; }
-        __attribute__((section(\".vectors\"), used)) static void (*const more[])(void) = {[13] = handler};
+        __attribute__((section(\".vectors\"), used)) static void (*const more[])(void) = {[12] = handler};
         int main(void) {
             *(volatile unsigned *)0xe000e100 = 1;
             if (hook) hook();

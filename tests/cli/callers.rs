@@ -205,10 +205,11 @@ fn an_index_with_a_constant_part_may_be_meant_for_a_neighbour() {
 #[test]
 fn an_address_that_starts_nothing_may_be_meant_for_an_array_nearby() {
     let source =
-        "__attribute__((section(\".data.a\"))) volatile struct { int x, y, z, w; } other = { 1 };
-        __attribute__((section(\".data.b\"))) volatile int b[4] = { 0, 1 };
+        "#define WORDS(name) \".type \" #name \", %object; .size \" #name \", 16; \" #name \": .word 0, 1, 0, 0;\"
+        __asm(\".data; .align 2;\" WORDS(other) WORDS(b) \".text\");
+        extern volatile int other[4], b[4];
         volatile int i = 3;
-        ENTRY void step(void) { sink = other.x; if (b[0]) WORK; b[0] = 0; }
+        ENTRY void step(void) { sink = other[0]; if (b[0]) WORK; b[0] = 0; }
         void tick(void) {}
         int main(void) {
             for (;;) {

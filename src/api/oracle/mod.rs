@@ -87,6 +87,12 @@ fn so_do_those_on_the_later_cores() {
     campaign(seeds(5).map(|seed| generate::LATER_SEEDS + seed));
 }
 
+/// Their stacks were too small, or their indices were kept to the wrong arrays.
+#[test]
+fn so_do_those_that_have_shown_faults() {
+    campaign([5516, 7210, 7613, 8843].into_iter());
+}
+
 fn campaign(seeds: impl Iterator<Item = u64>) {
     let mut totals = Totals::default();
     seeds.for_each(|seed| totals.check(seed));

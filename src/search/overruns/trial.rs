@@ -10,6 +10,8 @@ use std::collections::BTreeMap;
 pub const LONGEST_HANDLER: u64 = 400_000;
 /// An instruction's stores are new while they have reached fewer addresses than this.
 const MOST_ADDRESSES: u32 = 300;
+/// To store a new number below this counts as new code: a compiler may set a flag with no branch.
+const FLAGS: u32 = 2;
 
 /// One interrupt, and what its handler reads where that is not as usual.
 #[derive(Clone)]
@@ -22,6 +24,7 @@ pub struct Event {
 #[derive(Default)]
 pub struct Seen {
     branches: FxHashSet<(Address, Address)>,
+    flags: FxHashSet<(Address, u32)>,
     /// For each instruction: how many addresses it has stored to, the lowest and the highest.
     stores: FxHashMap<Address, (u32, Address, Address)>,
 }
@@ -83,6 +86,7 @@ impl Hooks for Trial<'_> {
         if !self.did.is_over && self.stack.wrapping_sub(address.0) > FRAMES {
             let given = self.did.given.filter(|it| it.1 as u8 == value as u8 && value != 0);
             self.did.data = self.did.data.or(given.map(|it| it.0));
+            self.did.runs_new_code |= value < FLAGS && self.seen.flags.insert((at, value));
             let (count, low, high) = self.seen.stores.entry(at).or_insert((0, address, address));
             if !(*low..=*high).contains(&address) {
                 self.did.stores_anew |= *count < MOST_ADDRESSES;
