@@ -294,7 +294,7 @@ impl Checker<'_> {
             let index = names().position(|it| it.eq_ignore_ascii_case(own)).ok_or_else(unknown)?;
             let mut entry = checked_task(name, &report, index);
             schedule.contexts[index]
-                .stack_size
+                .stack_room
                 .filter(|_| spec.stack.is_none())
                 .inspect(|&it| entry.hold_to_stack(it));
             self.gated(entry, ("tasks", spec), schedule.clock_hz)

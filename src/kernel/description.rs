@@ -77,6 +77,8 @@ pub struct Kernel {
     pub preemptions: Vec<String>,
     /// What a switch keeps on a task's stack besides the exception's frame: without an FPU, and with one.
     pub saved_bytes: [u32; 2],
+    /// The most that its own record of a task takes of the bytes that the task is created with.
+    pub record_bytes: u32,
 }
 
 impl Kernel {

@@ -93,6 +93,7 @@
   switches: [_port_switch, __port_switch]
   preemptions: [chSchDoReschedule, chSchDoPreemption]
   saved_bytes: [36, 100]
+  record_bytes: 128
 
 - name: RTX 5
   signs: [osRtxInfo]

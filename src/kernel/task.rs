@@ -24,6 +24,8 @@ pub struct Task {
     /// Where its stack pointer began, if it has run.
     pub stack_top: Option<u32>,
     pub stack_size: Option<u32>,
+    /// The part of that which the kernel leaves it.
+    pub stack_room: Option<u32>,
     /// The state in which it began.
     pub start: Option<Snapshot>,
     /// It ended during start-up.
@@ -86,8 +88,17 @@ impl System {
 impl Task {
     /// Whether a stack pointer is on its stack.
     pub fn owns(&self, stack: u32) -> bool {
+        self.is_within(stack, self.stack_size)
+    }
+
+    /// The same without what the kernel may keep there.
+    pub fn has_room_at(&self, address: u32) -> bool {
+        self.is_within(address, self.stack_room)
+    }
+
+    fn is_within(&self, stack: u32, bytes: Option<u32>) -> bool {
         const USUAL_STACK: u32 = 1024;
         let depth = self.stack_top.and_then(|top| top.checked_sub(stack));
-        depth.is_some_and(|depth| depth < self.stack_size.unwrap_or(USUAL_STACK))
+        depth.is_some_and(|depth| depth < bytes.unwrap_or(USUAL_STACK))
     }
 }

@@ -215,7 +215,7 @@ impl Hooks for World<'_> {
 
     fn store(&mut self, access: Access) -> Control {
         for (task, lowest) in self.tasks.iter().zip(&mut self.lowest) {
-            if lowest.wrapping_sub(access.address.0) < FRAME && task.owns(access.address.0) {
+            if lowest.wrapping_sub(access.address.0) < FRAME && task.has_room_at(access.address.0) {
                 *lowest = access.address.0;
             }
         }

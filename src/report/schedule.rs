@@ -198,7 +198,7 @@ impl ScheduleReport<'_> {
 
     fn stacks(&self) -> Vec<Note> {
         let over = |context: &Context| {
-            let (size, bytes) = (context.stack_size?, context.stack().or(supposed_stack(context))?);
+            let (size, bytes) = (context.stack_room?, context.stack().or(supposed_stack(context))?);
             (bytes > size).then(|| {
                 Note::new(format!("{} may need {bytes} bytes, and has {size}", context.entry.name))
             })

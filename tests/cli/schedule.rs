@@ -172,6 +172,22 @@ fn a_stack_that_is_too_small_is_named_even_with_its_deepest_call_stubbed() {
 }
 
 #[test]
+fn a_chibios_thread_shares_its_working_area_with_the_kernel() {
+    let source = "#define KEPT __attribute__((noipa))
+        volatile int sink;
+        KEPT void chSchGoSleepS(void) { sink = 1; }
+        KEPT void chSchReadyI(void) { sink = 2; }
+        KEPT void chThdCreateStatic(void *area, int bytes, int priority, void (*run)(void *), void *argument) { chSchReadyI(); }
+        KEPT void blink(void *argument) { volatile char room[400]; for (;;) { room[0] = 0; chSchGoSleepS(); } }
+        long long area[512 / 8];
+        int main(void) { chThdCreateStatic(area, sizeof area, 64, blink, 0); for (;;); }";
+    let bench = Bench::new();
+    bench.compile("threads", source, "-mcpu=cortex-m3");
+    let ran = bench.run("schedule threads.elf --target cortex-m3 --timeout 10s").expect(3);
+    assert!(ran.stdout.contains("bytes, and has 384"), "{ran}");
+}
+
+#[test]
 fn without_symbols_the_tasks_are_found_from_the_switches() {
     let bench = drive("");
     assert!(bench.program("arm-none-eabi-strip", "drive.elf").status().unwrap().success());

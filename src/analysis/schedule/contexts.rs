@@ -26,6 +26,7 @@ pub struct Context {
     /// It runs when nothing else does, or as a part of what others do.
     pub is_background: bool,
     pub stack_size: Option<u32>,
+    pub stack_room: Option<u32>,
     /// By the call graph.
     stack_by_calls: Option<u32>,
     pub measured: Measured,
@@ -97,6 +98,7 @@ impl Context {
             is_deadline_sure: false,
             needs_clock: false,
             stack_size: None,
+            stack_room: None,
             measured: Measured::default(),
         }
     }
@@ -155,6 +157,7 @@ pub fn of(firmware: &Firmware, clock_hz: Option<u64>) -> Result<Vec<Context>, Pr
             priority: task.priority,
             rate,
             stack_size: task.stack_size,
+            stack_room: task.stack_room,
             is_background: is_idle,
             ..context
         });

@@ -81,7 +81,7 @@ impl Schedule {
         let stacks = self
             .contexts
             .iter()
-            .filter(|it| it.stack_size.is_some_and(|size| it.stack().is_none_or(|it| it > size)));
+            .filter(|it| it.stack_room.is_some_and(|size| it.stack().is_none_or(|it| it > size)));
         let doubts = stacks.map(|_| ()).chain((!self.judges_anything()).then_some(()));
         Verdict::of_all(gated.map(|it| it.1.verdict).chain(doubts.map(|()| Verdict::Undecided)))
     }
