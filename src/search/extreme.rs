@@ -376,7 +376,6 @@ impl<'a> Search<'a> {
         let grace = Budget::default().at_most(GRACE);
         let stop = || grace.is_spent();
         let mut submitter = Submitter::new(Replayer::new(problem, self.span, &stop));
-        submitter.catch_up(incumbent);
         let mut former = std::mem::take(&mut incumbent.books().former);
         if incumbent.best() == NO_PATH {
             let state = problem.automaton.initial.first().copied().unwrap_or_default();
@@ -386,8 +385,17 @@ impl<'a> Search<'a> {
                 self.span.from_any_state,
             ));
         }
-        for mut candidate in former.into_iter().rev().filter(|_| !incumbent.is_settled()) {
-            submitter.enter(incumbent, &mut candidate, &mut ());
+        let mut enter_all = || {
+            submitter.catch_up(incumbent);
+            for candidate in former.iter().rev().filter(|_| !incumbent.is_settled()) {
+                submitter.enter(incumbent, &mut candidate.clone(), &mut ());
+            }
+        };
+        enter_all();
+        // A graph with gaps may know too few of a store's objects, and so forbid every run.
+        if incumbent.best() == NO_PATH && incumbent.ceiling().is_none() {
+            incumbent.confine(Default::default());
+            enter_all();
         }
         let leader = incumbent.books().leader.take()?;
         let (replayer, most) = (&mut submitter.replayer, incumbent.budget.heuristics.minimising);
