@@ -17,6 +17,5 @@ timing:
       unified: true
       hit_penalty: 1
       miss_penalty: 1
-      looks_ahead: true
   buses:
     peripherals: { start: 0x40000000, size: 0x100000, read: 3, write: 3 }
