@@ -20,7 +20,7 @@ use crate::timing::Cycles;
 /// A search that can neither prove nor refute may go on for ever. Ending it only withholds claims.
 const BACKSTOP: Duration = Duration::from_secs(20);
 
-/// Heuristics that are drawn at random may be very slow, and so may the last branch to be decided.
+/// Heuristics that are drawn at random may be very slow.
 const BRIEFLY: Duration = Duration::from_secs(1);
 
 pub struct Claims {
@@ -55,7 +55,7 @@ pub fn claims(firmware: &Generated, rng: &mut Rng) -> (Problem, Claims) {
         preemptions: 0,
         given: None,
     };
-    let budget = Budget::default().at_most(given_time().unwrap_or(BRIEFLY));
+    let budget = Budget::default().at_most(given_time().unwrap_or(BACKSTOP));
     let dead = reach(&mut problem, &request, &budget).dead.into_iter();
     let dead =
         dead.filter_map(|aim| if let Aim::Branch(branch) = aim { Some(branch) } else { None });
