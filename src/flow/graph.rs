@@ -7,7 +7,7 @@ use super::explore::{Bounds, Explorer};
 use super::liveness::{self, Usage};
 use super::{Code, Element, order};
 use crate::image::Address;
-use crate::isa::{Flow, Instruction, RegisterSet};
+use crate::isa::{Flow, Instruction, RegisterSet, SingleSet};
 
 /// A block of one graph: its index in [`Graph::blocks`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,6 +155,11 @@ impl Graph {
     /// As [`Graph::live_in`], when only `after_return` matter once the function has returned.
     pub fn live_in_given(&self, id: BlockId, after_return: RegisterSet) -> RegisterSet {
         self.usage[id.index()].live(after_return)
+    }
+
+    /// The floating-point registers that the function or its callees may read before they write them.
+    pub fn singles_read(&self) -> SingleSet {
+        self.usage().singles()
     }
 
     /// False only if every path is seen to loop for ever or to trap.

@@ -4,7 +4,7 @@
 //! callee's code does and not for what the calling convention allows. What is unknown reads all.
 
 use super::{Block, BlockId, Code};
-use crate::isa::{Condition, Flow, Instruction, Operation, Register, RegisterSet};
+use crate::isa::{Condition, Flow, Instruction, Operation, Register, RegisterSet, SingleSet};
 
 /// What some code does with the values that it starts with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,11 +13,20 @@ pub(super) struct Usage {
     read: RegisterSet,
     /// Those that may still be there at its end.
     kept: RegisterSet,
+    /// The same two for the floating-point registers, a bit each.
+    read_singles: u32,
+    kept_singles: u32,
 }
 
 impl Usage {
-    pub const EVERYTHING: Self = Self { read: RegisterSet::ALL, kept: RegisterSet::ALL };
-    const NOTHING: Self = Self { read: RegisterSet::EMPTY, kept: RegisterSet::ALL };
+    pub const EVERYTHING: Self =
+        Self { read: RegisterSet::ALL, read_singles: u32::MAX, ..Self::NOTHING };
+    const NOTHING: Self = Self {
+        read: RegisterSet::EMPTY,
+        kept: RegisterSet::ALL,
+        read_singles: 0,
+        kept_singles: u32::MAX,
+    };
     /// A function that only returns.
     pub const RETURN: Self = Self { read: RegisterSet(1 << Register::LR.index()), ..Self::NOTHING };
 
@@ -30,16 +39,35 @@ impl Usage {
         self.read | self.kept & after | RegisterSet::of([Register::SP])
     }
 
+    pub fn singles(self) -> SingleSet {
+        SingleSet(self.read_singles)
+    }
+
     fn then(self, next: Self) -> Self {
-        Self { read: self.read | self.kept & next.read, kept: self.kept & next.kept }
+        Self {
+            read: self.read | self.kept & next.read,
+            kept: self.kept & next.kept,
+            read_singles: self.read_singles | self.kept_singles & next.read_singles,
+            kept_singles: self.kept_singles & next.kept_singles,
+        }
     }
 
     fn or(self, other: Self) -> Self {
-        Self { read: self.read | other.read, kept: self.kept | other.kept }
+        Self {
+            read: self.read | other.read,
+            kept: self.kept | other.kept,
+            read_singles: self.read_singles | other.read_singles,
+            kept_singles: self.kept_singles | other.kept_singles,
+        }
     }
 
     fn of(instruction: &Instruction, code: &mut Code) -> Self {
-        let own = Self { read: instruction.reads(), kept: RegisterSet::ALL - instruction.writes() };
+        let own = Self {
+            read: instruction.reads(),
+            kept: RegisterSet::ALL - instruction.writes(),
+            read_singles: instruction.reads_singles().0,
+            kept_singles: !instruction.writes_singles().0,
+        };
         let run = match (instruction.flow(), instruction.operation) {
             (Flow::Call { target, .. }, _) => own.then(code.callee(target).usage),
             (Flow::IndirectCall { .. }, _) | (_, Operation::SupervisorCall(_)) => Self::EVERYTHING,

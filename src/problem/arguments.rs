@@ -6,9 +6,8 @@ use super::known::Known;
 use super::names::{Named, Names};
 use super::program::{Program, put_word};
 use super::stubs::Stub;
-use crate::flow::flatten;
 use crate::image::{Address, Image, Parameter, Scalar, Slot, TypeId};
-use crate::isa::{Register, RegisterSet, Size};
+use crate::isa::{Register, Size};
 use crate::machine::Machine;
 use crate::target::Target;
 
@@ -159,22 +158,9 @@ impl Call<'_> {
         look(&Program { image, target, state: &state, stubs })
     }
 
-    /// The registers that the entry reads before it writes them, and whether each is a pointer.
+    /// The registers that the entry or its callees read before writing them, and whether each is a pointer.
     fn registers_read(&self, machine: &mut Machine) -> Vec<(Named, bool)> {
-        let (core, singles) = self.with_program(machine, |program| {
-            let graph = program.code().function(self.entry);
-            let (mut read, mut written) = (0, 0);
-            for block in flatten(graph.order()) {
-                for instruction in &graph.block(block).instructions {
-                    read |= instruction.reads_singles().0 & !written;
-                    // Only what the first block writes is surely written before a later read.
-                    if block == graph.entry() {
-                        written |= instruction.writes_singles().0;
-                    }
-                }
-            }
-            (graph.live_in_given(graph.entry(), RegisterSet::EMPTY), read)
-        });
+        let (core, singles) = self.with_program(machine, |program| program.read_from(self.entry));
         let (last_core, last_single) = if self.is_call { (3, 15) } else { (12, 31) };
         let mut found = Vec::new();
         for register in core.iter().filter(|register| register.index() <= last_core) {

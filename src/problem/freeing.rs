@@ -9,7 +9,6 @@ use super::known::{Known, numbers};
 use super::names::Named;
 use super::objects::likely_object;
 use super::options::StateMode;
-use super::program::Program;
 use super::state::{Freeing, State};
 use crate::facts::Value;
 use crate::image::{Address, Scalar};
@@ -132,7 +131,7 @@ impl Problem {
         if self.shape == (Shape::Handler { exception: Exception::SV_CALL.0 }) {
             self.free_supervisor_call();
         }
-        let mut carried = is_trip.then(|| carried_registers(&self.program(), self.entry));
+        let mut carried = is_trip.then(|| self.program().read_from(self.entry));
         // The caller is run between iterations, with the locals that each start-up leaves it.
         if let (Shape::Function { returns_to }, Some(first)) =
             (self.shape, self.known.first.clone())
@@ -151,7 +150,7 @@ impl Problem {
                     false,
                 );
             }
-            let live = carried_registers(&self.program(), returns_to).0;
+            let live = self.program().read_from(returns_to).0;
             carried = Some((RegisterSet(live.0 & CALLEE_SAVED), 0));
         }
         let settings: Vec<Address> = self.start.chip().model.setting_registers().collect();
@@ -342,11 +341,4 @@ impl Problem {
             });
         }
     }
-}
-
-/// The core registers that matter at `entry`, and the floating-point ones that its function reads.
-fn carried_registers(program: &Program, entry: Address) -> (RegisterSet, u32) {
-    let graph = program.code().function(entry);
-    let read = graph.instructions().fold(0, |all, one| all | one.reads_singles().0);
-    (graph.live_in_given(graph.entry(), RegisterSet::EMPTY), read)
 }

@@ -5,7 +5,7 @@ use super::input::{Cell, Place};
 use super::stubs::Stub;
 use crate::flow::Code;
 use crate::image::{Address, Image, Variable};
-use crate::isa::{Features, Register, Size};
+use crate::isa::{Features, Register, RegisterSet, Size};
 use crate::isa::{Flow, Instruction, ItState};
 use crate::machine::{Kind, Machine, Snapshot};
 use crate::target::Target;
@@ -79,6 +79,13 @@ impl<'a> Program<'a> {
             object.is_some_and(|object| stack.0.wrapping_sub(object.address.0) > object.size)
         };
         address.0.wrapping_sub(stack.0) < depth && !is_other_object()
+    }
+
+    /// The core and the floating-point registers whose values at `start` may matter to the code from there.
+    pub fn read_from(&self, start: Address) -> (RegisterSet, u32) {
+        let graph = self.code().function(start);
+        let singles = if Features::of(self.target).fpu { graph.singles_read().0 } else { 0 };
+        (graph.live_in_given(graph.entry(), RegisterSet::EMPTY), singles)
     }
 
     /// Whether `address` lies below a stack pointer, in no object but a stack.

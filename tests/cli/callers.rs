@@ -267,3 +267,32 @@ fn what_a_case_of_a_jump_table_stores_is_seen_by_later_iterations() {
     let found = bench.json("reach program.elf step --target cortex-m0 --state boot --to alarm");
     assert_eq!(found["verdict"], "reachable", "{found:#}");
 }
+
+/// The same code with debug information has typed arguments, and a loop's 100 iterations take over 500 cycles.
+#[test]
+fn a_float_that_only_a_callee_reads_is_an_input_without_debug_information() {
+    let source = format!(
+        "{PRELUDE}
+        void tick(void) {{}}
+        ENTRY void inner(float a, float b) {{ if (b > 3) WORK; }}
+        void (*volatile hook)(float, float) = inner;
+        ENTRY void direct(float a, float b) {{ inner(a, b); sink = 1; }}
+        ENTRY void computed(float a, float b) {{ hook(a, b); sink = 1; }}
+        ENTRY void run(void) {{
+            for (;;) direct(0, *(volatile float *)0x40030000), computed(0, *(volatile float *)0x40030000);
+        }}
+        int main(void) {{ REGISTER(0xe000ed88) |= 0xf << 20; run(); }}"
+    );
+    let (bench, flags) = (Bench::new(), "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16");
+    bench.compile("typed", &source, flags);
+    bench.compile("untyped", &source, &format!("{flags} -g0"));
+    for entry in ["direct", "computed"] {
+        let [typed, untyped] = ["typed", "untyped"].map(|name| {
+            bench.json(&format!("wcet {name}.elf {entry} --target cortex-m4 --jobs 1"))
+        });
+        assert!(typed["worst_cycles"].as_u64() > Some(500), "{typed:#}");
+        for key in ["worst_cycles", "bound_cycles"] {
+            assert_eq!(untyped[key], typed["worst_cycles"], "{entry}: {untyped:#}");
+        }
+    }
+}
