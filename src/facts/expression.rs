@@ -2,7 +2,7 @@
 
 use super::memo::Linear;
 use super::objects::common_stride;
-use super::piece::{Location, Value};
+use super::piece::{Location, Space, Value};
 use super::value::Values;
 use crate::isa::Size;
 use crate::value::{Binary, Compare, Domain, Float, Logic, Rounding, Unary};
@@ -45,6 +45,8 @@ pub struct Bit {
 enum Node {
     Leaf,
     Load(Location, Size),
+    /// Loaded from one of several places, none of them a local.
+    Held,
     Unary(Unary, Word),
     Binary(Binary, Word, Word),
     Select(Bit, Word, Word),
@@ -116,6 +118,20 @@ impl Expressions {
 
     pub fn loaded(&mut self, value: Value, from: Location, size: Size) -> Word {
         Word { value, node: self.add(Node::Load(from, size), None) }
+    }
+
+    pub fn held(&mut self, value: Value) -> Word {
+        Word { value, node: self.add(Node::Held, None) }
+    }
+
+    /// The pointer and the offset of an address that is a member of what a variable points at.
+    pub fn member(&self, address: Word) -> Option<(Value, u32)> {
+        let Node::Binary(Binary::Add, base, offset) = self.node(address.node) else { return None };
+        let is_variable = match self.node(base.node) {
+            Node::Load(location, _) => location.space() == Space::Memory,
+            node => matches!(node, Node::Held),
+        };
+        is_variable.then_some((base.value, offset.value.exact()?))
     }
 
     /// Where a word was loaded from, if it is just as it was loaded.
@@ -334,6 +350,7 @@ impl Domain for Expressions {
             .into_iter()
             .chain(a.value.exact().filter(|_| b.value.exact().is_none()))
             .for_each(|one| self.values.note_threshold(one));
+        [a, b].into_iter().for_each(|one| self.values.note_end(one.value));
         let truth = match (a.value, b.value) {
             (Value::Exact(x), Value::Exact(y)) => Some(op.apply(x, y)),
             (x, y) => {

@@ -44,7 +44,8 @@ impl Values {
                     {
                         return Some(piece.range);
                     }
-                    Range::compared(op, truth, x.range, y.range).map(|both| [both.0, both.1][side])
+                    let both = Range::compared(op, truth, x.range, y.range)?;
+                    Some(in_step(&piece, [both.0, both.1][side]))
                 });
                 kept.extend(narrowed.reduce(Range::join).map(|range| self.narrowed(piece, range)));
             }
@@ -101,6 +102,17 @@ impl Values {
         }
         self.make(kept, self.fragments(a))
     }
+}
+
+/// `range`, to which a pointer has been narrowed, as far as the last address that its steps lead to.
+fn in_step(pointer: &Piece, range: Range) -> Range {
+    let (low, high) = range.unsigned();
+    let Some(origin) = pointer.origin.filter(|it| it.biased() <= high && high - low < 1 << 16)
+    else {
+        return range;
+    };
+    let last = high - (high - origin.biased()) % u32::from(origin.stride);
+    if last < low { range } else { range.narrowed(Range::between(low, last)) }
 }
 
 fn compare(op: Compare, a: &Piece, b: &Piece) -> Option<bool> {

@@ -354,6 +354,13 @@ impl Objects {
         &self.blocks
     }
 
+    /// Whether this byte of RAM is in a symbol or in a block of the heap.
+    pub fn is_variable(&self, address: u32) -> bool {
+        self.kind(address) == Kind::Ram
+            && (self.chip.image.object_at(Address(address)).is_some()
+                || self.blocks.binary_search(&self.object(address)).is_ok())
+    }
+
     /// As [`Objects::symbol`], with a heap taken apart into its blocks and what lies between them.
     pub fn object(&self, address: u32) -> Extent {
         let (whole, next) =

@@ -141,6 +141,32 @@ impl<'a> Core<'a> {
         targets
     }
 
+    /// Leaves out each member that lies past the object that a variable points into, as the owner of
+    /// a list's end marker does. Returns whether there was one. Only a compiler's own pointers, which
+    /// no variable holds, lead from one object to the next.
+    fn drop_overruns(&mut self, address: Word, targets: &mut Targets) -> bool {
+        let member = self.world.domain.member(address);
+        let Some((base, offset)) = member.filter(|it| (5..=0xfff).contains(&it.1)) else {
+            return false;
+        };
+        let (values, before) = (&self.world.domain.values, targets.places.len());
+        let (objects, pieces) = (&values.objects, values.pieces(base));
+        let is_overrun = |at: u32| {
+            let from = at.wrapping_sub(offset);
+            !objects.object(from).contains(at)
+                && objects.is_variable(from)
+                && pieces.iter().all(|it| {
+                    it.constant().is_some() || !it.range.contains(from) || it.origin.is_none()
+                })
+        };
+        if objects.has_symbols() && !self.is_allocator {
+            targets
+                .places
+                .retain(|it| it.0 != Space::Memory || !it.1.single().is_some_and(is_overrun));
+        }
+        targets.places.len() < before
+    }
+
     /// Notes a load from a local whose address other code has.
     fn note_lent(&mut self, targets: &Targets, size: Size) {
         for &(space, addresses) in &targets.places {
@@ -252,13 +278,14 @@ impl Processor for Core<'_> {
             }
         }
         let address = self.unless_null(address);
-        let targets = self.targets(address, size, false);
+        let mut targets = self.targets(address, size, false);
+        let overruns = self.drop_overruns(address, &mut targets);
         if targets.starts_at_null {
             let any = self.world.values().part_of(Value::NOTHING, size);
             return Ok(self.world.domain.leaf(any));
         }
         self.note_lent(&targets, size);
-        match targets.only() {
+        match targets.only().filter(|_| !overruns) {
             Some(only) if self.is_register(only.space(), Range::exactly(only.address())) => {
                 let value = self.load_register(only.address(), size).value;
                 return Ok(self.world.domain.leaf(value));
@@ -280,10 +307,13 @@ impl Processor for Core<'_> {
                 let wild = self.world.values().part_of(Value::WILD, size);
                 self.as_links(wild)
             }
-            () if targets.is_unresolved => self.world.values().part_of(Value::NOTHING, size),
+            () if targets.is_unresolved || overruns => {
+                self.world.values().part_of(Value::NOTHING, size)
+            }
             () if !targets.bits.is_empty() => self.world.values().number(Range::BIT),
             () => Value::NOTHING,
         };
+        let is_variable = targets.places.iter().all(|it| it.0 == Space::Memory || it.0.is_site());
         for (space, addresses) in targets.places {
             let one = match (self.is_register(space, addresses), addresses.single()) {
                 (true, Some(address)) => {
@@ -311,7 +341,7 @@ impl Processor for Core<'_> {
         self.is_weak = false;
         let value =
             if value == Value::NOTHING { self.world.values().part_of(value, size) } else { value };
-        Ok(self.world.domain.leaf(value))
+        Ok(if is_variable { self.world.domain.held(value) } else { self.world.domain.leaf(value) })
     }
 
     fn store(&mut self, address: Word, size: Size, _: bool, word: Word) -> Result<(), Infeasible> {

@@ -264,3 +264,55 @@ fn the_bits_that_the_core_sets_as_it_takes_exceptions_may_be_anything() {
     );
     assert!(program.at("step").is_reached());
 }
+
+#[test]
+fn a_walk_up_to_an_end_leaves_the_members_after_it_alone() {
+    let program = Program::new(
+        "struct { struct { int a, b, c; } rows[30]; int after; } all = { .after = 7 };
+        KEPT void fill(int *row, int *end) { do row[1] = INPUT; while ((row += 3) != end); }
+        int main(void) { for (;;) { fill((int *)&all, &all.after); step(); } }",
+    );
+    assert!(program.may_hold("all.rows[29].b", 5));
+    assert_eq!(program.value("all.after"), Value::Exact(7));
+}
+
+#[test]
+fn two_members_of_a_structure_are_no_walk() {
+    let program = Program::new(
+        "struct { int first, between[3], second, after; } all = { .after = 7 };
+        int *volatile chosen;
+        KEPT int *other(int *one) { return one == &all.first ? &all.second : &all.first; }
+        int main(void) {
+            for (int *one = &all.first;; one = other(one)) { *one = INPUT; step(); }
+        }",
+    );
+    assert!(program.may_hold("all.first", 5) && program.may_hold("all.second", 5));
+    assert_eq!(program.value("all.after"), Value::Exact(7));
+}
+
+/// As in FreeRTOS, the marker at a list's end is only the first part of a node.
+#[test]
+fn the_end_of_a_list_has_no_owner() {
+    let program = Program::new(
+        "struct node { int key; struct node *next; int *owner; };
+        struct marker { int key; struct node *next; };
+        int owned, neighbour = 7;
+        struct node node = { 0, 0, &owned };
+        __attribute__((section(\".data.both\"))) struct marker end = { 0, 0 };
+        __attribute__((section(\".data.both\"))) int *after_end = &neighbour;
+        __attribute__((section(\".data.both\"))) struct marker other_end = { 0, 0 };
+        struct node *volatile head;
+        volatile int count;
+        int main(void) {
+            for (;; step()) {
+                if (INPUT) head = &node, count = 1;
+                else head = (struct node *)(INPUT ? &end : &other_end), count = 0;
+                if (count) *head->owner = 5;
+            }
+        }",
+    );
+    let ends = ["end", "other_end"].map(|name| program.address(name) + 8);
+    assert!(ends.contains(&program.address("after_end")));
+    assert!(program.may_hold("owned", 5));
+    assert_eq!(program.value("neighbour"), Value::Exact(7));
+}

@@ -45,6 +45,8 @@ pub struct Values {
     numbers: FxHashMap<u32, bool>,
     /// The latest constants that something was compared with or masked by, which widening tries first.
     pub thresholds: [u32; 8],
+    /// The same for the addresses that a pointer was compared with.
+    pub ends: [(Space, u32); 4],
     pub memo: Memo,
     described: FxHashMap<Address, bool>,
     pub blob: Blob,
@@ -76,6 +78,7 @@ impl Values {
             classes: FxHashMap::default(),
             numbers: FxHashMap::default(),
             thresholds: [0; 8],
+            ends: [(Space::Memory, 0); 4],
             memo: Memo::default(),
             described: FxHashMap::default(),
             blob: Blob::default(),

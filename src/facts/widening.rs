@@ -9,6 +9,10 @@ use crate::value::Range;
 
 /// One that has walked through this many objects may go anywhere in their memory.
 const MOST_WALKED: usize = 48;
+/// One that points at so many places in an object is taken to walk it.
+const MOST_MEMBERS: usize = 16;
+/// A walk is not taken to end at an address that is so far off.
+const LONGEST_WALK: u32 = 1 << 14;
 
 impl Values {
     pub fn note_threshold(&mut self, constant: u32) {
@@ -16,6 +20,36 @@ impl Values {
             self.thresholds.rotate_right(1);
             self.thresholds[0] = constant;
         }
+    }
+
+    /// Notes what a pointer is compared with, which may be where its walk ends.
+    pub fn note_end(&mut self, value: Value) {
+        if self.count(value) == 1
+            && let [only] = self.pieces(value)[..]
+            && let Some(at) = only.range.single().filter(|_| self.class(&only) == Class::Data)
+            && !self.ends.contains(&(only.space, at))
+        {
+            self.ends.rotate_right(1);
+            self.ends[0] = (only.space, at);
+        }
+    }
+
+    /// The range of a pointer that walks up as far as the nearest such end.
+    fn up_to_end(&self, walker: &Piece, grown: Range) -> Option<Range> {
+        let ((low, high), origin) = (grown.unsigned(), walker.origin?);
+        let is_ahead = |&&(space, end): &&(Space, u32)| {
+            space == walker.space
+                && end > high
+                && end - low < LONGEST_WALK
+                && origin.is_in_step(end)
+        };
+        let end = self.ends.iter().filter(is_ahead).map(|it| it.1).min()?;
+        let step = u32::max(
+            origin.stride.into(),
+            1 << aligned(grown).known_bits().0.trailing_ones().min(2),
+        );
+        let last = if end - high >= step { end - step } else { end };
+        Some(Range::between(low, last).narrowed(aligned(grown)))
     }
 
     fn widened(&self, how: Widening, old: Range, grown: Range) -> Range {
@@ -47,7 +81,7 @@ impl Values {
             .memo
             .widenings
             .get(&key)
-            .filter(|_| numbers != Widening::Thresholds || self.count(old) > 2)
+            .filter(|_| numbers != Widening::Thresholds || self.count(old) > 8)
         {
             return self.join(old, known);
         }
@@ -65,7 +99,7 @@ impl Values {
                     pieces.push(Piece::number(range));
                     self.merge_numbers(&mut pieces);
                 }
-                Class::Data if !piece.is_wild() => self.widen_pointer(&mut pieces, piece),
+                Class::Data if !piece.is_wild() => self.widen_pointer(&mut pieces, piece, numbers),
                 _ => pieces.push(piece),
             }
         }
@@ -78,7 +112,21 @@ impl Values {
         widened
     }
 
-    fn widen_pointer(&mut self, pieces: &mut Pieces, new: Piece) {
+    /// Whether `new` looks like the next step of a walk that has come to `nearest`, and not like another
+    /// member of the same structure.
+    fn is_walk(&self, pieces: &Pieces, nearest: &Piece, new: &Piece) -> bool {
+        let (Some(last), Some(next)) = (nearest.range.single(), new.range.single()) else {
+            return true;
+        };
+        let (object, step) = (self.object_of(new), next.wrapping_sub(last));
+        let members = pieces.iter().filter(|it| self.object_of(it) == object);
+        let is_known = |at: u32| members.clone().any(|it| it.range.single() == Some(at));
+        last.abs_diff(next) < 4
+            || is_known(last.wrapping_sub(step))
+            || members.clone().count() >= MOST_MEMBERS
+    }
+
+    fn widen_pointer(&mut self, pieces: &mut Pieces, new: Piece, how: Widening) {
         let (object, source) = (self.objects.object(new.source().address), new.source());
         let is_crowded =
             pieces.len() > MOST_WALKED && new.space == Space::Memory && !is_open(pieces);
@@ -100,6 +148,9 @@ impl Values {
         let Some((is_elsewhere, .., index)) = near.into_iter().min() else {
             return pieces.push(new);
         };
+        if !is_elsewhere && !self.is_walk(pieces, &pieces[index], &new) {
+            return pieces.push(new);
+        }
         let old = &mut pieces[index];
         let (mut origin, (low, _)) = (old.source(), old.range.ends());
         // A pointer that was made from a lower address of the object is no step down.
@@ -127,9 +178,12 @@ impl Values {
         origin.heading = origin.heading.max(heading).max(source.heading);
         origin.has_index |= source.has_index;
         origin.stride = if origin.heading > Heading::Either { 1 } else { old.stride_with(&new) };
-        if !new.range.within(old.range) {
-            old.range = aligned(old.range.join(new.range));
-        }
         old.origin = Some(origin);
+        if !new.range.within(old.range) {
+            let grown = old.range.join(new.range);
+            let tries_end = how == Widening::Thresholds && origin.heading == Heading::Up;
+            let bounded = tries_end.then(|| self.up_to_end(old, grown)).flatten();
+            old.range = bounded.unwrap_or(aligned(grown));
+        }
     }
 }
