@@ -45,6 +45,7 @@ impl Account {
         let mut clock = Clock {
             counted: 0..iterations,
             is_rough,
+            is_hasty: proof.is_hasty,
             ..Clock::new(dag, automaton, Sense::Worst, stop)
         };
         let mut account = Self::along(&mut clock, &path, start, entry)?;
@@ -99,7 +100,12 @@ impl Account {
             _ => return None,
         };
         let plain = Clock::new(dag, clock.automaton, clock.sense, clock.stop);
-        let mut inner = Clock { counted: 0..u32::MAX, is_rough: clock.is_rough, ..plain };
+        let mut inner = Clock {
+            counted: 0..u32::MAX,
+            is_rough: clock.is_rough,
+            is_hasty: clock.is_hasty,
+            ..plain
+        };
         let graph = inner.spread(from, to, start.clone(), Pass::Plain)?.weighted(to);
         let mut account = Self::along(&mut inner, &longest_path(&graph), start, at)?;
         account.arrivals.values_mut().for_each(|count| *count = count.saturating_mul(times));

@@ -57,6 +57,11 @@ impl<'a> Asker<'a> {
         self.meter.polls / POLLS_PER_MILLISECOND + self.solver.starts * EFFORT_PER_START
     }
 
+    /// How many questions have taken more than a look.
+    pub fn starts(&self) -> u64 {
+        self.solver.starts
+    }
+
     pub fn heuristics(&self) -> &'a Heuristics {
         &self.meter.budget.heuristics
     }

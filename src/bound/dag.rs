@@ -327,7 +327,8 @@ pub struct Context {
 /// The contexts that can be reached, each by its heaviest way.
 pub type Reached = SmallVec<[(Context, Weight); 2]>;
 
-type Timings = FxHashMap<(Sense, Context, Rebates), Arc<(Reached, Footprint)>>;
+/// By sense, start, what is charged already, and whether it was timed in haste.
+type Timings = FxHashMap<(Sense, Context, Rebates, bool), Arc<(Reached, Footprint)>>;
 
 /// What a stretch of code can do to the masks.
 #[derive(Clone, Copy, Default)]

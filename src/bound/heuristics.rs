@@ -62,6 +62,8 @@ heuristics! {
     patience: u64 = 300, 4..=600;
     /// What the solver gets for each question of symbolic execution.
     allowance: Effort = 100, 1..=400;
+    /// What it gets in all for the questions that can only lower a bound.
+    curiosity: Effort = 200, 0..=2000;
     /// After this much work, callees are summarised and the solver is asked less.
     hurry_after: u64 = 100_000, 0..=200_000;
     /// After this much, so is every large callee, and loops are bounded and not unrolled.
@@ -82,6 +84,8 @@ heuristics! {
     most_stickings: u32 = 2, 0..=4;
     /// How often a call starts over to unroll one loop less far.
     most_restarts: usize = 4, 0..=8;
+    /// A nest of loops whose counter moves by uneven steps is unrolled for up to so many of its values.
+    most_partitions: u64 = 48, 0..=64;
     /// Finding an invariant may cost this much work.
     invariant_work: u64 = 400_000, 0..=800_000;
     /// Or as much as this many iterations.

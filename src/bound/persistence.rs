@@ -50,7 +50,7 @@ fn heaviest(reached: &Reached) -> Option<Weight> {
 impl Clock<'_> {
     /// Rebates must not bring a weight that has lost count back among the true ones.
     fn may_lower(&self, plain: &Reached) -> bool {
-        self.sense == Sense::Worst && heaviest(plain) < Some(BEYOND_COUNT / 2)
+        self.sense == Sense::Worst && !self.is_hasty && heaviest(plain) < Some(BEYOND_COUNT / 2)
     }
 
     /// [`Clock::spread`] over the dag as far as `end`, with scopes where they lower the longest path.

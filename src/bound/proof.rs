@@ -5,12 +5,12 @@
 
 use super::asker::Asker;
 use super::budget::Budget;
-use super::dag::Dag;
+use super::dag::{Dag, Note};
 use super::exits::{Exits, Show};
 use super::prove::SharedConflicts;
 use super::proved::Bound;
 use super::symbolic::Execution;
-use super::timing::weigh;
+use super::timing::weigh_at_pace;
 use super::weight::{BEYOND_COUNT, NO_PATH, Sense, Weight};
 use super::weighted::Weighted;
 use crate::problem::{Premise, Problem, Span};
@@ -28,6 +28,8 @@ pub struct Proof {
     is_closed: AtomicBool,
     /// Absent if no path completes, or until it is timed.
     pub(super) timed: Option<Weighted>,
+    /// It was [timed in haste](super::timing::Clock::is_hasty).
+    pub(super) is_hasty: bool,
     pub(super) shared_conflicts: SharedConflicts,
     /// No complete path is heavier.
     pub(super) ceiling: AtomicI64,
@@ -53,6 +55,7 @@ impl Proof {
             execution,
             sense,
             timed: None,
+            is_hasty: false,
             shared_conflicts,
             batches,
             is_tree_too_wide,
@@ -62,8 +65,18 @@ impl Proof {
     /// Times the graph, unless that has been done. `None` if the budget runs out.
     pub fn time(&mut self, span: Span, budget: &Budget) -> Option<()> {
         if self.timed.is_none() && self.dag.end.is_some() {
-            let (Self { dag, execution, sense, .. }, stop) = (&mut *self, || budget.is_spent());
-            let timed = weigh(dag, execution, span, *sense, &budget.heuristics, &stop)?;
+            let has_callees = self.dag.notes.iter().any(|note| matches!(note, Note::Call(_)));
+            let is_long =
+                has_callees && self.execution.findings.is_modular && budget.deadline.is_some();
+            let mut weigh = |is_hasty, budget: &Budget| {
+                let (Self { dag, execution, sense, .. }, stop) = (&mut *self, || budget.is_spent());
+                weigh_at_pace(dag, execution, span, *sense, &budget.heuristics, is_hasty, &stop)
+            };
+            // Each callee is timed for each state of the caches, which may take more time than there is.
+            let hasty = if is_long { Some(weigh(true, budget)?) } else { None };
+            let full = weigh(false, &budget.share(if is_long { 0.5 } else { 1.0 }));
+            self.is_hasty = full.is_none();
+            let timed = full.or(hasty)?;
             (self.ceiling, self.timed) = (timed.heaviest().into(), Some(timed));
         }
         Some(())

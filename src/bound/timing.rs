@@ -48,6 +48,8 @@ pub struct Clock<'a> {
     pub repeated_misses: usize,
     /// The dag is modular: its nests of loops are deep, and its bound is loose anyway.
     pub is_rough: bool,
+    /// Some bound is wanted soon: callees start from any caches, and no line is charged only once.
+    pub is_hasty: bool,
     /// Asked now and then whether to give up.
     pub stop: &'a dyn Fn() -> bool,
     /// If it is rough, the iterations of each loop from each pipeline state, whatever the caches hold.
@@ -132,6 +134,7 @@ impl<'a> Clock<'a> {
             variants: 1,
             repeated_misses: Heuristics::USUAL.repeated_misses,
             is_rough: false,
+            is_hasty: false,
             stop,
             closures: FxHashMap::default(),
             trips: FxHashMap::default(),
@@ -443,7 +446,7 @@ impl<'a> Clock<'a> {
     fn called(&mut self, callee: &Callee, mut start: Context) -> Option<Reached> {
         /// In a rough dag, a callee of so many edges is timed once for any caches.
         const LARGE: usize = 100;
-        if self.is_rough && callee.dag.edges.len() >= LARGE {
+        if self.is_hasty || self.is_rough && callee.dag.edges.len() >= LARGE {
             start.caches = KnownCaches::unknown();
         }
         let plain = self.time_callee(callee, start.clone(), Rebates::default())?;
@@ -458,13 +461,14 @@ impl<'a> Clock<'a> {
         start: Context,
         rebates: Rebates,
     ) -> Option<Arc<(Reached, Footprint)>> {
-        let key = (self.sense, start, rebates);
+        let key = (self.sense, start, rebates, self.is_hasty);
         if let Some(known) = callee.timed().get(&key) {
             return Some(Arc::clone(known));
         }
         let mut inner = Clock {
             repeated_misses: self.repeated_misses,
             is_rough: self.is_rough,
+            is_hasty: self.is_hasty,
             rebates: key.2.clone(),
             ..Clock::new(&callee.dag, self.automaton, self.sense, self.stop)
         };
@@ -505,6 +509,19 @@ pub fn weigh(
     heuristics: &Heuristics,
     stop: &dyn Fn() -> bool,
 ) -> Option<Weighted> {
+    weigh_at_pace(dag, execution, span, sense, heuristics, false, stop)
+}
+
+/// The same, perhaps [in haste](Clock::is_hasty).
+pub(super) fn weigh_at_pace(
+    dag: &Dag,
+    execution: &mut Execution,
+    span: Span,
+    sense: Sense,
+    heuristics: &Heuristics,
+    is_hasty: bool,
+    stop: &dyn Fn() -> bool,
+) -> Option<Weighted> {
     let window = span.window.min(span.iterations) as u32;
     let is_rough = execution.findings.is_modular;
     let variants = if !is_rough
@@ -517,7 +534,7 @@ pub fn weigh(
     let graphs = (0..=span.iterations as u32 - window).map(|first| {
         let plain = Clock::new(dag, &mut execution.automaton, sense, stop);
         let (counted, repeated_misses) = (first..first + window, heuristics.repeated_misses);
-        let mut clock = Clock { counted, variants, repeated_misses, is_rough, ..plain };
+        let mut clock = Clock { counted, variants, repeated_misses, is_rough, is_hasty, ..plain };
         let start = Context { state: execution.first, caches: KnownCaches::unknown() };
         Some(clock.spread_with_scopes(dag.end?, start)?.weighted(dag.end?))
     });

@@ -364,3 +364,38 @@ fn an_entry_that_allocates_and_frees_has_a_bound_and_no_input_that_breaks_the_he
     assert!(number(&found["worst_cycles"]) <= number(&found["bound_cycles"]), "{found:#}");
     assert!(found["faults"].as_array().unwrap().iter().all(|it| it["shown"] == false), "{found:#}");
 }
+
+#[test]
+fn a_sine_of_any_angle_is_bounded_by_the_arrays_of_its_argument_reduction() {
+    let bench = built(
+        "float sinf(float);
+        ENTRY void step(float angle) { sink = sinf(angle); }
+        int main(void) { REGISTER(0xe000ed88) |= 0xf << 20; for (;;) step(*(volatile float *)0x40000000); }",
+        &format!("{WITH_FPU} -Wl,-u,sinf,--gc-sections -lm -lc"),
+    );
+    let found = bench.json("wcet program.elf step --target cortex-m4 --jobs 1 --timeout 12s");
+    let [worst, bound] = ["worst_cycles", "bound_cycles"].map(|key| number(&found[key]));
+    assert!(2000 < worst && worst <= bound && bound < 8 * worst, "{worst}, {bound}");
+}
+
+/// The index is narrow only by a relation, so its range takes in what lies after the table.
+#[test]
+fn a_table_of_functions_is_not_mixed_with_the_shared_words_after_it() {
+    let bench = built(
+        "ENTRY void quick(void) {}
+        ENTRY void slow(void) { for (int i = 0; i < 100; i++) sink++; }
+        struct { void (*table[4])(void); volatile unsigned shared[60]; } all = { { quick, quick, slow, quick } };
+        void tick(void) { all.shared[REGISTER(0x40030004) % 60] = REGISTER(0x40030000); }
+        __attribute__((section(\".vectors\"), used)) static void (*const more[13])(void) = { [12] = tick };
+        ENTRY void pick(unsigned index) { all.table[index](); }
+        ENTRY void step(unsigned a, unsigned b) { if (((a ^ b) & 60) == 0) pick((a & 63) ^ (b & 63)); }
+        int main(void) {
+            REGISTER(0xe000e014) = 999, REGISTER(0xe000e010) = 7;
+            for (;;) step(REGISTER(0x40030000), REGISTER(0x40030000));
+        }",
+        "-mcpu=cortex-m3",
+    );
+    let found = bench.json("wcet program.elf step --target cortex-m3 --jobs 1");
+    assert_eq!(found["status"], "exact", "{found:#}");
+    assert!(number(&found["worst_cycles"]) > 500);
+}

@@ -34,6 +34,8 @@ pub struct Findings {
     pub is_late: bool,
     /// It was the memory that did so.
     pub is_crowded: bool,
+    /// A loop has been unrolled by the values of its counter.
+    pub is_partitioned: bool,
     /// The work done when a store was first seen that may leave the array it points into.
     pub out_of_bounds_at: Option<u64>,
     /// An access has been seen that may leave the frame it is based in.
@@ -47,6 +49,13 @@ pub struct Findings {
     /// The previous inputs, previous outputs and variables that the automaton starts with, by slot.
     pub before: [BTreeMap<usize, [Term; 2]>; 3],
     pub lowest_stack: u32,
+}
+
+impl Findings {
+    /// Whether nothing but its frame is likely to end a walk along a local array.
+    pub fn needs_frames(&self) -> bool {
+        self.may_leave_frame && (self.is_modular || self.is_partitioned)
+    }
 }
 
 /// What the dags of one symbolic execution share.

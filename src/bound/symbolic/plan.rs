@@ -32,13 +32,14 @@ pub struct Plan {
     pub assumed: BTreeMap<InputId, Allowed>,
     /// Locals that are not initialised are as in the snapshot, so nothing is proved.
     pub pins_stack: bool,
-    /// This and the next five start as the heuristics have them, and grow as the plan gets finer.
+    /// This and the next six start as the heuristics have them, and grow as the plan gets finer.
     pub unroll: u64,
     pub patience: u64,
     pub hurry_after: u64,
     pub modular_after: u64,
     pub lemmas: Lemmas,
     pub allowance: Effort,
+    pub curiosity: Effort,
     /// The backstop of `modular_after`.
     pub modular_from: Option<Instant>,
     pub heuristics: Heuristics,
@@ -105,6 +106,7 @@ impl Plan {
             assumed: BTreeMap::new(),
             lemmas,
             allowance,
+            curiosity: heuristics.curiosity,
             heuristics,
             most_work: u64::MAX / 2,
             most_bytes: budget.memory,
@@ -121,6 +123,7 @@ impl Plan {
             modular_after: self.modular_after.saturating_mul(8),
             lemmas: self.lemmas.max(Lemmas::WhereWanted),
             allowance: 4 * self.allowance,
+            curiosity: 8 * self.curiosity,
             ..self.clone()
         })
     }

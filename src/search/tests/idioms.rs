@@ -275,3 +275,27 @@ fn assert_ends_or_circles(problem: &Problem, slack: u64) {
     );
     assert!(circles && outcome.hazards.iter().any(|found| found.hazard == Hazard::Endless));
 }
+
+/// Each record has a length, and all of them together are no longer than the frame.
+#[test]
+fn records_of_uneven_length_share_one_frame() {
+    let body = "uint32_t lengths = x << 4 | y & 15;
+        for (uint32_t at = 0; at < 24; lengths >>= 1) {
+            uint32_t length = (lengths & 7) + 1;
+            for (uint32_t i = 0; i < length; i++) sink = sink * 3 + i;
+            at += length;
+        }";
+    let mut gains = 0;
+    for seed in 0..4 {
+        let problem = prepared(seed, "", body, ENVIRONMENT);
+        let [(_, worst), _] = brute_force(&problem);
+        let [apart, merged] = [Heuristics::USUAL.most_partitions, 0].map(|most_partitions| {
+            search(&problem, Heuristics { most_partitions, ..only(NONE) }, until_bounded())
+                .bound_cycles()
+                .unwrap()
+        });
+        assert!(worst <= apart && apart <= merged, "{worst}, {apart}, {merged}");
+        gains += u32::from(apart.0 * 3 < merged.0 * 2);
+    }
+    assert!(gains > 0);
+}

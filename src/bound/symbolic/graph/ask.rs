@@ -10,8 +10,16 @@ use crate::value::{Compare, Domain, Evaluator, Term, Value};
 /// Few loops that can be limited at all make more iterations than this.
 const MODEST: u32 = 256;
 
+/// What a loop's iterations are first held against.
+const MAGNITUDES: [u32; 4] = [2 * MODEST, 1 << 12, 1 << 16, 1 << 24];
+
 /// How many allowances a question gets where the bound hangs on it.
 const LAST_TRY: Effort = 3;
+
+/// A question that can only lower a bound may have so many terms for each unit of the plan's curiosity.
+const TERMS_PER_CURIOSITY: usize = 3;
+/// The solver counts no work while it encodes a question, which it does at about this rate.
+const ENCODED_PER_EFFORT: usize = 8;
 
 /// What is known at a point, and the horizon that goes with it.
 pub struct Context {
@@ -88,14 +96,29 @@ impl Builder<'_> {
         self.terms.negate(beyond)
     }
 
+    /// Runs `ask`, whose questions can only lower a bound. So that one comes early, they are left
+    /// undecided where they are large, and once the plan's curiosity is spent.
+    pub fn out_of_curiosity<T>(&mut self, ask: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.meter.is_curious, true);
+        let answer = ask(self);
+        self.meter.is_curious = outer;
+        answer
+    }
+
     pub fn ask(&mut self, context: &Context, also: &[Term]) -> Answer {
-        let began = self.asker.spent();
-        let answer = self.asker.possible(
-            &self.terms,
-            &[&context.facts, also].concat(),
-            context.horizon,
-            self.allowance(),
-        );
+        let (began, facts) = (self.asker.spent(), [&context.facts, also].concat());
+        let room = TERMS_PER_CURIOSITY * self.plan.curiosity as usize;
+        let size =
+            self.meter.is_curious.then(|| self.terms.circuit_size(&facts, context.horizon, room));
+        if size.is_some_and(|size| size >= room || self.meter.curiosity >= self.plan.curiosity) {
+            (self.findings.coarse, self.meter.unasked) = (true, self.meter.unasked + 1);
+            return Answer::Unknown;
+        }
+        let starts = self.asker.starts();
+        let answer = self.asker.possible(&self.terms, &facts, context.horizon, self.allowance());
+        if let Some(size) = size.filter(|_| self.asker.starts() > starts) {
+            self.meter.curiosity += self.asker.spent() - began + (size / ENCODED_PER_EFFORT) as u64;
+        }
         // An induction's limit on work covers its inner loops' questions too.
         if self.trials > 0 {
             let effort = self.asker.spent() - began;
@@ -161,7 +184,33 @@ impl Builder<'_> {
 
     /// A limit on `term` that holds in `context`, as low as the solver can show.
     pub fn greatest(&mut self, context: &Context, term: Term) -> u32 {
-        let (mut low, mut high) = self.terms.range(term).unsigned();
+        self.greatest_within(context, term, self.terms.range(term).unsigned())
+    }
+
+    /// The same for a loop's iterations, of which only the magnitude is needed for a first bound.
+    pub fn most_trips(&mut self, context: &Context, term: Term) -> u32 {
+        let (mut low, high) = self.terms.range(term).unsigned();
+        for step in MAGNITUDES.into_iter().filter(|&step| step <= high) {
+            let below = self.terms.compare_with(Compare::LessUnsigned, term, step);
+            let reaches = self.terms.negate(below);
+            match self.ask(context, &[reaches]) {
+                Answer::Unsat(_) => {
+                    return self
+                        .out_of_curiosity(|it| it.greatest_within(context, term, (low, step - 1)));
+                }
+                Answer::Sat(_) => low = low.max(step),
+                Answer::Unknown => {}
+            }
+        }
+        self.out_of_curiosity(|it| it.greatest_within(context, term, (low, high)))
+    }
+
+    fn greatest_within(
+        &mut self,
+        context: &Context,
+        term: Term,
+        (mut low, mut high): (u32, u32),
+    ) -> u32 {
         // A range is usually tight, so its top is tried first, unless it only comes of a wrap.
         let mut middle =
             if high >> 31 == 0 { high } else { low.max(MODEST - 1).saturating_add(1) }.min(high);

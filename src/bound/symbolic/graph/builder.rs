@@ -365,9 +365,7 @@ impl<'a> Builder<'a> {
             self.findings.is_late |= self.findings.is_crowded;
             self.findings.is_modular |= self.findings.is_late;
             let is_long = |began| self.spent() > began + self.plan.heuristics.out_of_bounds_work;
-            let is_astray = self.findings.is_modular
-                && self.findings.may_leave_frame
-                && !self.plan.confine_to_frames;
+            let is_astray = self.findings.needs_frames() && !self.plan.confine_to_frames;
             self.meter.halt = match () {
                 () if self.asker.should_stop() => Some(Halt::Stopped),
                 () if self.findings.out_of_bounds_at.is_some_and(is_long) || is_astray => {

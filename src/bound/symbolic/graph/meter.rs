@@ -16,6 +16,11 @@ pub struct Meter {
     pub ceiling: u64,
     /// How often the induction under way may still fork.
     pub forks_left: u64,
+    /// What the questions have cost that can only lower a bound, and whether one is being asked.
+    pub curiosity: u64,
+    pub is_curious: bool,
+    /// How many of those it was not asked.
+    pub unasked: u64,
     /// How many questions the solver has left undecided.
     pub undecided: u64,
     /// It is being asked again about a loop that has no limit otherwise.
@@ -36,6 +41,9 @@ impl Meter {
             effort_apart: 0,
             ceiling,
             forks_left: u64::MAX,
+            curiosity: 0,
+            is_curious: false,
+            unasked: 0,
             undecided: 0,
             is_last_try: false,
             is_concrete: true,

@@ -47,7 +47,7 @@ pub fn find_limit(
         return Some(Limit { last, most, basis: Basis::Counter });
     }
     let context = graph.context(first, &[last]);
-    let mut limit = Limit { last, most: graph.greatest(&context, last), basis: Basis::Counter };
+    let mut limit = Limit { last, most: graph.most_trips(&context, last), basis: Basis::Counter };
     // One of a loop's tests may hold out until its counter wraps, while another ends it soon.
     for other in guesses {
         if limit.most < MANY_TRIPS {
@@ -58,7 +58,7 @@ pub fn find_limit(
         if matches!(graph.ask(&context, &[is_long]), Answer::Unsat(_))
             && stops_at(graph, other, trial)
         {
-            limit = Limit { last: other, most: graph.greatest(&context, other), ..limit };
+            limit = Limit { last: other, most: graph.most_trips(&context, other), ..limit };
         }
     }
     Some(limit)

@@ -9,5 +9,7 @@ mod ranking;
 
 pub use forms::{forms_after, sharpen};
 pub use generalise::{absorb, generalise};
-pub use invariant::{Change, Invariant, Limit, Spot, Trial, at_spot, cone, new_variables};
+pub use invariant::{
+    Change, Invariant, Limit, Spot, Trial, at_spot, cone, new_variables, set_spot,
+};
 pub use limit::{find_limit, limit_by_range, stops_at};

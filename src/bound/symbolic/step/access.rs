@@ -104,17 +104,29 @@ impl Symbolic<'_, '_> {
             self.records.links.extend(is_link.then_some((value.term, address.term)));
             return Ok(value);
         };
-        let addresses: Vec<Address> = listed.iter().map(|&at| many.canonical(at)).collect();
-        for &at in &addresses {
-            if self.is_unknown(at)? {
-                return Ok(self.anything(size));
+        let (unknown, known): (Vec<u32>, Vec<u32>) = listed
+            .iter()
+            .partition(|&&at| !matches!(self.is_unknown(many.canonical(at)), Ok(false)));
+        // A word that is not known says nothing of the paths that load another.
+        if let Some(&first) = unknown.first() {
+            let condition = self.is_among(address, listed, |at| unknown.binary_search(&at).is_ok());
+            match self.pinned(condition)?.single() {
+                Some(0) => {}
+                Some(_) => {
+                    return self.is_unknown(many.canonical(first)).map(|_| self.anything(size));
+                }
+                None => {
+                    return Err(Stop::Split {
+                        condition,
+                        subject: Some((address.term, [many.range; 2])),
+                    });
+                }
             }
         }
-        let entries: Vec<(u32, Value)> = listed
-            .iter()
-            .zip(&addresses)
-            .map(|(&at, &from)| (at, self.load_memory(from, size)))
-            .collect();
+        let addresses: Vec<(u32, Address)> =
+            known.iter().map(|&at| (at, many.canonical(at))).collect();
+        let entries: Vec<(u32, Value)> =
+            addresses.iter().map(|&(at, from)| (at, self.load_memory(from, size))).collect();
         self.graph.meter.work += entries.len() as u64 / 4;
         let is_vague = |&(_, value): &(u32, Value)| self.is_vague(value);
         if self.records.tables_left < entries.len()
@@ -136,6 +148,25 @@ impl Symbolic<'_, '_> {
             self.state.looked_up = Some(Rc::new(LookUp { address, value, entries }));
         }
         Ok(found)
+    }
+
+    /// The condition that `address`, which is one of the sorted `listed`, is a `chosen` one.
+    pub fn is_among(
+        &mut self,
+        address: Value,
+        listed: &[u32],
+        chosen: impl Fn(u32) -> bool,
+    ) -> Value {
+        if listed.iter().all(|&at| chosen(at)) {
+            return Value::TRUE;
+        }
+        let runs = listed.chunk_by(|&a, &b| chosen(a) == chosen(b)).filter(|run| chosen(run[0]));
+        runs.fold(Value::FALSE, |others, run| {
+            let offset = self.binary_with(Binary::Sub, address, run[0]);
+            let here =
+                self.compare_with(Compare::LessUnsigned, offset, run[run.len() - 1] - run[0] + 1);
+            self.logic(Logic::Or, others, here)
+        })
     }
 
     /// Whether a value is neither a constant nor one of a few pointers.

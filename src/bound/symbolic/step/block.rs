@@ -130,6 +130,8 @@ impl Stepper<'_, '_> {
                 let stack = thread.state.stack_pointer();
                 let mut core = Symbolic {
                     base,
+                    may_walk: self.graph.findings.is_partitioned
+                        && !instruction.reads().contains(Register::SP),
                     graph: self.graph,
                     records: self.records,
                     state: &mut thread.state,
@@ -151,7 +153,7 @@ impl Stepper<'_, '_> {
                     );
                     continue;
                 }
-                self.track_stack(&mut thread.state, instruction, &block.instructions[index..]);
+                self.track_stack(&mut thread.state, stack, &block.instructions[index..]);
                 self.watch_instruction(&mut thread.state, instruction, stack);
                 // An exception makes the exclusive store fail, whatever its handler touches.
                 if matches!(instruction.operation, Operation::LoadExclusive { .. }) {
@@ -288,6 +290,7 @@ impl Stepper<'_, '_> {
             }
             match action(&mut Symbolic {
                 base: None,
+                may_walk: false,
                 graph: self.graph,
                 records: self.records,
                 state: &mut state,
@@ -301,14 +304,18 @@ impl Stepper<'_, '_> {
         done
     }
 
-    fn track_stack(&mut self, state: &mut State, instruction: &Instruction, rest: &[Instruction]) {
-        let Some(top) = state.stack_pointer() else { return };
+    /// Notes the registers that the first of `rest` has saved. It found the stack pointer `before`.
+    fn track_stack(&mut self, state: &mut State, before: Option<u32>, rest: &[Instruction]) {
+        let (Some(top), [instruction, ..]) = (state.stack_pointer(), rest) else { return };
         self.graph.findings.lowest_stack = self.graph.findings.lowest_stack.min(top);
         while state.saved.last().is_some_and(|saved| saved.link < top) {
             state.saved.pop();
         }
         if let Some(saved) = state.saved.last_mut() {
-            saved.first = saved.first.max(top);
+            let saves_floats = matches!(instruction.operation, Operation::FloatingPoint(_))
+                && before == Some(saved.first)
+                && !saved.may_hold_locals;
+            saved.first = if saves_floats { top } else { saved.first.max(top) };
         }
         if let Operation::StoreMultiple { base, list } = instruction.operation
             && base.n == Register::SP

@@ -17,13 +17,13 @@ impl Symbolic<'_, '_> {
             Route::Memory(address) => {
                 let value = self.load_memory(address, size);
                 let at = self.word(address.0);
-                self.changed(at, &[address], size, value)
+                self.changed(at, &[(address.0, address)], size, value)
             }
             Route::MemoryBit(field) => {
                 let address = field.word.plus(field.low_bit / 8);
                 let byte = self.load_memory(address, Size::Byte);
                 let at = self.word(address.0);
-                let byte = self.changed(at, &[address], Size::Byte, byte);
+                let byte = self.changed(at, &[(address.0, address)], Size::Byte, byte);
                 self.extract(byte, field.low_bit % 8, 1)
             }
             Route::Device(field) => field.load(self, |this, word, mask| {

@@ -57,11 +57,12 @@ impl Symbolic<'_, '_> {
         }
     }
 
-    /// What a load from `address`, which is one of `addresses`, finds if memory holds `value` there.
+    /// What a load from `address` finds if memory holds `value` there. `addresses` has each that it
+    /// can be, in order, with the one that that is an alias of.
     pub fn changed(
         &mut self,
         address: Value,
-        addresses: &[Address],
+        addresses: &[(u32, Address)],
         size: Size,
         value: Value,
     ) -> Value {
@@ -69,7 +70,7 @@ impl Symbolic<'_, '_> {
         let load = self.state.pc;
         let change =
             |at| problem.change(at, size).or_else(|| problem.change_of_local(load, at, size));
-        let changes = addresses.iter().filter_map(|&at| Some((at, change(at)?)));
+        let changes = addresses.iter().filter_map(|&(_, at)| Some((at, change(at)?)));
         let changes: Vec<_> = changes.collect();
         if changes.is_empty() {
             return value;
@@ -109,6 +110,15 @@ impl Symbolic<'_, '_> {
                 let is_stored = self.test(coin, 0);
                 found = self.select(is_stored, found, value);
             }
+            if changes.len() < addresses.len() {
+                let listed: Vec<u32> = addresses.iter().map(|it| it.0).collect();
+                let alias = addresses[0].1.0.wrapping_sub(addresses[0].0);
+                let is_shared = |at: u32| {
+                    changes.binary_search_by_key(&at.wrapping_add(alias), |it| it.0.0).is_ok()
+                };
+                let is_shared = self.is_among(address, &listed, is_shared);
+                found = self.select(is_shared, found, value);
+            }
             self.graph
                 .findings
                 .ports
@@ -121,7 +131,7 @@ impl Symbolic<'_, '_> {
             held: value.term,
             found: found.term,
         });
-        if let &[only] = addresses
+        if let &[(_, only)] = addresses
             && self.is_masked()
             && problem.is_maskable(only, size)
         {

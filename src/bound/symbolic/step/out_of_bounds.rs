@@ -91,6 +91,17 @@ impl Symbolic<'_, '_> {
         self.records.in_frames.contains(&(self.state.pc, frame.start)).then_some(frame)
     }
 
+    /// The innermost frame, if this instruction has indexed it and has now come to the unused stack below.
+    fn frame_underrun(&self, address: Value) -> Option<std::ops::Range<u32>> {
+        let frame = self.state.frame_of(self.state.stack_pointer()?)?;
+        let (low, high) = address.range.unsigned();
+        let is_below = (frame.start.saturating_sub(frame.len() as u32)..frame.start).contains(&low)
+            && high < frame.end
+            && self.records.in_frames.contains(&(self.state.pc, frame.start))
+            && self.graph.problem.program().may_be_new_frame(Address(low));
+        is_below.then_some(frame)
+    }
+
     /// If the plan says so, ends the paths on which an index takes an access out of the frame that it is
     /// based in. No local array is larger than that, so this limits the loops that walk one.
     pub fn keep_to_frame(
@@ -101,7 +112,13 @@ impl Symbolic<'_, '_> {
     ) -> Result<(), Stop> {
         let frame =
             address.range.single().is_none().then(|| self.frame_behind(address.term, DEEPEST_BASE));
+        if let Some(at) = address.range.single().filter(|_| self.may_walk)
+            && let Some(frame) = self.state.frame_of(at).filter(|it| it.contains(&at))
+        {
+            self.records.in_frames.insert((self.state.pc, frame.start));
+        }
         let frame = frame.flatten().or_else(|| self.frame_overrun(address));
+        let frame = frame.or_else(|| self.frame_underrun(address));
         let Some(frame) = frame.filter(|it| it.len() >= size.bytes() as usize) else {
             return Ok(());
         };

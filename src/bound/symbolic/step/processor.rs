@@ -71,6 +71,8 @@ pub struct Symbolic<'u, 'a> {
     pub pins: &'u [(Term, Range)],
     /// The value of a store's base register, if that is a constant address in RAM.
     pub base: Option<u32>,
+    /// The instruction may be taking a step along a local array, with its index made a constant.
+    pub may_walk: bool,
     pub effects: Effects,
 }
 

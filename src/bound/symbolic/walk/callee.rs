@@ -71,7 +71,7 @@ impl Executor<'_> {
         let routine = self.routine(state.pc);
         let graph = &routine.graph;
         let live = graph.live_in_given(graph.entry(), RegisterSet::EMPTY);
-        let singles = graph.instructions().fold(0, |all, one| all | one.reads_singles().0);
+        let singles = graph.singles_read().0;
         let core = live.iter().map(Register::index).filter(|&index| index < 4);
         let singles =
             (0..4).filter(|index| singles >> index & 1 == 1).map(|index| SINGLES.start + index);

@@ -99,10 +99,13 @@ impl Executor<'_> {
         pending: &mut Pending,
     ) -> Result<(), Halt> {
         while let Some(rank) = pending.first_in(&ranks) {
-            if let Some(index) = routine.loop_at(rank, within) {
-                self.run_loop(routine, index, pending)?;
-            } else if let Some(state) = self.graph.merge_all(pending.take(rank)) {
-                self.run_block(routine, rank, state, pending)?;
+            for group in self.groups(routine, rank, pending.take(rank)) {
+                if let Some(index) = routine.loop_at(rank, within) {
+                    *pending.at(rank) = group;
+                    self.run_loop(routine, index, pending)?;
+                } else if let Some(state) = self.graph.merge_all(group) {
+                    self.run_block(routine, rank, state, pending)?;
+                }
             }
         }
         Ok(())

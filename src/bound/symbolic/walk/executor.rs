@@ -5,7 +5,7 @@ use super::summaries::Summaries;
 use crate::bound::asker::{Asker, Stop};
 use crate::bound::budget::Budget;
 use crate::bound::dag::Dag;
-use crate::bound::symbolic::execution::{Execution, Findings, Halt};
+use crate::bound::symbolic::execution::{Execution, Halt};
 use crate::bound::symbolic::graph::Builder;
 use crate::bound::symbolic::graph::Meter;
 use crate::bound::symbolic::learned::Learned;
@@ -35,6 +35,8 @@ pub struct Executor<'a> {
     pub(super) admitted: Term,
     pub(super) return_sites: indexmap::IndexSet<Address>,
     pub(super) lemma_effort: u64,
+    /// How many calls are under way at the loop that is being unrolled by its counter's values.
+    pub(super) partitioned_at: Option<usize>,
 }
 
 /// Runs `walk` with an executor for the problem. `on_wait` is told of each wait as it is met.
@@ -65,10 +67,11 @@ pub fn execute<T>(
             }
             walked => return Ok((executor.graph.finish(), walked?)),
         }
-        let Findings { is_modular, may_leave_frame, .. } = executor.graph.findings;
+        let findings = &executor.graph.findings;
+        let (is_modular, needs_frames) = (findings.is_modular, findings.needs_frames());
         drop(executor);
         (plan.confine_stores, plan.confine_to_frames) =
-            (true, plan.confine_to_frames || is_modular && may_leave_frame);
+            (true, plan.confine_to_frames || needs_frames);
         plan.modular_after /= if is_modular { 32 } else { 1 };
     }
 }
@@ -97,6 +100,7 @@ impl<'a> Executor<'a> {
             admitted,
             return_sites,
             lemma_effort,
+            partitioned_at: None,
         }
     }
 

@@ -12,7 +12,7 @@ use crate::bound::dag::Cause;
 use crate::bound::ending::{Gap, Hazard};
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::execution::Halt;
-use crate::bound::symbolic::graph::{State, values_of};
+use crate::bound::symbolic::graph::{Builder, State, values_of};
 use crate::bound::symbolic::induction::Limit;
 use crate::bound::symbolic::learned::LoopHints;
 use crate::bound::symbolic::plan::MOST_UNROLLING;
@@ -167,6 +167,14 @@ impl Executor<'_> {
                 .as_mut()
                 .zip(arrival.as_mut())
                 .is_some_and(|(before, after)| is_same(before, after));
+            let counter = (before.as_mut().zip(arrival.as_mut()))
+                .filter(|_| progress.most.is_none())
+                .and_then(|(before, after)| self.uneven_counter(site, before, after));
+            if let Some(counter) = counter
+                && let Some(state) = arrival.take()
+            {
+                arrival = self.partition(site, counter, state, pending)?;
+            }
             progress.first = progress.first.or(before);
         }
         let learned = self.hints_of(site);
@@ -233,7 +241,7 @@ impl Executor<'_> {
         let is_stuck = progress.stuck == self.graph.plan.heuristics.stuck_after
             && progress.undecided > 0
             && progress.stickings < self.graph.plan.heuristics.most_stickings;
-        if is_stuck && self.graph.is_refuted_nearby(state.guard) {
+        if is_stuck && self.graph.out_of_curiosity(|it| it.is_refuted_nearby(state.guard)) {
             return Ok(Next::Ended);
         }
         let looks_endless = progress.unchanged
@@ -417,13 +425,22 @@ impl Executor<'_> {
         // A loop that soon ends anyway is not worth a hard question.
         let is_brief = (1..self.graph.plan.heuristics.first_summary)
             .contains(&self.hints_of(site).ended_after);
-        if progress.is_modular || is_brief && self.graph.is_hurried() && !progress.is_open {
+        let (is_needed, unasked) = (progress.is_open || is_hinted, self.graph.meter.unasked);
+        let is_near =
+            progress.is_modular || is_brief && self.graph.is_hurried() && !progress.is_open;
+        let ask = if is_near { Builder::is_refuted_nearby } else { Builder::is_refuted };
+        let mut is_reached = |&guard: &Guard| match is_needed {
+            true => !ask(&mut self.graph, guard),
+            false => !self.graph.out_of_curiosity(|graph| ask(graph, guard)),
+        };
+        if is_near {
+            let is_past = !is_reached(&progress.guards[made as usize]);
             self.graph.findings.coarse = true;
-            return Ok(self.graph.is_refuted_nearby(progress.guards[made as usize]));
+            return Ok(is_past);
         }
-        let mut is_reached = |guard: &Guard| !self.graph.is_refuted(*guard);
         if is_reached(&progress.guards[made as usize]) {
-            self.hints_of(site).vain_questions += 1;
+            let was_asked = self.graph.meter.unasked == unasked;
+            self.hints_of(site).vain_questions += u32::from(was_asked);
             return Ok(false);
         } else if is_hinted {
             return Ok(true);

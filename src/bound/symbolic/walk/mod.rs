@@ -11,6 +11,7 @@ mod latency;
 mod lemma;
 mod lists;
 mod loops;
+mod partition;
 mod preempt;
 mod routine;
 mod sequence;

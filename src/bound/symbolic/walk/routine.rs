@@ -125,6 +125,10 @@ impl Routine {
         }
     }
 
+    pub fn has_inner_loop(&self, index: usize) -> bool {
+        self.loops.iter().any(|inner| inner.parent == Some(index))
+    }
+
     pub fn all(&self) -> Range<u32> {
         0..self.ranked.len() as u32
     }

@@ -84,24 +84,34 @@ impl Induction {
 }
 
 impl Executor<'_> {
-    /// Runs one iteration from the state. Those that come back are left waiting at the head.
+    /// Runs one iteration from the state, and gives those that come back as one.
     pub fn trip(
         &mut self,
         site: Site,
         state: Box<State>,
         pending: &mut Pending,
     ) -> Result<Option<Box<State>>, Halt> {
-        let (first, horizon, head) =
-            (self.graph.dag.next_node(), self.graph.terms.next(), site.of().ranks.start);
+        let (first, horizon) = (self.graph.dag.next_node(), self.graph.terms.next());
+        let again = self.trip_apart(site, state, pending)?;
+        let again = self.graph.merge_all(again);
+        self.add_region(first, horizon);
+        Ok(again)
+    }
+
+    /// The same, without merging them.
+    pub fn trip_apart(
+        &mut self,
+        site: Site,
+        state: Box<State>,
+        pending: &mut Pending,
+    ) -> Result<Vec<Box<State>>, Halt> {
+        let head = site.of().ranks.start;
         self.nesting += 1;
         let result = self
             .run_block(site.routine, head, state, pending)
             .and_then(|()| self.drive(site.routine, Some(site.index), site.of().body(), pending));
         self.nesting -= 1;
-        result?;
-        let again = self.graph.merge_all(pending.take(head));
-        self.add_region(first, horizon);
-        Ok(again)
+        result.map(|()| pending.take(head))
     }
 
     /// A state for the arrival after a number of iterations that is within `limit`, and that
