@@ -215,6 +215,10 @@ impl Subject<'_> {
             }
             Some(Obstacle::NoBound) => "there is no bound".to_owned(),
             Some(Obstacle::Bound) => "it lies between the worst input and the bound".to_owned(),
+            Some(Obstacle::Latency) => format!(
+                "it is not proved with the {} cycles that a request can wait for its entry",
+                judgement.latency
+            ),
             Some(Obstacle::Waits) => "a wait has no latency".to_owned(),
             Some(Obstacle::Masking(at)) => format!(
                 "{} masks or disables interrupts; put the longest such stretch, which `audit` measures, as `masked: TIME` in the --env file",
@@ -266,7 +270,13 @@ pub(super) fn delays(judgement: &Judgement) -> Vec<Note> {
             judgement.blocking
         ))
     });
-    judgement.interference.iter().map(interference).chain(blocking).collect()
+    let latency = (judgement.latency.0 > 0).then(|| {
+        Note::new(format!(
+            "an instruction or another exception's entry or return delays the start by up to {} cycles",
+            judgement.latency
+        ))
+    });
+    judgement.interference.iter().map(interference).chain(blocking).chain(latency).collect()
 }
 
 fn interference(handler: &Interference) -> Note {
@@ -286,6 +296,7 @@ pub(super) fn judgement_json(judgement: &Judgement) -> Value {
         "verdict": verdict_word(judgement.verdict).0,
         "response_cycles": judgement.response,
         "masked_cycles": judgement.blocking,
+        "latency_cycles": judgement.latency,
         "interference": judgement.interference.iter().map(handler).collect::<Value>(),
     })
 }

@@ -169,8 +169,9 @@ fn delays(judgement: &Judgement) -> impl Iterator<Item = String> {
         Some(cost) => format!("{} {cost} cycles in {}", handler.name, handler.interval),
         None => format!("{} with no bound", handler.name),
     });
-    let blocking = judgement.blocking;
-    handlers.chain((blocking.0 > 0).then(|| format!("masking {blocking} cycles")))
+    let starts = [("masking", judgement.blocking), ("latency", judgement.latency)].into_iter();
+    handlers
+        .chain(starts.filter(|it| it.1.0 > 0).map(|(what, time)| format!("{what} {time} cycles")))
 }
 
 /// Assumptions of one topic are counted together.

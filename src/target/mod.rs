@@ -47,7 +47,7 @@ pub use peripheral::{Bits, Field, Peripheral, Register};
 pub use region::{Medium, Region, RegionKind};
 pub use requests::Request;
 pub use rule::{Effect, Rule};
-pub use timing::{BadTiming, BusSpec, CacheSpec, Control, Replacement, TimingSpec};
+pub use timing::{BadTiming, BusSpec, CacheSpec, Control, Replacement, SerialSpec, TimingSpec};
 
 /// A chip, or a bare core.
 #[derive(Clone, Debug)]

@@ -395,8 +395,12 @@ impl SerialSpec {
     /// The core cycles of one transfer, given the number that each control has.
     pub fn cycles(&self, value: impl Fn(&Control) -> u32) -> u32 {
         let clocks = self.clocks.iter().map(&value).fold(0, u32::saturating_add);
-        let divider = Some(value(&self.divider)).filter(|&it| it > 0).unwrap_or(256);
-        clocks.saturating_mul(divider)
+        clocks.saturating_mul(Self::divisor(value(&self.divider)))
+    }
+
+    /// What the number in `divider` divides the clock by.
+    pub fn divisor(number: u32) -> u32 {
+        if number == 0 { 256 } else { number }
     }
 
     fn check(&self) -> Result<(), BadTiming> {

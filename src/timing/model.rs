@@ -8,8 +8,8 @@ use super::settings::{ACTLR, MPU_CACHING, SERIAL_ISSUE, Settings, Switch};
 use super::{Caches, Cycles, operands};
 use crate::image::Address;
 use crate::isa::{Size, Variable};
-use crate::target::{BusSpec, CacheSpec, Control, Core, Engine, Target, TimingSpec};
-use crate::value::Domain;
+use crate::target::{Bits, BusSpec, CacheSpec, Control, Core, Engine, Target, TimingSpec};
+use crate::value::{Domain, Range};
 
 /// What is fixed about a chip's timing. Threads share it.
 #[derive(Debug)]
@@ -115,6 +115,13 @@ impl Model {
 
     pub fn settings(&self, read_register: impl Fn(Address) -> u32) -> Settings {
         Settings::read(self, |register| read_register(Address(register)))
+    }
+
+    /// Settings at which `latency`, `refill` and `slowdown` are no less than at any that the fields'
+    /// `contents` allow: the most wait states, the largest dividers, and every cache that can be on.
+    /// Code itself may run slower at others.
+    pub fn slowest_settings(&self, contents: impl Fn(Bits) -> Vec<Range>) -> Settings {
+        Settings::slowest(self, contents)
     }
 
     /// The registers that the settings are read from.

@@ -1,7 +1,9 @@
 //! What the firmware has chosen through registers, as far as time depends on it.
 
 use super::Model;
-use crate::target::{BusSpec, CacheSpec, Control};
+use crate::image::Address;
+use crate::target::{Bits, BusSpec, CacheSpec, Control, SerialSpec};
+use crate::value::Range;
 
 /// The Auxiliary Control Register.
 pub(super) const ACTLR: u32 = 0xe000_e008;
@@ -41,7 +43,42 @@ impl Settings {
     pub(super) const BITS: u32 = Self::FIRST_DIVIDER + 19;
 
     pub(super) fn read(model: &Model, register: impl Fn(u32) -> u32) -> Self {
-        let (spec, value) = (&model.spec, |control: &Control| control.value(&register));
+        Self::new(model, |control| control.value(&register), &register)
+    }
+
+    /// See [`Model::slowest_settings`].
+    pub(super) fn slowest(model: &Model, contents: impl Fn(Bits) -> Vec<Range>) -> Self {
+        let field =
+            |register, low_bit, bits| contents(Bits { address: Address(register), low_bit, bits });
+        let largest = |control: &Control| {
+            let Control::Field(own) = control else { return control.value(|_| 0) };
+            let [low, high] = own.bits.map(u32::from);
+            // Past its table a control grows with its content, or stays as it is.
+            let telling = field(own.register, low, high - low + 1).into_iter().flat_map(|range| {
+                let listed = (0..own.values.len() as u32).filter(move |&it| range.contains(it));
+                listed.chain(<[_; 2]>::from(range.unsigned()))
+            });
+            let is_divider =
+                model.spec.flash.serial.as_ref().is_some_and(|it| it.divider == *control);
+            let numbers = telling.map(|content| control.value(|_| content << low));
+            numbers
+                .max_by_key(|&it| if is_divider { SerialSpec::divisor(it) } else { it })
+                .unwrap_or(0)
+        };
+        Self::new(model, largest, |register| {
+            let is_never_cached = register == MPU_CACHING
+                && !field(register, FLASH_UNCACHED.ilog2(), 1).iter().any(|it| it.contains(0));
+            FLASH_UNCACHED * u32::from(is_never_cached)
+        })
+    }
+
+    /// `register` serves the core's own switches, and `value` those of the target.
+    fn new(
+        model: &Model,
+        value: impl Fn(&Control) -> u32 + Copy,
+        register: impl Fn(u32) -> u32,
+    ) -> Self {
+        let spec = &model.spec;
         let if_used =
             |address| if model.registers.contains(&address) { register(address) } else { 0 };
         let (actlr, caching) = (if_used(ACTLR), if_used(MPU_CACHING));

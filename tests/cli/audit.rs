@@ -256,7 +256,8 @@ fn growth_and_deadlines_are_gates() {
         .iter()
         .sum();
     let rates = "masked: 13\ninterrupts: {leaks: 9999, keeps: 9999, masks: 9999}";
-    let response = bound + others + 13;
+    // A request waits for an M0's entry of 16 cycles, 17 of floating-point registers, and an instruction of 34.
+    let response = bound + others + 13 + (16 + 17 + 34);
     let limits = [
         ("deep", response, 0),
         ("deep", response - 1, 3),

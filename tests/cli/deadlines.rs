@@ -19,6 +19,10 @@ int main(void) {
 }
 "#;
 
+/// What a request can wait on a Cortex-M0 whose memory never waits: another's entry, which the manual
+/// gives as 16 cycles, and what docs/schedule.md allows for floating-point registers and for an instruction.
+const LATENCY: u64 = 16 + 17 + 34;
+
 fn bench() -> Bench {
     let bench = Bench::new();
     bench.compile("gate", FIRMWARE, "");
@@ -109,7 +113,61 @@ fn a_handler_is_counted_as_often_as_it_can_run() {
     assert_eq!(code(&bench, "work", &format!("--deadline {}", work + tick - 1), ""), 3);
     assert_eq!(code(&bench, "work", &format!("--deadline {both}"), &environment), 0);
     assert_eq!(code(&bench, "work", &format!("--deadline {}", both - 1), &environment), 3);
-    assert_eq!(code(&bench, "tick", &format!("--deadline {tick}"), &environment), 0);
+    let own = tick + LATENCY;
+    assert_eq!(code(&bench, "tick", &format!("--deadline {own}"), &environment), 0);
+    assert_eq!(code(&bench, "tick", &format!("--deadline {}", own - 1), &environment), 3);
+}
+
+#[test]
+fn no_deadline_is_met_that_a_request_in_mid_instruction_misses() {
+    let (bench, start) = (Bench::new(), FIRMWARE.find("int main").unwrap());
+    let main = r#"int main(void) {
+        REGISTER(0xe000e014) = 9999, REGISTER(0xe000e010) = 7;
+        for (;;) __asm volatile("push {r0-r12}; pop {r0-r12}");
+    }"#;
+    bench.compile("gate", &format!("{}{main}", &FIRMWARE[..start]), "-mcpu=cortex-m3");
+    let requests = (1..40).map(|it| format!("request,{},15,,,\n", it * 10_001));
+    let rows = format!("{}end,400000,,,,\n", requests.collect::<String>());
+    bench.write("arrivals.csv", format!("event,cycle,exception,address,mask,value\n{rows}"));
+    let question = "gate.elf tick --target cortex-m3";
+    let run = bench.json(&format!("replay {question} --arrivals arrivals.csv"));
+    let tick = run["contexts"].as_array().unwrap().iter().find(|it| it["name"] == "tick");
+    let seen = tick.and_then(|it| it["response_cycles"].as_u64()).unwrap();
+
+    let missed = bench.run(&format!("wcet {question} --deadline {}", seen - 1)).expect(3);
+    assert!(missed.stdout.contains("can wait"), "{missed}");
+    let judged = bench.json(&format!("wcet {question} --deadline 1000"));
+    assert!(judged["bound_cycles"].as_u64().unwrap() < seen, "{judged}");
+    let system = bench.json("schedule gate.elf --target cortex-m3");
+    assert_eq!(judged["deadline"]["response_cycles"], system["contexts"][0]["response_cycles"]);
+}
+
+/// The program that can set more wait states must be judged as the one that boots with them.
+#[test]
+fn the_latency_and_the_refill_are_those_of_the_slowest_flash_settings() {
+    let delays = |first: u32, later: u32| {
+        let main = format!(
+            "int main(void) {{
+                REGISTER(0x40022000) = {first}, REGISTER(0xe000e014) = 9999, REGISTER(0xe000e010) = 7;
+                for (;;) {{ work(sink); if (REGISTER(0x48000010) == 9) REGISTER(0x40022000) = {later}; }}
+            }}"
+        );
+        let (bench, start) = (Bench::new(), FIRMWARE.find("int main").unwrap());
+        bench.compile("gate", &format!("{}{main}", &FIRMWARE[..start]), "");
+        let [tick, work] = ["tick", "work"].map(|it| {
+            bench.json(&format!("wcet gate.elf {it} --target stm32f030 --deadline 9000"))
+        });
+        let system = bench.json("schedule gate.elf --target stm32f030");
+        let costs = [
+            &tick["deadline"]["response_cycles"],
+            &system["contexts"][0]["response_cycles"],
+            &work["deadline"]["interference"][0]["bound_cycles"],
+        ];
+        costs.map(|it| it.as_u64().unwrap() - tick["bound_cycles"].as_u64().unwrap())
+    };
+    let (quick, slow) = (delays(0, 0), delays(1, 1));
+    assert!((0..3).all(|it| quick[it] < slow[it]), "{quick:?} and {slow:?}");
+    assert_eq!(delays(0, 1), slow);
 }
 
 #[test]
@@ -122,8 +180,8 @@ fn code_that_masks_interrupts_delays_a_handler() {
     assert_eq!(code(&bench, "tick", &within(9999), ""), 3);
     assert_eq!(code(&bench, "tick", &within(9999), "interrupts: {SysTick: 10000}"), 3);
     let environment = "{interrupts: {SysTick: 10000}, masked: 700}";
-    assert_eq!(code(&bench, "tick", &within(tick + 700), environment), 0);
-    assert_eq!(code(&bench, "tick", &within(tick + 699), environment), 3);
+    assert_eq!(code(&bench, "tick", &within(tick + LATENCY + 700), environment), 0);
+    assert_eq!(code(&bench, "tick", &within(tick + LATENCY + 699), environment), 3);
     // `work` starts masked, so one tick may be pending and another come.
     let both = worst(&bench, "work") + 2 * tick;
     assert_eq!(code(&bench, "work", &within(both), environment), 0);

@@ -140,3 +140,25 @@ fn a_deadline_counts_what_the_other_core_can_cost() {
     favoured.0.write("env.yaml", "second_core_share: 75");
     assert_eq!(response(&favoured, "--env env.yaml"), Some(4));
 }
+
+#[test]
+fn a_second_core_counts_whatever_start_up_sent_it_last() {
+    let response = |start: &str| {
+        let program = built(&format!(
+            "void tick(void) {{ work(10); }}
+            __attribute__((section(\".vectors\"), used)) void (*const more[])(void) = {{[11] = tick}};
+            void other(void) {{ for (;;) turns++; }}
+            int main(void) {{
+                REG(0xe000ed08) = 0x10000100; {start}
+                REG(0xe000e014) = 0xffffff, REG(0xe000e010) = 7;
+                for (;;);
+            }}"
+        ));
+        program.0.write("env.yaml", "{isolated: true, interrupts: {SysTick: 1000000000}}");
+        let result = program.0.run("schedule fw.elf --target rp2040 --env env.yaml --json").json();
+        result["contexts"][0]["response_cycles"].as_u64().unwrap_or_else(|| panic!("{result}"))
+    };
+    // The flash's line takes 96 clocks of 4 cycles, and each access may wait for one.
+    let alone = response("");
+    assert!(response("start(other, stack + 64); send(0);") > 96 * 4 * alone);
+}

@@ -3,8 +3,8 @@
 use crate::environment::Environment;
 use crate::facts::Facts;
 use crate::image::Address;
-use crate::machine::{Kind, Snapshot};
-use crate::timing::Traffic;
+use crate::machine::{Chip, Kind, Snapshot};
+use crate::timing::{Settings, Traffic};
 
 /// Work takes up to `long` cycles for each `alone` that it would take with no other master.
 #[derive(Clone, Copy, Debug)]
@@ -52,9 +52,10 @@ impl Masters {
                 && cores.is_none_or(|it| it.outbox != register)
                 && map.kind_at(Address(value)) == Kind::Ram
         });
+        let is_written = |word| booted.written_registers().any(|(register, _)| register == word);
         Self {
             has_dma,
-            other_core: cores.filter(|it| booted.stored(it.outbox) != 0).map(|_| Traffic::any()),
+            other_core: cores.filter(|it| is_written(it.outbox)).map(|_| Traffic::any()),
             has_priorities: cores.is_some_and(|it| booted.stored(it.priority) != 0),
         }
     }
@@ -62,9 +63,9 @@ impl Masters {
     pub fn slowdown(
         &self,
         environment: &Environment,
-        booted: &Snapshot,
+        chip: &Chip,
+        settings: Settings,
     ) -> Result<Slowdown, Master> {
-        let chip = booted.chip();
         let usual = if self.has_dma { chip.target.dma_share } else { Some(0) };
         let dma = environment.dma_share.or(usual).filter(|&it| it < 100).ok_or(Master::Dma)?;
         let core = match (environment.second_core_share, &self.other_core) {
@@ -72,7 +73,7 @@ impl Masters {
             (None, None) => Slowdown::NONE,
             (None, Some(_)) if self.has_priorities => return Err(Master::SecondCore),
             (None, Some(traffic)) => {
-                Slowdown { long: chip.model.slowdown(booted.settings(), traffic), alone: 1 }
+                Slowdown { long: chip.model.slowdown(settings, traffic), alone: 1 }
             }
         };
         let dma = Slowdown::by(dma);

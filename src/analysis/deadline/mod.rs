@@ -4,6 +4,7 @@
 //! shows them. Every one that the facts allow counts, and one with no known cost or rate is an obstacle.
 
 mod masters;
+mod overheads;
 mod response;
 mod waivers;
 
@@ -12,7 +13,8 @@ use crate::problem::{Options, Problem, Shape, StateMode, interrupt_named, rate_o
 use crate::replay::build_problem;
 use crate::search::Outcome;
 pub use masters::Master;
-pub(super) use masters::{Masters, Slowdown};
+use masters::Slowdown;
+pub(super) use overheads::Overheads;
 pub(super) use response::Delays;
 pub use response::Interference;
 pub(super) use waivers::Waivers;
@@ -21,7 +23,7 @@ use super::{Verdict, wcet};
 use crate::environment::{EnvironmentError, Keyed, Time};
 use crate::facts::Interrupt;
 use crate::image::Address;
-use crate::machine::{Exception, Machine, Snapshot};
+use crate::machine::{Exception, Machine};
 use crate::timing::Cycles;
 
 pub struct Deadline {
@@ -48,6 +50,8 @@ pub enum Obstacle {
     NoBound,
     /// The bound is above the deadline, and the worst input is not.
     Bound,
+    /// The bound is within the deadline, but not with the wait from a request to its entry.
+    Latency,
     /// A wait has no latency.
     Waits,
     /// It is met without the handlers, but not proved with them.
@@ -77,6 +81,8 @@ pub struct Judgement {
     pub interference: Vec<Interference>,
     /// How long masked interrupts can keep the entry from starting.
     pub blocking: Cycles,
+    /// How long a handler's request can wait for what is under way.
+    pub latency: Cycles,
     /// The bound with interference, if that is within the limit.
     pub response: Option<Cycles>,
 }
@@ -106,14 +112,27 @@ impl Deadline {
     ) -> Result<Self, EnvironmentError> {
         let environment = &problem.environment;
         let waived = Waivers::new(&problem.image, environment)?;
+        let (any, start) = (&*problem.known.any, &problem.start);
+        let facts =
+            Some(any.facts()).filter(|_| problem.incomplete().is_none() && !environment.isolated);
+        let Overheads { latency, refill, slowdown, has_other_core } = match facts {
+            Some(facts) => Overheads::of(facts, &[any], any.other_core(), start, environment),
+            None => Overheads::as_booted(None, start, environment),
+        };
+        let is_requested = matches!(problem.shape, Shape::Handler { .. });
+        let delays = Delays {
+            latency: if is_requested { latency } else { Cycles(0) },
+            slowdown: slowdown.unwrap_or(Slowdown::NONE),
+            ..Delays::NONE
+        };
         let mut deadline = Self {
             limit,
-            delays: Delays::NONE,
+            delays,
             masking: None,
             unknown: None,
             slowest: None,
             waived,
-            has_other_core: false,
+            has_other_core,
         };
         deadline.add_masks(problem)?;
         let mut machine = Machine::from_snapshot(&problem.start);
@@ -132,8 +151,6 @@ impl Deadline {
                 known.cloned().unwrap_or_else(|| Interrupt::as_booted(handler, &problem.start));
             rated.push((declared.name.clone(), interrupt, vec![interval]));
         }
-        let facts = Some(problem.known.any.facts())
-            .filter(|_| problem.incomplete().is_none() && !environment.isolated);
         for interrupt in &problem.interrupts {
             if let Some(&handler) = interrupt.handlers.first()
                 && rated.iter().all(|it| it.1.exception != interrupt.exception)
@@ -158,7 +175,7 @@ impl Deadline {
                     .map(|&one| deadline.bound_of(problem, options, one, &share));
                 let bound =
                     bounds.collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max());
-                let cost = bound.map(|bound| bound + refill(&problem.start));
+                let cost = bound.map(|bound| bound + refill);
                 let each = |&interval| Interference {
                     name: name.clone(),
                     interval,
@@ -168,14 +185,6 @@ impl Deadline {
                 deadline.delays.handlers.extend(intervals.iter().map(each));
             }
         }
-        let masters = match facts {
-            Some(facts) => Masters::of(facts, problem.known.any.other_core(), &problem.start),
-            None => Masters::as_booted(&problem.start),
-        };
-        let slowdown = masters.slowdown(environment, &problem.start);
-        deadline.delays.slowdown = slowdown.unwrap_or(Slowdown::NONE);
-        deadline.has_other_core =
-            masters.other_core.is_some() && environment.second_core_share.is_none();
         // A supervisor call is made by the entry, as part of its own time, or by what it preempts.
         let is_unrated = |one: &&Interrupt| {
             rated.iter().all(|it| it.1.exception != one.exception)
@@ -280,6 +289,13 @@ impl Deadline {
             None => Some(Obstacle::NoBound),
             Some(bound) if bound.cycles() > self.limit => Some(Obstacle::Bound),
             _ if outcome.excludes_waits() => Some(Obstacle::Waits),
+            Some(bound)
+                if self.masking.is_none()
+                    && bound.cycles() + self.delays.latency * self.delays.iterations
+                        > self.limit =>
+            {
+                Some(Obstacle::Latency)
+            }
             _ if response.is_none() => {
                 let delay =
                     if self.has_other_core { Obstacle::SecondCore } else { Obstacle::Interference };
@@ -300,6 +316,7 @@ impl Deadline {
             obstacle: shown.or(caveat),
             interference: self.delays.handlers,
             blocking: self.delays.blocking,
+            latency: self.delays.latency,
             response,
         }
     }
@@ -322,9 +339,4 @@ fn own_interrupt(problem: &Problem) -> Option<Interrupt> {
         let handler = Machine::from_snapshot(&problem.start).handler(Exception(exception))?;
         Some(Interrupt::as_booted(handler, &problem.start))
     })
-}
-
-/// What the preempted code may pay to read again each flash line that was buffered or cached.
-pub(super) fn refill(state: &Snapshot) -> Cycles {
-    state.chip().model.refill(state.settings())
 }

@@ -23,6 +23,8 @@ pub struct Delays {
     pub handlers: Vec<Interference>,
     /// How long masked interrupts can keep each iteration from starting.
     pub blocking: Cycles,
+    /// How long each request can wait for the instruction, or the other exception's entry, under way.
+    pub latency: Cycles,
     /// An iteration starts masked, so each handler may be pending already.
     pub starts_masked: bool,
     /// The least intervals between the entry's own requests. A late run delays the next.
@@ -36,6 +38,7 @@ impl Delays {
     pub const NONE: Self = Self {
         handlers: Vec::new(),
         blocking: Cycles(0),
+        latency: Cycles(0),
         starts_masked: false,
         own_intervals: Vec::new(),
         slowdown: Slowdown::NONE,
@@ -54,7 +57,7 @@ impl Delays {
             };
             let own = self.own_intervals.iter().map(|&interval| requests(response, interval));
             let work = bound * own.sum::<u64>().max(1)
-                + self.blocking * self.iterations
+                + (self.blocking + self.latency) * self.iterations
                 + self.handlers.iter().map(delay).sum::<Option<Cycles>>()?;
             let next = Cycles(work.0.checked_mul(long)?.div_ceil(alone));
             if next > limit || next <= response {
@@ -109,7 +112,8 @@ mod tests {
             let (work, blocked, starts_masked) =
                 (random.u64(1..500), random.u64(..90), random.bool());
             let pending = pairs.iter().map(|(_, cost)| cost * u64::from(starts_masked)).sum();
-            let delays = Delays { blocking: Cycles(blocked), starts_masked, ..delays };
+            let [blocking, latency] = [blocked / 3, blocked - blocked / 3].map(Cycles);
+            let delays = Delays { blocking, latency, starts_masked, ..delays };
             assert_eq!(
                 delays.response_time(Cycles(work), Cycles(LIMIT)),
                 simulate(work, &pairs, blocked, pending).map(Cycles)
@@ -170,7 +174,8 @@ mod tests {
         for _ in 0..500 {
             let (pairs, delays) = random_handlers(&mut random);
             let works: Vec<u64> = (0..random.u8(1..6)).map(|_| random.u64(1..100)).collect();
-            let delays = Delays { iterations: works.len() as u64, blocking: Cycles(7), ..delays };
+            let (iterations, blocking, latency) = (works.len() as u64, Cycles(3), Cycles(4));
+            let delays = Delays { iterations, blocking, latency, ..delays };
             if let Some(response) = delays.response_time(Cycles(works.iter().sum()), Cycles(LIMIT))
             {
                 let each = works.iter().map(|&work| simulate(work, &pairs, 7, 0).unwrap());

@@ -12,7 +12,7 @@
 
 use super::contexts::{Context, Role};
 use crate::analysis::audit::Firmware;
-use crate::analysis::deadline::{Delays, Interference, Master, Masters, Slowdown, Waivers, refill};
+use crate::analysis::deadline::{Delays, Interference, Master, Overheads, Waivers};
 use crate::environment::EnvironmentError;
 use crate::facts::Interrupt;
 use crate::image::Address;
@@ -20,8 +20,7 @@ use crate::kernel::Activation;
 use crate::machine::Exception;
 use crate::replay::Runs;
 use crate::search::examine::Examination;
-use crate::timing::{Cycles, Traffic};
-use std::ops::RangeInclusive;
+use crate::timing::Cycles;
 
 /// A response time is followed up to so many cycles.
 const LONGEST: Cycles = Cycles(1 << 40);
@@ -80,8 +79,9 @@ pub struct System<'a> {
     waivers: Waivers,
     declared_masks: Option<Cycles>,
     is_clock_steady: bool,
-    /// From a request until its entry begins.
-    pub latency: Cycles,
+    pub as_booted: Overheads,
+    /// Unless the facts of the whole program are lacking.
+    in_any_run: Option<Overheads>,
 }
 
 type Figure<T> = Result<T, Obstacle>;
@@ -97,11 +97,19 @@ impl<'a> System<'a> {
             .as_ref()
             .map(|it| it.value.ceiling(clock_hz).ok_or_else(|| environment.no_clock(&it.origin)));
         let needs_clock = contexts.iter().any(|it| it.needs_clock) && !environment.isolated;
+        let (facts, booted) = (
+            firmware.facts.as_deref().filter(|_| !environment.isolated),
+            &firmware.startup.snapshot,
+        );
+        let entries = problems.clone().filter(|it| it.incomplete().is_none());
+        let entries: Vec<_> = entries.map(|it| &*it.known.any).collect();
         Ok(Self {
             firmware,
             contexts,
             waivers: Waivers::new(&firmware.startup.image, environment)?,
-            latency: latency(firmware),
+            as_booted: Overheads::as_booted(facts, booted, environment),
+            in_any_run: facts
+                .map(|it| Overheads::of(it, &entries, it.other_core(), booted, environment)),
             declared_masks: masks.transpose()?,
             is_clock_steady: !needs_clock || problems.all(|it| it.slowest_clock() == it.clock_hz),
         })
@@ -112,19 +120,6 @@ impl<'a> System<'a> {
         let blocking = on.blocking();
         Response { blocking: blocking.ok(), time: on.time(blocking) }
     }
-}
-
-/// Without facts, the program is taken to use the chip's own peripherals, and those that start-up wrote to.
-fn latency(Firmware { facts, startup, .. }: &Firmware) -> Cycles {
-    const ON_CHIP: RangeInclusive<u32> = 0..=0x5fff_ffff;
-    let snapshot = &startup.snapshot;
-    let mut traffic = facts.as_ref().map(|it| it.traffic()).unwrap_or_else(|| {
-        let written = snapshot.written_registers().map(|(it, _)| it.0..=it.0);
-        Traffic { reads_flash: true, addresses: written.chain([ON_CHIP]).collect() }
-    });
-    let memories = startup.image.segments().iter();
-    traffic.addresses.extend(memories.map(|it| it.run.0..=it.run.0.saturating_add(it.size)));
-    snapshot.chip().model.latency(snapshot.settings(), &traffic)
 }
 
 /// The analysis of one context.
@@ -143,6 +138,10 @@ impl<'a> On<'a> {
     /// Whether the handlers, the tasks and their priorities are those that start-up left.
     fn is_as_booted(self) -> bool {
         self.basis == Basis::Conditional || self.system.firmware.options.environment.isolated
+    }
+
+    fn overheads(self) -> Overheads {
+        self.system.in_any_run.filter(|_| !self.is_as_booted()).unwrap_or(self.system.as_booted)
     }
 
     fn others(self) -> impl Iterator<Item = usize> {
@@ -341,8 +340,8 @@ impl<'a> On<'a> {
 
     fn time(self, blocking: Figure<Cycles>) -> Figure<Cycles> {
         let (own, System { firmware, .. }) = (self.context(self.index), self.system);
-        let (refill, switch, cost) =
-            (refill(&firmware.startup.snapshot), self.switch(), self.cost(self.index)?);
+        let Overheads { latency, refill, slowdown, .. } = self.overheads();
+        let (switch, cost) = (self.switch(), self.cost(self.index)?);
         let mut delays = Delays {
             own_intervals: self.intervals(self.index).unwrap_or_default().to_vec(),
             ..Delays::NONE
@@ -364,7 +363,7 @@ impl<'a> On<'a> {
         }
         delays.blocking = blocking?;
         if matches!(own.role, Role::Handler { .. } | Role::Task(_)) {
-            delays.blocking += self.system.latency;
+            delays.latency = latency;
         }
         let is_thread = !matches!(own.role, Role::Handler { .. });
         let is_among_tasks = own.measured.declared.as_ref().is_some_and(|it| it.0.is_among_tasks())
@@ -376,7 +375,7 @@ impl<'a> On<'a> {
         } else if self.basis == Basis::Proved && !self.system.is_clock_steady {
             return Err(Obstacle::Clock);
         }
-        delays.slowdown = self.slowdown()?;
+        delays.slowdown = slowdown.map_err(Obstacle::Share)?;
         let load =
             |it: &Interference| it.cost.unwrap_or_default().0 as f64 / it.interval.0.max(1) as f64;
         let own_load: f64 = delays
@@ -388,16 +387,5 @@ impl<'a> On<'a> {
             <= delays.slowdown.alone as f64 / delays.slowdown.long as f64;
         let cost = cost + switch?;
         is_light.then(|| delays.response_time(cost, LONGEST)).flatten().ok_or(Obstacle::Overload)
-    }
-
-    fn slowdown(self) -> Figure<Slowdown> {
-        let Firmware { facts, options, startup, .. } = self.system.firmware;
-        let masters = match facts {
-            Some(facts) if !self.is_as_booted() => {
-                Masters::of(facts, facts.other_core(), &startup.snapshot)
-            }
-            _ => Masters::as_booted(&startup.snapshot),
-        };
-        masters.slowdown(&options.environment, &startup.snapshot).map_err(Obstacle::Share)
     }
 }

@@ -101,10 +101,8 @@ impl LongRuns {
 
     fn compare(&mut self, course: &Course) {
         let Schedule { firmware, contexts, .. } = &self.schedule;
-        let (system, snapshot) =
-            (System::new(firmware, contexts).unwrap(), &firmware.startup.snapshot);
-        let (model, settings) = (&snapshot.chip().model, snapshot.settings());
-        let own_times = own_times(course, (model.refill(settings) + system.latency).0);
+        let system = System::new(firmware, contexts).unwrap();
+        let own_times = own_times(course, (system.as_booted.refill + system.as_booted.latency).0);
         // A conditional response supposes so.
         let stays_as_booted = !contexts.iter().any(Context::may_be_switched);
         for (index, context) in contexts.iter().enumerate() {

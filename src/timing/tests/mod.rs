@@ -3,6 +3,7 @@
 mod operands;
 mod persistence;
 mod random;
+mod slowest;
 
 use std::sync::Arc;
 
