@@ -39,7 +39,16 @@ impl RegisterSet {
     /// How many core registers it holds.
     #[inline(always)]
     pub const fn count(self) -> u32 {
-        (self.0 as u16).count_ones()
+        // Quicker than `count_ones`, which is not one instruction on every host.
+        const ONES: [u8; 256] = {
+            let (mut ones, mut byte) = ([0; 256], 0);
+            while byte < 256 {
+                ones[byte] = byte.count_ones() as u8;
+                byte += 1;
+            }
+            ones
+        };
+        (ONES[self.0 as u8 as usize] + ONES[(self.0 >> 8) as u8 as usize]) as u32
     }
 
     /// The core registers, lowest first.

@@ -83,13 +83,13 @@ impl Clock {
         self.caches.elapse(cycles);
     }
 
-    /// Counts the first `done` instructions of a block.
+    /// Counts a block, or only so many of its first instructions.
     #[inline(always)]
-    pub fn count(&mut self, block: &Block, done: usize, trail: &Trail) {
+    pub fn count(&mut self, block: &Block, part: Option<usize>, trail: &Trail) {
         let Self { automaton, state, caches, .. } = self;
-        let (state, cycles) = match done == block.links.len() {
-            true => automaton.run_whole(*state, block.timing, trail, caches),
-            false => automaton.run(*state, block.timing, 0..done, trail.events(), caches),
+        let (state, cycles) = match part {
+            None => automaton.run_whole(*state, block.timing, trail, caches),
+            Some(done) => automaton.run(*state, block.timing, 0..done, trail.events(), caches),
         };
         self.state = state;
         self.now += cycles;

@@ -3,12 +3,14 @@
 //! A block ends at any branch, before a breakpoint, and before bytes that do not decode. When its
 //! bytes change it goes stale, and comes back to life if they decode the same again.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Use;
 use super::memory::PAGE;
-use super::quick::Link;
+use super::quick::Chain;
 use super::state::State;
 use crate::image::Address;
 use crate::isa::{DecodeError, Decoder, Features, Flow, Instruction, ItState, Size};
@@ -21,10 +23,12 @@ pub(super) const LONGEST_BLOCK: usize = 64;
 const RECENT: usize = 1 << 14;
 /// The key of a stale block, which no address has.
 const STALE: u64 = u64::MAX;
+const NO_BLOCK: u32 = u32::MAX;
 
 pub(super) struct Block {
     key: u64,
-    pub links: Box<[Link]>,
+    pub instructions: Box<[Instruction]>,
+    pub chain: Chain,
     pub timing: BlockId,
     /// Where it falls through to, and in what state.
     pub next: Address,
@@ -33,12 +37,8 @@ pub(super) struct Block {
     /// The address and flow of its last instruction.
     pub last: Address,
     pub flow: Flow,
-}
-
-impl Block {
-    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
-        self.links.iter().map(|link| &link.instruction)
-    }
+    /// The blocks that last came after it: by a branch, and by falling through. Only guesses.
+    successors: [Cell<u32>; 2],
 }
 
 /// Why no block starts at an address.
@@ -57,6 +57,8 @@ pub(super) struct Code {
     on_page: FxHashMap<u32, Vec<u32>>,
     /// Every address that has ever had a breakpoint, and whether it has one now.
     cuts: FxHashMap<Address, bool>,
+    /// The MPU has had a say, so only `recent` knows what may be run, and no successors are kept.
+    is_guarded: bool,
 }
 
 #[inline(always)]
@@ -73,12 +75,14 @@ impl Code {
             starting_at: FxHashMap::default(),
             on_page: FxHashMap::default(),
             cuts: FxHashMap::default(),
+            is_guarded: false,
         }
     }
 
     /// Forgets everything but the breakpoints.
     pub fn start_over(&mut self, target: &Target) {
-        *self = Self { cuts: std::mem::take(&mut self.cuts), ..Self::new(target) };
+        let (cuts, is_guarded) = (std::mem::take(&mut self.cuts), self.is_guarded);
+        *self = Self { cuts, is_guarded, ..Self::new(target) };
     }
 
     pub fn decoder(&self) -> &Decoder {
@@ -88,7 +92,27 @@ impl Code {
     /// The block at `pc`, if it was used lately.
     #[inline(always)]
     pub fn recent(&self, pc: Address, it: ItState) -> Option<&Block> {
+        self.block_if(self.recent[pc.0 as usize / 2 % RECENT], pc, it)
+    }
+
+    /// The same, once `last` has run. A host can follow a guess before it has worked out `pc`.
+    #[inline(always)]
+    pub fn after(&self, last: &Block, pc: Address, it: ItState) -> Option<&Block> {
+        let guessed = |way: usize| self.block_if(last.successors[way].get(), pc, it);
+        if let Some(block) = guessed(0) {
+            return Some(block);
+        } else if let Some(block) = guessed(1) {
+            return Some(block);
+        }
         let index = self.recent[pc.0 as usize / 2 % RECENT];
+        if !self.is_guarded {
+            last.successors[usize::from(pc == last.next)].set(index);
+        }
+        self.block_if(index, pc, it)
+    }
+
+    #[inline(always)]
+    fn block_if(&self, index: u32, pc: Address, it: ItState) -> Option<&Block> {
         self.blocks.get(index as usize).filter(|block| block.key == key_of(pc, it))
     }
 
@@ -120,7 +144,7 @@ impl Code {
             let inside = |instruction: &Instruction| instruction.address == address;
             for block in &mut self.blocks {
                 if block.next.0.wrapping_sub(address.0) as usize <= 4 * LONGEST_BLOCK
-                    && block.instructions().skip(1).any(inside)
+                    && block.instructions.iter().skip(1).any(inside)
                 {
                     block.key = STALE;
                 }
@@ -134,7 +158,10 @@ impl Code {
     /// Drops the blocks on pages whose code has been overwritten, and forgets which the MPU let run.
     pub fn drop_overwritten(&mut self, state: &mut State) {
         if std::mem::take(&mut state.memory.is_guard_new) {
-            self.recent.fill(u32::MAX);
+            self.recent.fill(NO_BLOCK);
+            if !std::mem::replace(&mut self.is_guarded, true) {
+                self.blocks.iter().flat_map(|it| &it.successors).for_each(|it| it.set(NO_BLOCK));
+            }
         }
         while let Some(page) = state.memory.overwritten.pop() {
             for index in self.on_page.remove(&page).into_iter().flatten() {
@@ -176,20 +203,20 @@ impl Code {
         }
 
         let here = self.starting_at.entry(start).or_default();
-        let same = |&index: &u32| self.blocks[index as usize].instructions().eq(&instructions);
+        let same = |&index: &u32| *self.blocks[index as usize].instructions == *instructions;
         let index = here.iter().copied().find(same).unwrap_or_else(|| {
             let code = |address| State::halfword(&state.memory, &state.chip, address);
             self.blocks.push(Block {
                 key: STALE,
                 timing: state.clock.automaton.block(&instructions, &code),
-                links: (0..instructions.len())
-                    .map(|index| Link::new(index, &instructions))
-                    .collect(),
+                chain: Chain::new(&instructions),
+                instructions: instructions.as_slice().into(),
                 next: last.next(),
                 it_after: last.it_after(),
                 breakpoint: self.cuts.get(&start) == Some(&true),
                 last: last.address,
                 flow: last.flow(),
+                successors: [NO_BLOCK; 2].map(Cell::new),
             });
             // Code that is rewritten without end must not make this list long.
             if here.len() == LONGEST_BLOCK {

@@ -27,8 +27,8 @@ impl<'a> Execution<'a> {
     /// The instruction in hand.
     #[inline(always)]
     fn at(&self) -> Address {
-        let link = self.block.and_then(|block| block.links.get(self.state.index));
-        link.map_or(self.state.core.pc, |link| link.instruction.address)
+        let own = self.block.and_then(|block| block.instructions.get(self.state.index));
+        own.map_or(self.state.core.pc, |instruction| instruction.address)
     }
 
     fn route(

@@ -8,7 +8,7 @@ use super::execution::Execution;
 use super::state::{Owed, State};
 use super::{Chip, Control, Hooks, Limits, Machine, Stop, quick};
 use crate::isa::{DecodeError, Fault, Flow, Instruction, execute};
-use crate::timing::{Cycles, Stall};
+use crate::timing::{Cycles, Stall, rarely};
 
 /// What one call of [`Machine::step`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,12 +68,12 @@ impl Machine {
             };
             code.drop_overwritten(state);
             let stop = match step.as_deref_mut() {
-                None => run_blocks(chip, state, hooks, code, allowed, |state, block, done| {
-                    state.clock.count(block, done, &state.trail);
+                None => run_blocks(chip, state, hooks, code, allowed, |state, block, part| {
+                    state.clock.count(block, part, &state.trail);
                 }),
                 Some(step) => {
-                    run_blocks(chip, state, hooks, code, allowed, |state, block, done| {
-                        state.explain(block, done, step);
+                    run_blocks(chip, state, hooks, code, allowed, |state, block, part| {
+                        state.explain(block, part.unwrap_or(block.instructions.len()), step);
                     })
                 }
             };
@@ -125,19 +125,19 @@ impl State {
 
     fn explain(&mut self, block: &Block, done: usize, step: &mut Step) {
         let Self { chip, clock, memory, trail, .. } = self;
-        let instructions: Vec<_> = block.instructions().take(done).copied().collect();
+        let instructions = &block.instructions[..done];
         let code = |address| Self::halfword(memory, chip, address);
-        let span = clock.automaton.span(&instructions, trail.events(), &code);
+        let span = clock.automaton.span(instructions, trail.events(), &code);
         let (state, explained) = clock.automaton.explain(clock.state, span, &mut clock.caches);
         clock.state = state;
-        for (instruction, explained) in instructions.into_iter().zip(explained) {
+        for (&instruction, explained) in instructions.iter().zip(explained) {
             clock.now += explained.cycles;
             (step.instruction, step.stalls) = (Some(instruction), explained.stalls);
         }
     }
 }
 
-/// Runs at most `allowed` instructions. `time` counts the first so many of a block.
+/// Runs at most `allowed` instructions. `time` counts a block, or the first so many of it.
 #[inline(never)]
 fn run_blocks<H: Hooks>(
     chip: &Chip,
@@ -145,37 +145,46 @@ fn run_blocks<H: Hooks>(
     hooks: &mut H,
     code: &Code,
     mut allowed: u64,
-    mut time: impl FnMut(&mut State, &Block, usize),
+    mut time: impl FnMut(&mut State, &Block, Option<usize>),
 ) -> Left {
-    loop {
+    let mut next = code.recent(state.core.pc, state.core.it);
+    while let Some(block) = next {
         let pc = state.core.pc;
-        let Some(block) = code.recent(pc, state.core.it) else {
-            return Left::Miss;
-        };
-        if block.breakpoint && state.reaches_breakpoint() {
-            return Left::Stop(Stop::Breakpoint(pc));
+        if block.breakpoint {
+            rarely();
+            if state.reaches_breakpoint() {
+                return Left::Stop(Stop::Breakpoint(pc));
+            }
         }
         if hooks.block(pc) == Control::Stop {
             return Left::Stop(Stop::Hook);
         }
         state.trail.clear();
         (state.core.pc, state.core.it) = (block.next, block.it_after);
-        let mut done = block.links.len();
-        let left = if allowed >= done as u64 { quick::run(state, &block.links) } else { done };
-        if left != 0 {
+        let (whole, mut part) = (block.instructions.len(), None);
+        let reached = if allowed >= whole as u64 {
+            block.chain.run(state)
+        } else {
+            rarely();
+            0
+        };
+        if reached != quick::DONE {
+            rarely();
             let mut execution = Execution { chip, state, hooks, block: Some(block) };
-            done = execution.run_rest(block, done - left, allowed.min(done as u64) as usize);
+            let done = execution.run_rest(block, reached, allowed.min(whole as u64) as usize);
+            part = (done != whole).then_some(done);
         }
-        let control = match (block.flow, state.trail.target()) {
-            (Flow::Call { .. } | Flow::IndirectCall { .. }, Some(target)) => {
-                hooks.call(block.last, target, block.next)
+        let taken = || state.trail.target();
+        let control = match block.flow {
+            Flow::Branch { target, conditional: true } if part.is_none() => {
+                let other = if taken().is_some() { block.next } else { target };
+                hooks.decided(block.last, taken().unwrap_or(block.next), other)
             }
-            (Flow::Return { .. }, Some(target)) if state.owed.is_none() => {
-                hooks.returned(block.last, target)
+            Flow::Call { .. } | Flow::IndirectCall { .. } => {
+                taken().map_or(Control::Continue, |to| hooks.call(block.last, to, block.next))
             }
-            (Flow::Branch { target, conditional: true }, taken) if done == block.links.len() => {
-                let other = if taken.is_some() { block.next } else { target };
-                hooks.decided(block.last, taken.unwrap_or(block.next), other)
+            Flow::Return { .. } if state.owed.is_none() => {
+                taken().map_or(Control::Continue, |to| hooks.returned(block.last, to))
             }
             _ => Control::Continue,
         };
@@ -183,13 +192,16 @@ fn run_blocks<H: Hooks>(
             hooks.branched(block.last, target);
         }
         state.heed(control);
-        time(state, block, done);
+        time(state, block, part);
+        let done = part.unwrap_or(whole);
         state.core.instructions += done as u64;
         allowed -= done as u64;
         if state.clock.now >= state.horizon || allowed == 0 {
             return Left::Horizon;
         }
+        next = code.after(block, state.core.pc, state.core.it);
     }
+    Left::Miss
 }
 
 impl Execution<'_> {
@@ -198,7 +210,7 @@ impl Execution<'_> {
     #[inline(never)]
     fn run_rest(&mut self, block: &Block, mut index: usize, end: usize) -> usize {
         while index < end {
-            let (instruction, mark) = (&block.links[index].instruction, self.state.trail.mark());
+            let (instruction, mark) = (&block.instructions[index], self.state.trail.mark());
             self.state.index = index;
             if let Err(fault) = execute(self, instruction) {
                 self.state.trail.rewind(mark);
@@ -210,10 +222,10 @@ impl Execution<'_> {
             if self.state.is_alert() {
                 break;
             }
-            index = end - quick::run(self.state, &block.links[index..end]);
+            index = block.chain.run_part(self.state, index..end);
         }
-        if let Some(link) = block.links.get(index) {
-            self.state.stop_before(&link.instruction);
+        if let Some(instruction) = block.instructions.get(index) {
+            self.state.stop_before(instruction);
         }
         index
     }

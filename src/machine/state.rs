@@ -209,7 +209,7 @@ impl State {
         self.jump_to(index, Address::of_code(target));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note_operands(&mut self, index: usize, operation: Variable, a: u32, b: u32) {
         if let Some(class) = self.chip.model.operand_class(&mut Words, operation, a, b) {
             self.trail.operands(index, class);

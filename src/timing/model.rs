@@ -94,7 +94,7 @@ impl Model {
     }
 
     /// The operation's own time in cycles, or `None` if that is fixed on this core.
-    #[inline]
+    #[inline(always)]
     pub fn operand_class<D: Domain>(
         &self,
         d: &mut D,

@@ -8,6 +8,7 @@ use crate::value::{Binary, Compare, Domain, Logic, Unary};
 /// An operand class is the operation's time in cycles, so it is always below this.
 pub const OPERAND_CLASSES: u32 = 13;
 
+#[inline(always)]
 pub(super) fn cycles<D: Domain>(d: &mut D, operation: Variable, a: D::Word, b: D::Word) -> D::Word {
     match operation {
         Variable::Divide { signed } => divide(d, signed, a, b),
@@ -95,7 +96,7 @@ impl<B: Copy> Halves<B> {
 }
 
 /// The multiplier works on halves and skips those that are zero. A sign can cost a further cycle.
-#[inline]
+#[inline(always)]
 fn multiply<D: Domain>(d: &mut D, signed: bool, adds: bool, n: D::Word, m: D::Word) -> D::Word {
     // Rows are Rn and columns Rm: only the low half, only the high half, both.
     let table =
@@ -104,13 +105,18 @@ fn multiply<D: Domain>(d: &mut D, signed: bool, adds: bool, n: D::Word, m: D::Wo
     let either = d.binary(Binary::Or, n, m);
     let negative = d.binary_with(Binary::ShiftRight, either, 31);
     let (n_halves, m_halves) = (Halves::of(d, n), Halves::of(d, m));
-    let rows = [0, 1, 2].map(|row| {
-        let cells = [0, 1, 2].map(|column| match signed && sign_costs[row][column] {
-            true => d.binary_with(Binary::Add, negative, table[row][column]),
-            false => d.word(table[row][column]),
-        });
-        m_halves.choose(d, cells)
-    });
+    // Loops unroll, where `array::map` would leave calls.
+    let mut rows = [negative; 3];
+    for row in 0..3 {
+        let mut cells = [negative; 3];
+        for (column, cell) in cells.iter_mut().enumerate() {
+            *cell = match signed && sign_costs[row][column] {
+                true => d.binary_with(Binary::Add, negative, table[row][column]),
+                false => d.word(table[row][column]),
+            };
+        }
+        rows[row] = m_halves.choose(d, cells);
+    }
     let nonzero = n_halves.choose(d, rows);
     let (is_trivial, three) = (either_is_zero(d, n, m), d.word(3));
     d.select(is_trivial, three, nonzero)

@@ -21,7 +21,7 @@ const NO_BRANCH: u32 = 1;
 pub struct Mark {
     length: usize,
     bytes: u64,
-    /// All the payloads or-ed together. There is a key only if they fit six bits.
+    /// The accesses' classes or-ed together. There is a key only if they fit six bits.
     payloads: u32,
     target: u32,
 }
@@ -69,22 +69,24 @@ impl Trail {
 
     #[inline(always)]
     pub fn load(&mut self, index: usize, class: AccessClass) {
-        self.keyed(Event::load(index, class), ACCESS, class.0 & !AccessClass::LINE_MASK);
+        self.access(Event::load(index, class), class);
     }
 
     #[inline(always)]
     pub fn store(&mut self, index: usize, class: AccessClass) {
-        self.keyed(Event::store(index, class), ACCESS, class.0 & !AccessClass::LINE_MASK);
+        self.access(Event::store(index, class), class);
     }
 
     #[inline(always)]
     pub fn skipped(&mut self, index: usize) {
-        self.keyed(Event::skipped(index), SKIPPED, index as u32);
+        debug_assert!(index < ACCESS as usize);
+        self.keyed(Event::skipped(index), SKIPPED | index as u32);
     }
 
     #[inline(always)]
     pub fn operands(&mut self, index: usize, class: u32) {
-        self.keyed(Event::operands(index, class), OPERANDS, class);
+        debug_assert!(class < ACCESS);
+        self.keyed(Event::operands(index, class), OPERANDS | class);
     }
 
     #[inline(always)]
@@ -95,7 +97,8 @@ impl Trail {
 
     /// Any other event.
     pub fn rare(&mut self, event: Event) {
-        self.keyed(event, 0, u32::MAX);
+        self.mark.payloads = u32::MAX;
+        self.push(event);
     }
 
     /// Equal for two whole runs of one block only if their events are equal, flash lines aside.
@@ -106,10 +109,23 @@ impl Trail {
         (is_short && payloads < ACCESS).then_some((bytes, target))
     }
 
+    /// The key, if there is one that is quick to be sure of.
     #[inline(always)]
-    fn keyed(&mut self, event: Event, kind: u32, payload: u32) {
-        self.mark.bytes = self.mark.bytes << 8 | u64::from(kind | payload);
+    pub(super) fn usual_key(&self) -> Option<(u64, u32)> {
+        let Mark { length, bytes, payloads, target } = self.mark;
+        (length <= KEYED_EVENTS && payloads < ACCESS).then_some((bytes, target))
+    }
+
+    #[inline(always)]
+    fn access(&mut self, event: Event, class: AccessClass) {
+        let payload = class.0 & !AccessClass::LINE_MASK;
         self.mark.payloads |= payload;
+        self.keyed(event, ACCESS | payload);
+    }
+
+    #[inline(always)]
+    fn keyed(&mut self, event: Event, byte: u32) {
+        self.mark.bytes = self.mark.bytes << 8 | u64::from(byte);
         self.push(event);
     }
 

@@ -5,6 +5,7 @@ mod control;
 mod cycles;
 mod faults;
 mod memory;
+mod quick;
 mod raspberry_pi;
 mod time;
 

@@ -3,7 +3,7 @@
 use crate::image::Address;
 use crate::problem::{LoopBody, Problem, Shared, Wait, Waits};
 use crate::replay::iteration::Breach;
-use crate::timing::Cycles;
+use crate::timing::{Cycles, rarely};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -114,6 +114,7 @@ impl Trips {
     #[inline(always)]
     pub fn visit(&mut self, address: Address) {
         while let Some(innermost) = self.active.last_mut() {
+            rarely();
             if innermost.resumes_at.take_if(|at| *at == address).is_some() {
                 self.depth = innermost.depth;
             }

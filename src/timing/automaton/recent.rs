@@ -2,13 +2,15 @@
 
 use super::memo::{Node, Task};
 use super::{Automaton, BlockId, StateId};
-use crate::timing::{Caches, Cycles, Trail};
+use crate::timing::{Caches, Cycles, Trail, rarely};
 
 const SLOT_BITS: u32 = 13;
 /// In place of cycles: the transition asks questions, from the node `root`.
 const ASKS: u32 = u32::MAX;
 
+/// Packed, so that its slot has no padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
 struct Key {
     bytes: u64,
     target: u32,
@@ -16,7 +18,9 @@ struct Key {
     from: StateId,
 }
 
+/// Two to a cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 struct Slot {
     key: Key,
     to: StateId,
@@ -29,11 +33,15 @@ struct Slot {
 pub(super) struct Recent(Vec<Slot>);
 
 impl Key {
+    /// The state comes in last, for it is all that one block's look-up needs of the one before.
     #[inline(always)]
     fn place(self) -> usize {
-        let ids = u64::from(self.block.0) << 40 ^ u64::from(self.from.0) << 24;
-        let mixed = self.bytes.wrapping_add(ids).wrapping_add(u64::from(self.target) << 7);
-        (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
+        let run = self
+            .bytes
+            .wrapping_add(u64::from(self.block.0) << 40)
+            .wrapping_add(u64::from(self.target) << 7);
+        let mixed = run.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS);
+        (mixed as usize + self.from.0 as usize) % (1 << SLOT_BITS)
     }
 }
 
@@ -47,7 +55,7 @@ impl Automaton {
         trail: &Trail,
         caches: &mut Caches,
     ) -> (StateId, Cycles) {
-        let key = trail.key().map(|(bytes, target)| Key { bytes, target, block, from });
+        let key = trail.usual_key().map(|(bytes, target)| Key { bytes, target, block, from });
         if let Some(key) = key
             && let Some(slot) = self.memo.recent.0.get(key.place())
             && slot.key == key
@@ -59,6 +67,7 @@ impl Automaton {
             }
             return (slot.to, cycles);
         }
+        rarely();
         self.run_and_note(from, block, trail, caches)
     }
 
