@@ -13,6 +13,9 @@ const LONGEST_PAUSE: u64 = 1 << 22;
 /// A look lasts this fraction of the pause before it, so looking costs little.
 const PAUSE_PER_STEP: u64 = 64;
 const LONGEST_LOOK: u64 = 1 << 13;
+/// After so many pauses, some 30 million instructions, only one in `SELDOM` ends in a look.
+const EAGER_PAUSES: u64 = 12;
+const SELDOM: u64 = 4;
 /// A register's usual value may be a slow timer's, so a poll of one gets this many instructions.
 const POLLING_PATIENCE: u64 = 1 << 24;
 
@@ -25,6 +28,8 @@ struct Look {
 
 pub struct Stall {
     pause: u64,
+    /// How many have ended.
+    pauses: u64,
     /// The instruction count at which the pause, or the look, ends.
     until: u64,
     look: Option<Box<Look>>,
@@ -36,7 +41,7 @@ impl Stall {
     #[inline]
     pub fn new(machine: &Machine) -> Self {
         let until = machine.instructions() + FIRST_LOOK;
-        Self { pause: FIRST_LOOK, until, look: None, polling_since: None }
+        Self { pause: FIRST_LOOK, pauses: 0, until, look: None, polling_since: None }
     }
 
     /// How many instructions may run before [`Stall::is_endless`] is asked again.
@@ -59,6 +64,12 @@ impl Stall {
         let now = machine.instructions();
         let Some(look) = &mut self.look else {
             if now >= self.until {
+                self.pauses += 1;
+                let is_eager = self.pauses <= EAGER_PAUSES || self.polling_since.is_some();
+                if !is_eager && !self.pauses.is_multiple_of(SELDOM) {
+                    self.until = now + self.pause;
+                    return false;
+                }
                 let (pc, registers) = (machine.pc(), machine.registers().clone());
                 self.look =
                     Some(Box::new(Look { pc, registers, last_seen: now, last_digest: None }));
