@@ -114,6 +114,10 @@ pub struct Suggestion(Option<String>);
 
 impl Suggestion {
     pub(super) fn among<S: AsRef<str>>(wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
+        // Nothing is near an empty name, and a report asks so about each undescribed register.
+        if wrong.is_empty() {
+            return Self(None);
+        }
         let known: Vec<S> = known.into_iter().collect();
         Self(yaml::nearest(wrong, known.iter().map(AsRef::as_ref)).map(str::to_owned))
     }
