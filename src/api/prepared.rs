@@ -157,7 +157,7 @@ impl Prepared {
     }
 
     pub fn subject(&self) -> Subject<'_> {
-        Subject { problem: &self.problem, remarks: &self.remarks }
+        Subject { problem: &self.problem, remarks: &self.remarks, timeout: None }
     }
 
     /// A row that only breaks the automaton is still a run worth timing, so it is not refused.

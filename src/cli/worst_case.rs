@@ -10,7 +10,7 @@ use super::{Exit, output};
 use crate::analysis::{Verdict, WorstCase};
 use crate::bound::Budget;
 use crate::environment::Time;
-use crate::report::{Comparison, Sequence, WorstCaseReport};
+use crate::report::{Comparison, Sequence, Subject, WorstCaseReport};
 
 #[derive(Args)]
 pub(super) struct WorstCaseFlags {
@@ -46,7 +46,7 @@ impl WorstCaseFlags {
         }
         let reports =
             prepared.iter().zip(&results).map(|(prepared, (found, judgement))| WorstCaseReport {
-                subject: prepared.subject(),
+                subject: Subject { timeout: session.budget.deadline, ..prepared.subject() },
                 found,
                 sequence,
                 judgement: judgement.as_ref(),

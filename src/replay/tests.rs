@@ -225,3 +225,24 @@ fn a_written_benchmark_replays_to_its_counts_in_every_state_mode() {
     }
     assert!(distinct.len() > 10);
 }
+
+#[test]
+fn a_run_by_steps_stops_soon_after_it_is_told_to() {
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    struct Counter<'a>(&'a AtomicU64);
+    impl super::Observer for Counter<'_> {
+        const STEPS: bool = true;
+        fn step(&mut self, _: &crate::machine::Step, _: &crate::machine::Machine) {
+            self.0.fetch_add(1, Relaxed);
+        }
+    }
+    let problem =
+        prepare(&sample("speed/sort.elf"), "cortex-m3", &options("work", StateMode::Boot));
+    let steps = AtomicU64::new(0);
+    let stop = || steps.load(Relaxed) >= 100_000;
+    let mut runner = Runner::new(&problem);
+    runner.set_stop(&stop);
+    let end = runner.iterate(&Stimulus::default(), &mut Counter(&steps)).end;
+    assert!(matches!(end, super::End::TooLong { .. }), "{end:?}");
+    assert!((100_000..105_000).contains(&steps.load(Relaxed)), "{steps:?}");
+}

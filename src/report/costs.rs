@@ -19,6 +19,9 @@ use serde_json::{Value, json};
 /// Profiling is slow, and comes after the search has used up the timeout.
 const MOST_PROFILED: Cycles = Cycles(3_000_000);
 const MOST_TIME: Duration = Duration::from_secs(2);
+/// It ends so long after the timeout, unless that leaves it less than the least.
+const PAST_TIMEOUT: Duration = Duration::from_millis(1500);
+const LEAST_TIME: Duration = Duration::from_millis(100);
 const ON_SCREEN: usize = 3;
 
 /// Iterations that were run, and what each cost.
@@ -92,7 +95,9 @@ impl Subject<'_> {
         let chosen = run.profiled(span);
         let (range, sum) = chosen.clone().unwrap_or_default();
         let stimuli = if chosen.is_none() && run.stimuli.len() == 1 { &[] } else { run.stimuli };
-        let end = Instant::now() + MOST_TIME;
+        let now = Instant::now();
+        let left = self.timeout.map(|it| (it + PAST_TIMEOUT).saturating_duration_since(now));
+        let end = now + left.map_or(MOST_TIME, |it| it.clamp(LEAST_TIME, MOST_TIME));
         let profile = profile(
             self.problem,
             stimuli,
@@ -113,7 +118,9 @@ impl Subject<'_> {
     /// The same without the outputs, for which the rest of the run would have to be replayed.
     pub(super) fn profile(self, run: Run, span: usize) -> Profile {
         let end = run.profiled(span).map_or(0, |it| it.0.end);
-        self.costs(Run { stimuli: &run.stimuli[..end], ..run }, span).profile
+        let costs = self.costs(Run { stimuli: &run.stimuli[..end], ..run }, span);
+        // A part of a profile would pass for the whole.
+        if costs.covers.is_some() { costs.profile } else { Profile::default() }
     }
 
     pub(super) fn add_costs(self, page: &mut Page, costs: &Costs, is_full: bool) {

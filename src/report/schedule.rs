@@ -55,7 +55,10 @@ impl ScheduleReport<'_> {
         let (measured, name) = (&context.measured, &context.entry.name);
         let task = context.task(&self.schedule.firmware);
         let reason = measured.declared.iter().find_map(|(problem, found)| {
-            Some(Subject { problem, remarks: &[] }.reason(found.outcome.reasons.first()?))
+            Some(
+                Subject { problem, remarks: &[], timeout: None }
+                    .reason(found.outcome.reasons.first()?),
+            )
         });
         let why = match (&measured.error, reason) {
             _ if task

@@ -17,6 +17,8 @@ pub struct Subject<'a> {
     pub problem: &'a Problem,
     /// Choices made for the user, and doubts about the environment.
     pub remarks: &'a [String],
+    /// When the command's time is up, if the report is to be quick about it after that.
+    pub timeout: Option<std::time::Instant>,
 }
 
 /// `control.c:42`

@@ -79,7 +79,7 @@ fn every_caveat_comes_with_its_fix() {
     let judgement = Deadline::new(&problem, &options, Cycles(480), &Budget::default())
         .unwrap()
         .judge(&problem, &worst);
-    let subject = Subject { problem: &problem, remarks: &[] };
+    let subject = Subject { problem: &problem, remarks: &[], timeout: None };
     let report = WorstCaseReport {
         subject,
         found: &WorstCase { worst, ..WorstCase::default() },
@@ -118,7 +118,7 @@ fn sequences_are_compared_with_the_deadline_drawn_in() {
         (deadline.judge(&problem, &worst), WorstCase { worst, ..WorstCase::default() })
     });
     let (subject, sequence) = (
-        Subject { problem: &problem, remarks: &[] },
+        Subject { problem: &problem, remarks: &[], timeout: None },
         Some(Sequence { iterations: 3, objective: Objective::Total }),
     );
     let reports = found.each_ref().map(|(judgement, found)| WorstCaseReport {

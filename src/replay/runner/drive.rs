@@ -18,6 +18,8 @@ const CALLER_PATIENCE: u64 = 200_000;
 const LONGEST_CALLER: u64 = 20_000_000;
 /// While the caller waits for an interrupt, it is raised this often.
 const WAKING_INTERVAL: u64 = 1000;
+/// A run that goes by steps is too slow to wait for a pause, and asks this often whether to stop.
+const STEPS_PER_ASKING: u64 = 1 << 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -112,8 +114,11 @@ impl Runner<'_> {
                 // A sleep is taken to end at once: a loop around it is a wait.
                 Stop::Sleeping | Stop::Limit | Stop::Hook => {}
             }
-            let is_stopped =
-                stall.is_due(&self.machine) && self.should_stop.is_some_and(|stop| stop());
+            let is_due = stall.is_due(&self.machine)
+                || COUNTED
+                    && O::STEPS
+                    && self.machine.instructions() % STEPS_PER_ASKING == STEPS_PER_ASKING - 1;
+            let is_stopped = is_due && self.should_stop.is_some_and(|stop| stop());
             if stall.is_endless(&self.machine, &mut self.books) {
                 return End::Endless { at };
             }
