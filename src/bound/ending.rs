@@ -45,6 +45,8 @@ pub enum Gap {
     UnfinishedStartUp,
     /// The pointer that is here at the start is used, and the facts do not say what it points at.
     UnknownPointer(crate::problem::Cell),
+    /// The iteration began here, in a function that it returns from, and that has several callers.
+    OtherCallers,
     /// The facts may leave out runs of the program.
     NoFacts,
 }

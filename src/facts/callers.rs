@@ -1,11 +1,51 @@
-//! The threads that come to a place: the exceptions that they run under, and what they store.
+//! The threads that come to a place: the calls and the exceptions that they run under, and what they store.
 
+use super::analysis::Facts;
 use super::layer::{Overlap, Reading};
 use super::moment::Moment;
 use super::piece::Location;
+use super::progress::Progress;
 use super::threads::{Role, ThreadId};
-use crate::isa::Size;
+use crate::image::Address;
+use crate::isa::{Flow, Size};
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
+
+impl Facts {
+    /// Whether the code at `place` can return to more than one call.
+    pub fn has_several_callers(&self, place: Address) -> bool {
+        let Progress { world, routines, .. } = &*self.progress();
+        let holds = |function: &Address| {
+            routines
+                .get(function)
+                .is_some_and(|it| it.graph.instructions().any(|one| one.address == place))
+        };
+        let holders: BTreeSet<Address> = routines.keys().copied().filter(holds).collect();
+        let is_in_blob = !holders.is_disjoint(&world.domain.values.blob.functions);
+        let may_go_there = |from: Address| {
+            let mut targets = world.computed_calls.get(&from).into_iter().flatten();
+            targets.any(|target| target.map_or(is_in_blob, |it| holders.contains(&it)))
+        };
+        let blocks = routines.values().flat_map(|it| it.graph.blocks());
+        let mut calls = BTreeSet::new();
+        for last in blocks
+            .filter(|it| world.run.contains(&it.start))
+            .filter_map(|it| it.instructions.last())
+        {
+            match last.flow() {
+                Flow::Call { target, .. } if holders.contains(&target) => {
+                    _ = calls.insert(last.address)
+                }
+                Flow::IndirectCall { .. } if may_go_there(last.address) => {
+                    _ = calls.insert(last.address)
+                }
+                Flow::IndirectJump { .. } if may_go_there(last.address) => return true,
+                _ => {}
+            }
+        }
+        calls.len() > 1
+    }
+}
 
 impl Moment {
     /// The values of IPSR here.

@@ -224,9 +224,9 @@ impl Interpreter<'_> {
         }
         // A summary does not see the registers that it only saves.
         if self.given.ends_there && self.given.place == Some(function) {
-            self.progress
-                .world
-                .note_registers(function, by, &state, |index| matches!(index, 4..12));
+            self.progress.world.note_registers(function, by, (&state, Value::NOTHING), |index| {
+                matches!(index, 4..12)
+            });
         }
         let results = loop {
             let live = self.routine(function);

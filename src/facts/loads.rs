@@ -5,7 +5,7 @@
 
 use super::layer::{Layer, Overlap, Reading, overlay};
 use super::memory::Memory;
-use super::objects::{Extent, LOW_MEMORY};
+use super::objects::{Class, Extent, LOW_MEMORY};
 use super::piece::{Location, Pieces, Space, Value};
 use super::readers::JobId;
 use super::state::{Activation, State};
@@ -278,13 +278,19 @@ impl Reader<'_> {
 
 /// What the image has in flash. Where it has nothing, anything may have been programmed.
 pub fn flash(values: &mut Values, address: u32, size: Size) -> Value {
-    let offset = address % 4;
-    if size < Size::Word && offset + size.bytes() <= 4 {
-        // A part of an address stays one. Low in memory, too many numbers look like addresses of data.
-        let whole = flash(values, address - offset, Size::Word);
-        if whole.exact().is_some_and(|word| word >= LOW_MEMORY || values.objects.is_function(word))
-        {
-            return values.extract(whole, offset, size);
+    // A part of an address stays one, in a packed structure too.
+    let offsets = [address % 4].into_iter().chain(0..4).filter(|it| it + size.bytes() <= 4);
+    for offset in offsets.filter(|_| size < Size::Word) {
+        let start = address.wrapping_sub(offset);
+        let Some(word) = flash(values, start, Size::Word).exact() else { continue };
+        let is_address = match start % 4 {
+            // Low in memory, too many numbers look like addresses of data.
+            _ if word < LOW_MEMORY => start % 4 == 0 && values.objects.is_function(word),
+            0 => values.objects.class(word) != Class::Number,
+            _ => values.objects.is_function(word) || values.objects.is_in_use(word),
+        };
+        if is_address {
+            return values.extract(Value::Exact(word), offset, size);
         }
     }
     let image = &values.objects.chip.image;

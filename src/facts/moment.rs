@@ -4,7 +4,7 @@ use super::analysis::Facts;
 use super::given::Start;
 use super::layer::Reading;
 use super::loads::Reader;
-use super::objects::{Class, Extent};
+use super::objects::{Class, Extent, Objects};
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::preemption::{Other, others};
 use super::readers::JobId;
@@ -305,9 +305,8 @@ impl Moment {
             let mut found = Vec::new();
             for piece in world.values().pieces(value) {
                 let (class, objects) = (world.values().class(&piece), world.objects());
-                let (low, high) = piece.range.unsigned();
-                let is_narrow = piece.range.count() <= FEW_NUMBERS
-                    || high - low < NARROW && objects.kind(low) == Kind::Ram;
+                let ((low, high), is_narrow) =
+                    (piece.range.unsigned(), is_narrow(objects, piece.range));
                 match (piece.space, piece.origin) {
                     _ if piece.is_wild() => {}
                     (Space::Entry(_), _) => {}
@@ -342,6 +341,15 @@ impl Moment {
                 }
             }
             Some(found)
+        })
+    }
+
+    /// Whether a pointer may also be a number, which its [addresses](Moment::addresses) leave out.
+    pub fn may_be_number(&self, value: Value) -> bool {
+        self.with_world(|world| {
+            let values = world.values();
+            let mut pieces = values.pieces(value).into_iter();
+            pieces.any(|piece| values.is_number(&piece) && !is_narrow(&values.objects, piece.range))
         })
     }
 
@@ -404,6 +412,12 @@ impl Moment {
     pub fn stores_in(&self, word: Location) -> Vec<(u32, Size)> {
         self.with_world(|world| world.stores.parts_of(word).collect())
     }
+}
+
+/// Whether numbers are few or close enough to stand among a pointer's addresses.
+fn is_narrow(objects: &Objects, range: Range) -> bool {
+    let (low, high) = range.unsigned();
+    range.count() <= FEW_NUMBERS || high - low < NARROW && objects.kind(low) == Kind::Ram
 }
 
 impl World {

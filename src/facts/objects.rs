@@ -3,7 +3,7 @@
 //! Symbols and types give the objects. Without symbols, each address in RAM that the image holds as
 //! a constant starts one, unless it is within a few bytes of the last.
 
-use crate::image::{Address, FARTHEST, Symbol, SymbolKind};
+use crate::image::{Address, FARTHEST, Image, Symbol, SymbolKind};
 use crate::isa::{Size, bit_band};
 use crate::machine::{Chip, Kind};
 use crate::value::Range;
@@ -176,6 +176,8 @@ pub struct Objects {
     starts: Vec<u32>,
     /// The blocks of the heap, sorted.
     blocks: Vec<Extent>,
+    /// The tables that the linker has gathered from several objects.
+    tables: Vec<Extent>,
     has_symbols: bool,
     /// The end of the RAM that the image shows itself to use.
     ram_end: u32,
@@ -214,8 +216,16 @@ impl Objects {
             chip.target.clock_tree(&at_reset).controls().into_iter().map(|field| field.address);
         let clock_blocks =
             clocks.chain(chip.model.setting_registers()).map(|one| one.0 / DEVICE_BLOCK).collect();
-        let mut objects =
-            Self { chip, starts, blocks, has_symbols, ram_end, near_null, clock_blocks };
+        let mut objects = Self {
+            tables: linked_tables(&chip.image),
+            chip,
+            starts,
+            blocks,
+            has_symbols,
+            ram_end,
+            near_null,
+            clock_blocks,
+        };
         if !has_symbols {
             let mut named: Vec<u32> =
                 objects.chip.image.words().filter(|&v| objects.is_ram(v)).collect();
@@ -235,6 +245,13 @@ impl Objects {
     pub fn area(&self, address: u32) -> Extent {
         let area = self.chip.map.area_at(Address(address));
         Extent { first: area.start.0, last: area.last.0 }
+    }
+
+    /// Whether the image has a variable at this address in RAM.
+    pub fn is_in_use(&self, address: u32) -> bool {
+        let mut segments = self.chip.image.segments().iter();
+        self.kind(address) == Kind::Ram
+            && segments.any(|it| address.wrapping_sub(it.run.0) < it.size)
     }
 
     fn is_ram(&self, value: u32) -> bool {
@@ -354,9 +371,10 @@ impl Objects {
         &self.blocks
     }
 
-    /// Whether this byte of RAM is in a symbol or in a block of the heap.
+    /// Whether this byte of RAM is in a symbol or in a block of the heap, that is no entry of a table.
     pub fn is_variable(&self, address: u32) -> bool {
         self.kind(address) == Kind::Ram
+            && !self.tables.iter().any(|table| table.contains(address))
             && (self.chip.image.object_at(Address(address)).is_some()
                 || self.blocks.binary_search(&self.object(address)).is_ok())
     }
@@ -494,6 +512,25 @@ impl Objects {
             return self.area(at).clip(range).into_iter().collect();
         }
         let own = self.indexed_from(at, origin.heading);
+        // A step no shorter than an entry of a table leads to another.
+        let step = u32::from(origin.stride).max(1 << range.known_bits().0.trailing_ones().min(16));
+        if let Some(table) = self.tables.iter().find(|table| table.contains(at))
+            && step > self.object(at).last - self.object(at).first
+        {
+            return table.clip(range).into_iter().collect();
+        }
+        // Without symbols, a constant that a pointer is only compared with would cut its array short.
+        let is_limited = !self.has_symbols
+            && origin.heading == Heading::Up
+            && high >= at
+            && self.is_ram(high)
+            && self.area(at).contains(high);
+        if is_limited && !origin.has_index {
+            return Extent { first: at.min(origin.address), last: high }
+                .clip(range)
+                .into_iter()
+                .collect();
+        }
         let mut extents: SmallVec<[Extent; 4]> = smallvec![own];
         let mut add = |address: u32| {
             if !extents.iter().any(|known| known.contains(address)) {
@@ -523,4 +560,34 @@ impl Objects {
 /// Whether this is where programs find the functions of the chip's boot ROM.
 pub fn is_rom_header(chip: &Chip, address: u32) -> bool {
     chip.target.equipment.boot_rom.is_some() && crate::machine::rom::HEADER.contains(&address)
+}
+
+/// What lies between labels such as `__start_NAME` and `__stop_NAME`, or `NAME_start` and `NAME_end`.
+fn linked_tables(image: &Image) -> Vec<Extent> {
+    const ENDS: [(&str, &str); 5] = [
+        ("start", "stop"),
+        ("start", "end"),
+        ("begin", "end"),
+        ("$$Base", "$$Limit"),
+        ("START", "END"),
+    ];
+    const SECTIONS: [&str; 8] = ["data", "bss", "heap", "stack", "ram", "rom", "text", "image"];
+    let labels = image.symbols().iter().filter(|it| it.size == 0);
+    let tables = labels.flat_map(|first| ENDS.map(|ends| (first, ends))).filter_map(
+        |(first, (start, end))| {
+            let other = first.name.contains(start).then(|| first.name.replacen(start, end, 1))?;
+            let lower = first.name.to_ascii_lowercase();
+            let is_section = lower
+                .split(|it: char| !it.is_ascii_alphabetic())
+                .any(|word| SECTIONS.contains(&word));
+            let bytes = image
+                .symbol(&other)
+                .filter(|_| !is_section)?
+                .address
+                .0
+                .checked_sub(first.address.0)?;
+            (bytes > 0).then(|| Extent::of(first.address.0, bytes))
+        },
+    );
+    tables.collect()
 }

@@ -141,6 +141,8 @@ pub struct World {
     /// A thread has been found to start another, which start-up has yet to take into account.
     pub has_adopted: bool,
     pub is_guess: bool,
+    /// See [`Given::ends_there`].
+    ends_at_place: bool,
     pub has_semihosting: bool,
     /// What stack pointers are set to, and what is handed to peripherals.
     pub stacks: Value,
@@ -214,6 +216,7 @@ impl World {
             buffers: Value::NOTHING,
             declared: given.inputs.clone(),
             is_guess: given.start == Start::Booted,
+            ends_at_place: given.ends_there,
             lent_loads: FxHashSet::default(),
             storers: FxHashSet::default(),
             arrivals: FxHashMap::default(),
@@ -421,7 +424,11 @@ impl World {
 
     /// Notes that control is at `place`. With `is_asked` it is the one that the question is about.
     pub fn arrive(&mut self, place: Address, is_asked: bool, by: &Activation, state: &State) {
-        self.note_registers(place, by, state, |index| is_asked || matches!(index, 0..4 | 13));
+        // What a function keeps for its caller is not known in it.
+        let kept = if is_asked && !self.ends_at_place { Value::ANY } else { Value::NOTHING };
+        self.note_registers(place, by, (state, kept), |index| {
+            is_asked || matches!(index, 0..4 | 13)
+        });
         let is_probe = self.is_probe(by.thread);
         let Some(arrivals) = self.arrivals.get_mut(&place).filter(|_| !is_probe) else { return };
         let values = &mut self.domain.values;
@@ -439,12 +446,12 @@ impl World {
         }
     }
 
-    /// Notes what the `wanted` registers hold at `place`, where that is not just the caller's.
+    /// Notes what the `wanted` registers hold at `place`, with `kept` for what is just the caller's.
     pub fn note_registers(
         &mut self,
         place: Address,
         by: &Activation,
-        state: &State,
+        (state, kept): (&State, Value),
         wanted: impl Fn(usize) -> bool,
     ) {
         if self.is_probe(by.thread) {
@@ -461,7 +468,7 @@ impl World {
         for (index, value) in
             state.general().into_iter().enumerate().filter(|&(index, _)| wanted(index))
         {
-            let value = values.substitute(value, |_| Value::NOTHING);
+            let value = values.substitute(value, |_| kept);
             arrivals.registers[index] =
                 values.keeping_all(|values| values.join(arrivals.registers[index], value));
         }

@@ -187,3 +187,10 @@ pub enum Slot {
     /// This many bytes above the stack pointer.
     Stack(u32),
 }
+
+impl TypeId {
+    /// Whether it is the pointer by which a structure is passed or returned.
+    pub fn is_made_up_pointer(self) -> bool {
+        matches!(self.0, TypeKey::PointerTo(_))
+    }
+}

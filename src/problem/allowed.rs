@@ -22,6 +22,8 @@ pub struct Allowed {
     bits: u8,
     /// Inclusive, sorted, and neither overlapping nor touching.
     spans: Vec<(u64, u64)>,
+    /// These are addresses, and it may also be any number that the program does not follow.
+    pub may_be_number: bool,
 }
 
 /// The low `bits` bits, for 1 to 64.
@@ -33,7 +35,7 @@ impl Allowed {
     /// Every pattern of `bits` bits.
     pub fn any(bits: u8) -> Self {
         let spans = vec![(0, low_mask(bits))];
-        Self { bits, spans }
+        Self { bits, spans, may_be_number: false }
     }
 
     /// The listed patterns, or `None` if there are none.
@@ -85,12 +87,14 @@ impl Allowed {
         if self.contains(value) {
             return self;
         }
-        let spans = self.spans.iter().copied().chain([(value, value)]).collect();
-        Self::of_spans(self.bits, spans).unwrap_or(self)
+        let one = Self { spans: vec![(value, value)], ..self };
+        self.union(&one)
     }
 
     pub fn union(self, other: &Self) -> Self {
-        Self::of_spans(self.bits, [&self.spans[..], &other.spans].concat()).unwrap_or(self)
+        let may_be_number = self.may_be_number || other.may_be_number;
+        let both = Self::of_spans(self.bits, [&self.spans[..], &other.spans].concat());
+        Self { may_be_number, ..both.unwrap_or(self) }
     }
 
     /// The patterns from the first through the second of each pair, or `None` if there are none.
@@ -104,7 +108,12 @@ impl Allowed {
                 _ => spans.push((low, high)),
             }
         }
-        (!spans.is_empty()).then_some(Self { bits, spans })
+        (!spans.is_empty()).then_some(Self { bits, spans, may_be_number: false })
+    }
+
+    /// Whether it can be nothing but `value`.
+    pub fn is_only(&self, value: u64) -> bool {
+        self.spans == [(value, value)] && !self.may_be_number
     }
 
     pub fn spans(&self) -> &[(u64, u64)] {

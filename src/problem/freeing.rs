@@ -11,7 +11,7 @@ use super::objects::likely_object;
 use super::options::StateMode;
 use super::state::{Freeing, State};
 use crate::facts::Value;
-use crate::image::{Address, Scalar};
+use crate::image::{Address, Parameter, Scalar};
 use crate::isa::{Instruction, Operation, Register, RegisterSet};
 use crate::machine::Exception;
 use crate::machine::register::VTOR;
@@ -114,6 +114,13 @@ impl Problem {
         for (start, size) in places.filter_map(|named| named.place.bytes()) {
             self.kept.taken.insert(start, size);
         }
+        let all = arguments.numbers.iter().chain(arguments.pointers.iter().map(|one| &one.named));
+        let filled = |one: &Named| {
+            if one.widened { Place { low_bit: 0, bits: 32, ..one.place } } else { one.place }
+        };
+        if self.state != StateMode::Boot {
+            self.free_the_rest(&all.map(filled).collect::<Vec<_>>());
+        }
         for named in arguments.numbers {
             self.free_number(named);
         }
@@ -131,7 +138,7 @@ impl Problem {
         if self.shape == (Shape::Handler { exception: Exception::SV_CALL.0 }) {
             self.free_supervisor_call();
         }
-        let mut carried = is_trip.then(|| self.program().read_from(self.entry));
+        let mut carried = is_trip.then(|| self.program().carried_at(self.entry));
         // The caller is run between iterations, with the locals that each start-up leaves it.
         if let (Shape::Function { returns_to }, Some(first)) =
             (self.shape, self.known.first.clone())
@@ -189,6 +196,53 @@ impl Problem {
         graph.may_return() || graph.instructions().any(loads_local)
     }
 
+    /// Whether an iteration that starts under the call of the code at `place` may be under another call
+    /// than the snapshot's.
+    pub fn has_other_callers(&self, place: Address) -> bool {
+        matches!(self.shape, Shape::Until(_))
+            && self.startup.reached_entry
+            && self.state != StateMode::Boot
+            && self.known.any.facts().has_several_callers(place)
+    }
+
+    /// Frees what the entry reads of the argument registers and no parameter accounts for. Compilers differ
+    /// in how they pass structures and floats, and a structure has padding.
+    fn free_the_rest(&mut self, taken: &[Place]) {
+        let is_plain = |one: &Parameter| {
+            !one.type_id.is_made_up_pointer()
+                && self
+                    .image
+                    .scalar(one.type_id)
+                    .is_some_and(|it| !matches!(it, Scalar::Float | Scalar::Double))
+        };
+        if self.parameters.iter().all(is_plain) || !self.known.any.is_reached() {
+            return;
+        }
+        let (core, singles) = self.program().read_from(self.entry);
+        let core = core
+            .iter()
+            .filter(|it| it.index() < 4)
+            .map(|it| (format!("r{}", it.index()), Cell::Core(it)));
+        let singles = (0..16)
+            .filter(|it| singles >> it & 1 == 1)
+            .map(|it| (format!("s{it}"), Cell::Single(it)));
+        for whole in core.chain(singles).map(|(name, cell)| Named::word(name, cell)) {
+            let is_left =
+                |bit: &u8| !taken.iter().any(|it| it.overlaps(whole.place.slice(*bit, 1)));
+            let left: Vec<u8> = (0..32).filter(is_left).collect();
+            for run in left.chunk_by(|a, b| a + 1 == *b) {
+                let Ok(named) = whole.bits(run[0]..=run[run.len() - 1]) else { continue };
+                let (allowed, present) =
+                    (Allowed::any(named.place.bits), self.program().value(named.place));
+                let input = Input::new(named, allowed, present, Role::FreedState);
+                self.add_undeclared(Input {
+                    each_iteration: self.between == Between::Reenter,
+                    ..input
+                });
+            }
+        }
+    }
+
     /// What the program's own calls pass in a place, if any call is made.
     fn passed_in(&self, place: Place) -> Option<Value> {
         let (any, part) = (&self.known.any, place.parts().next()?);
@@ -230,7 +284,7 @@ impl Problem {
         let present = self.program().value(named.place);
         let passed = self.passed_in(named.place).filter(|_| !self.is_declared_behind(&named.name));
         let is_reached = self.startup.reached_entry;
-        let mut values = vec![present];
+        let (mut values, mut may_be_number) = (vec![present], false);
         let held = match named.place.cell {
             Cell::Core(register) => self.known.any.register(register),
             _ => passed.unwrap_or(Value::NOTHING),
@@ -248,6 +302,7 @@ impl Problem {
             Some(passed) => {
                 let size =
                     if let Scalar::Pointer(to) = named.scalar { self.image.size_of(to) } else { 0 };
+                may_be_number = self.known.any.may_be_number(passed);
                 match self.known.pointer(false, passed, size) {
                     // There is none where the entry never looks at it.
                     Some(found) if is_reached || found.is_empty() => values.extend(found),
@@ -286,9 +341,9 @@ impl Problem {
                 });
             }
         }
-        let allowed =
-            Allowed::values(32, values).filter(|all| all.count() > 1 || !all.contains(present));
-        if let Some(allowed) = allowed {
+        let mut allowed = Allowed::values(32, values);
+        allowed.iter_mut().for_each(|it| it.may_be_number = may_be_number && !is_unknown);
+        if let Some(allowed) = allowed.filter(|it| !it.is_only(present)) {
             let each_iteration = self.between == Between::Reenter;
             let usual = match likely {
                 Some(likely) => likely.into(),

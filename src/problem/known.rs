@@ -321,9 +321,14 @@ impl Known {
         each.take(MOST_NUMBERS as usize).map(u64::from)
     }
 
+    /// The first arrival if that is wanted and known, and otherwise all.
+    pub fn moment(&self, is_first: bool) -> &Arc<Moment> {
+        self.first.as_ref().filter(|_| is_first).unwrap_or(&self.any)
+    }
+
     /// The values of a pointer to `size` bytes, unless they are not known or too many.
     pub fn pointer(&mut self, is_first: bool, value: Value, size: u32) -> Option<Vec<u64>> {
-        let moment = self.first.as_ref().filter(|_| is_first).unwrap_or(&self.any);
+        let moment = &self.moment(is_first).clone();
         let mut found = Vec::new();
         for (space, addresses) in moment.addresses(value)? {
             let addresses = match space {

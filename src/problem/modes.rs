@@ -44,6 +44,11 @@ impl Problem {
         }
     }
 
+    /// Whether earlier code may have left other flags than the snapshot has. No input sets them.
+    pub fn flags_vary(&self) -> bool {
+        self.state != StateMode::Boot && !matches!(self.shape, Shape::Handler { .. })
+    }
+
     fn free_mode(&mut self, whole: Named, bits: RangeInclusive<u8>, allowed: Allowed) {
         let Ok(mut named) = whole.bits(bits) else { return };
         if matches!(named.place.cell, Cell::Device(_)) {

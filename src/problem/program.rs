@@ -88,6 +88,18 @@ impl<'a> Program<'a> {
         (graph.live_in_given(graph.entry(), RegisterSet::EMPTY), singles)
     }
 
+    /// The same, with those that matter to the function's callers.
+    pub fn carried_at(&self, start: Address) -> (RegisterSet, u32) {
+        let graph = self.code().function(start);
+        match graph.may_return() {
+            true => (
+                graph.live_in(graph.entry()),
+                if Features::of(self.target).fpu { u32::MAX } else { 0 },
+            ),
+            false => self.read_from(start),
+        }
+    }
+
     /// Whether `address` lies below a stack pointer, in no object but a stack.
     pub fn may_be_new_frame(&self, address: Address) -> bool {
         let object = self.image.object_at(address);

@@ -400,10 +400,12 @@ impl Freeing<'_> {
                 0
             };
             let values = self.known.pointer(is_first, value, size)?;
-            return Allowed::values(32, values).or_else(|| Allowed::values(32, [present]));
+            let mut allowed =
+                Allowed::values(32, values).or_else(|| Allowed::values(32, [present]))?;
+            allowed.may_be_number = self.known.moment(is_first).may_be_number(value);
+            return Some(allowed);
         }
-        let moment = self.known.first.as_ref().filter(|_| is_first).unwrap_or(&self.known.any);
-        numbers(&moment.words(value), named.place.bits)
+        numbers(&self.known.moment(is_first).words(value), named.place.bits)
     }
 
     fn decide_start(&mut self, named: Named, is_shared: bool) {
@@ -472,7 +474,7 @@ impl Freeing<'_> {
         if !is_spare {
             allowed = allowed.with(present);
         }
-        if allowed.count() > 1 || !allowed.contains(present) {
+        if !allowed.is_only(present) {
             let input = Input::new(named, allowed, present, role);
             self.state.free.push(Input { each_iteration: is_shared && !self.is_late, ..input });
         }

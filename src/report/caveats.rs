@@ -156,6 +156,12 @@ impl Subject<'_> {
                 format!("`{function}` is in the chip's boot ROM, whose code is not known"),
                 "give it a cost under `stubs`, or give a copy of the ROM as the target's `boot_rom_file`",
             ),
+            Gap::OtherCallers => Note::with_fix(
+                format!(
+                    "the iteration returns from `{function}`, which is called from several places"
+                ),
+                "start it in the loop itself, or keep boot's caller with --state boot",
+            ),
             Gap::ChangedCode => Note::with_fix(
                 format!("the code at {place} may have been overwritten"),
                 "narrow the inputs that decide where stores go",

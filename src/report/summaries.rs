@@ -136,6 +136,7 @@ fn reason_count(reason: &Reason, number: u64) -> String {
                 Gap::UnknownSetting => "unknown system setting",
                 Gap::UnfinishedStartUp => "unfinished start-up",
                 Gap::UnknownPointer(_) => "unknown pointer",
+                Gap::OtherCallers => "return to one of several callers",
                 Gap::NoFacts => "program that was not analysed to the end",
             },
         ),

@@ -297,6 +297,7 @@ impl<'a> Layouts<'a> {
             let referred = entries
                 .children(method, dw::DW_TAG_formal_parameter)
                 .skip(1)
+                .take(1)
                 .filter_map(|p| entries.type_of(p));
             referred
                 .map(|reference| self.bare_type_of(reference))

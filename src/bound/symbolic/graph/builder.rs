@@ -47,6 +47,8 @@ pub struct Builder<'a> {
     pub initial: FxHashMap<Key, Cell>,
     /// Those that the problem has been asked about.
     seen: FxHashSet<Address>,
+    /// The conditions under which a word that may be a pointer is a number instead.
+    pub numbers: FxHashSet<Term>,
     pub frames: Vec<Frame>,
     /// Those of the functions that are being summarised, outermost first.
     pub callers: Vec<Caller>,
@@ -74,6 +76,7 @@ impl<'a> Builder<'a> {
             findings,
             initial,
             seen,
+            numbers: FxHashSet::default(),
             frames,
             callers,
             trials,

@@ -23,5 +23,5 @@ pub use frames::{Call, Frame};
 pub use memory::{Cell, Key, Memory};
 pub use meter::{Meter, WORK_PER_EFFORT};
 pub use outline::{Caller, Outline, Pieces};
-pub use state::{BITS, LookUp, MODES, SINGLES, Saved, State, Trail, choose, values_of};
+pub use state::{BITS, FLAGS, LookUp, MODES, SINGLES, Saved, State, Trail, choose, values_of};
 pub use world::Own;

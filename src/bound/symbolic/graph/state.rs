@@ -143,6 +143,8 @@ pub fn values_of(registers: &mut Registers<Value, Value>) -> SmallVec<[&mut Valu
 
 /// The indices in [`values_of`] that hold truth values.
 pub const BITS: std::ops::Range<usize> = 16..26;
+/// Those of them that are flags of the APSR and the FPSCR.
+pub const FLAGS: std::ops::Range<usize> = 16..25;
 /// Those from the other stack pointer to the controls of the FPSCR.
 pub const MODES: std::ops::Range<usize> = 27..33;
 /// Those of the floating-point registers. The exception's number follows them.

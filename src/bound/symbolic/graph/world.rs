@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::memory::{Cell, Key};
-use super::state::State;
+use super::state::{State, choose};
 use crate::bound::dag::Note;
 use crate::isa::Size;
 use crate::machine::Kind;
@@ -88,6 +88,17 @@ impl Builder<'_> {
 
     /// A fresh value that is allowed whatever its variables are.
     pub fn within(&mut self, allowed: &Allowed, otherwise: u64) -> [Value; 2] {
+        let [low, high] = self.among(allowed, otherwise);
+        if !allowed.may_be_number {
+            return [low, high];
+        }
+        let (coin, number) = (self.fresh(Range::BIT), self.fresh(Range::FULL));
+        let is_number = self.as_bit(coin);
+        self.numbers.insert(is_number.term);
+        [choose(&mut self.terms, is_number.term, number, low, false), high]
+    }
+
+    fn among(&mut self, allowed: &Allowed, otherwise: u64) -> [Value; 2] {
         if allowed.count() == 1 {
             return self.pair(allowed.nth(0));
         }

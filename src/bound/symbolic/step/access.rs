@@ -69,6 +69,7 @@ impl Symbolic<'_, '_> {
                 .map(|word| self.word(word))
                 .unwrap_or_else(|| self.graph.fresh(range)));
         }
+        self.follow(address)?;
         self.note_followed(address)?;
         self.keep_to_frame(address, size, Hazard::OutOfBoundsLoad)?;
         if self.records.scouting.is_some() && address.range.single().is_none() {
@@ -209,6 +210,7 @@ impl Symbolic<'_, '_> {
         if self.stores_to_kernel(address, size) {
             return Ok(());
         }
+        self.follow(address)?;
         self.note_followed(address)?;
         self.keep_to_frame(address, size, Hazard::OutOfBoundsStore)?;
         if let Some(scouting) = &mut self.records.scouting

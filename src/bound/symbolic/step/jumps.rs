@@ -27,6 +27,19 @@ impl Stepper<'_, '_> {
         if let Some(only) = target.range.single() {
             return smallvec![(state, only)];
         }
+        let as_pointer = self.attempt(state, at, |core| core.follow(target));
+        as_pointer
+            .into_iter()
+            .flat_map(|(state, ())| self.by_each_value(state, target, at))
+            .collect()
+    }
+
+    fn by_each_value(
+        &mut self,
+        state: Box<State>,
+        target: Value,
+        at: Address,
+    ) -> SmallVec<[(Box<State>, u32); 1]> {
         let listed = candidates::of_jump(&self.graph.terms, &state.facts, target, MOST_TARGETS);
         let is_code =
             |&pointer: &u32| self.graph.problem.image.holds_code(Address::of_code(pointer));

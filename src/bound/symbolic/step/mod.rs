@@ -9,6 +9,7 @@ mod heap;
 mod jumps;
 mod kernel;
 mod out_of_bounds;
+mod pointers;
 mod processor;
 mod protection;
 mod settings;

@@ -6,7 +6,9 @@ use crate::bound::dag::{Cause, Dag, Label, NodeId, Note};
 use crate::bound::ending::Gap;
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::execution::Halt;
-use crate::bound::symbolic::graph::{Builder, Context, Key, Memory, Own, State, Trail};
+use crate::bound::symbolic::graph::{
+    Builder, Context, FLAGS, Key, Memory, Outline, Own, State, Trail, values_of,
+};
 use crate::bound::symbolic::induction::{Invariant, Trial, absorb, at_spot, generalise};
 use crate::bound::symbolic::sharing::Running;
 use crate::image::Address;
@@ -18,6 +20,9 @@ use crate::value::{Compare, Domain, Logic, Range, Term, Value};
 
 /// Control may pass to so many routines that no call led to, as it does when returning outwards.
 const MOST_ROUTINES: usize = 256;
+
+/// FPSCR's cumulative flags.
+const FLOAT_EXCEPTIONS: u32 = 0x9f;
 
 /// One iteration and the automaton's move after it, as a function of the state it starts in.
 pub struct Stage {
@@ -162,7 +167,21 @@ impl Executor<'_> {
 
     fn start_registers(&mut self) -> Registers<Value, Value> {
         let bit = |_: &mut Builder, bit| if bit { Value::TRUE } else { Value::FALSE };
-        self.graph.problem.start.registers().map(&mut self.graph, Builder::constant, bit)
+        let (problem, graph) = (self.graph.problem, &mut self.graph);
+        let mut registers = problem.start.registers().map(graph, Builder::constant, bit);
+        if problem.flags_vary() {
+            // Few entries look at them, so a run that is otherwise concrete stays so.
+            let was_concrete = graph.meter.is_concrete;
+            let mut values = values_of(&mut registers);
+            for index in FLAGS {
+                *values[index] = graph.fresh_register(index, &Outline::Within(Range::BIT));
+            }
+            drop(values);
+            registers.greater_equal = graph.fresh(Range::between(0, 0xf));
+            registers.fpscr.exceptions = graph.fresh(Range::with_bits(!FLOAT_EXCEPTIONS, 0));
+            graph.meter.is_concrete = was_concrete;
+        }
+        registers
     }
 
     pub fn start(&mut self) -> Box<State> {
@@ -370,8 +389,15 @@ impl Executor<'_> {
                 self.graph.exit(state, Cause::Gap(Gap::UnknownJump), at, None);
                 continue;
             }
+            let (start, waiting) = (state.pc, running.len());
             for state in self.invoke(state, None, by_return.then_some(end))? {
                 if state.pc == end { arrived.push(state) } else { running.push(state) }
+            }
+            for state in &mut running[waiting..] {
+                if !by_return && self.graph.problem.has_other_callers(start) {
+                    let (node, gap) = (self.graph.close(state, 1), Cause::Gap(Gap::OtherCallers));
+                    self.graph.record_exit(node, state.guard, gap, start, None);
+                }
             }
             running = self.merge_by_address(running);
         }
