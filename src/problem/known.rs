@@ -26,9 +26,9 @@ use std::time::{Duration, Instant};
 /// The facts get this share of the time that is left, so that an input is found even without them.
 const FACTS_SHARE: f64 = 0.5;
 /// Those of a whole image get this one, unless they are likely to take longer than all the time. They then get little.
-const WHOLE_SHARES: [f64; 2] = [0.6, 0.1];
+const WHOLE_SHARES: [f64; 2] = [0.7, 0.1];
 /// About what they take for each byte of an image.
-const TIME_PER_BYTE: Duration = Duration::from_micros(35);
+const TIME_PER_BYTE: Duration = Duration::from_micros(30);
 /// Without them, so much goes to guessing what else the state can be, and as much to what the entry loads.
 const GUESS_SHARE: f64 = 0.1;
 /// The members of a range are listed if they are no more than this: of a number, and of a pointer.
