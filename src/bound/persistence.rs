@@ -79,7 +79,7 @@ impl Clock<'_> {
         trips: RangeInclusive<u64>,
     ) -> Option<Reached> {
         let iterations = self.iterations(repeat, start.clone())?;
-        let plain = iterations.repeated(&trips);
+        let plain = iterations.repeated(&trips, self.stop)?;
         if !self.may_lower(&plain) || !repeat.counted || *trips.end() < 2 {
             return Some(plain);
         }
@@ -91,7 +91,7 @@ impl Clock<'_> {
         scopes.iter().for_each(|scope| self.rebates.grant(scope));
         let iterations = self.iterations(repeat, start);
         self.rebates = outer;
-        let mut charged = iterations?.repeated(&trips);
+        let mut charged = iterations?.repeated(&trips, self.stop)?;
         charged.iter_mut().for_each(|(_, weight)| *weight = plus(*weight, price(&scopes)));
         Some(if heaviest(&charged) < heaviest(&plain) { charged } else { plain })
     }

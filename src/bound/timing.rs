@@ -100,21 +100,22 @@ pub struct Iterations {
 }
 
 impl Iterations {
-    pub fn repeated(&self, trips: &RangeInclusive<u64>) -> Reached {
+    /// `None` if stopped.
+    pub fn repeated(
+        &self,
+        trips: &RangeInclusive<u64>,
+        stop: &dyn Fn() -> bool,
+    ) -> Option<Reached> {
         let mut perhaps = self.trip.clone();
         for (index, row) in perhaps.iter_mut().enumerate() {
             row[index] = row[index].max(0);
         }
         let mut weights = vec![NO_PATH; self.contexts.len()];
         weights[0] = 0;
-        let weights = apply_times(weights, self.trip.clone(), *trips.start());
-        let weights = apply_times(weights, perhaps, trips.end() - trips.start());
-        self.contexts
-            .iter()
-            .cloned()
-            .zip(weights)
-            .filter(|(_, weight)| *weight != NO_PATH)
-            .collect()
+        let weights = apply_times(weights, self.trip.clone(), *trips.start(), stop)?;
+        let weights = apply_times(weights, perhaps, trips.end() - trips.start(), stop)?;
+        let reached = self.contexts.iter().cloned().zip(weights);
+        Some(reached.filter(|(_, weight)| *weight != NO_PATH).collect())
     }
 }
 
@@ -489,15 +490,25 @@ fn apply(weights: &[Weight], matrix: &Matrix) -> Vec<Weight> {
     (0..weights.len()).map(|to| into(to).unwrap_or(NO_PATH)).collect()
 }
 
-fn apply_times(mut weights: Vec<Weight>, mut matrix: Matrix, mut times: u64) -> Vec<Weight> {
+fn apply_times(
+    mut weights: Vec<Weight>,
+    mut matrix: Matrix,
+    mut times: u64,
+    stop: &dyn Fn() -> bool,
+) -> Option<Vec<Weight>> {
     while times > 0 {
         if times & 1 == 1 {
             weights = apply(&weights, &matrix);
         }
-        matrix = matrix.iter().map(|row| apply(row, &matrix)).collect();
         times >>= 1;
+        if times > 0 {
+            let is_large = matrix.len() > 32;
+            let squared =
+                matrix.iter().map(|row| (!(is_large && stop())).then(|| apply(row, &matrix)));
+            matrix = squared.collect::<Option<_>>()?;
+        }
     }
-    weights
+    Some(weights)
 }
 
 /// The dag's complete paths, each weighing as much as its most expensive window of iterations.

@@ -16,6 +16,7 @@ mod blob;
 mod blocks;
 mod callers;
 mod calls;
+mod constants;
 mod contexts;
 mod cores;
 mod effort;

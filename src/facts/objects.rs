@@ -1,10 +1,11 @@
 //! The address space as objects: which numbers may be addresses, and how far a pointer may stray.
 //!
 //! Symbols and types give the objects. Without symbols, each address in RAM that the image holds as
-//! a constant starts one, unless it is within a few bytes of the last.
+//! a constant starts one, unless it is only compared with, or is within a few bytes of the last.
 
+use super::constants::named_by;
 use crate::image::{Address, FARTHEST, Image, Symbol, SymbolKind};
-use crate::isa::{Size, bit_band};
+use crate::isa::{Features, Size, bit_band};
 use crate::machine::{Chip, Kind};
 use crate::value::Range;
 use smallvec::{SmallVec, smallvec};
@@ -227,8 +228,8 @@ impl Objects {
             clock_blocks,
         };
         if !has_symbols {
-            let mut named: Vec<u32> =
-                objects.chip.image.words().filter(|&v| objects.is_ram(v)).collect();
+            let features = Features::of(&objects.chip.target);
+            let mut named = named_by(&objects.chip.image, features, |word| objects.is_ram(word));
             named.sort_unstable();
             named.dedup_by(|next, last| *next - *last < FOLDED_BYTES / 2);
             objects.starts.extend(named);

@@ -15,7 +15,7 @@ use super::threads::{Role, ThreadId};
 use super::world::{EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::flow::Block;
 use crate::image::Address;
-use crate::isa::{Flow, Register, Size};
+use crate::isa::{Flow, Register, RegisterSet, Size};
 use crate::machine::{Kind, Machine};
 use std::collections::BTreeSet;
 
@@ -134,6 +134,13 @@ impl Interpreter<'_> {
         size
     }
 
+    /// Whether a call is a long computation on a number that may be any, so that one summary serves for all.
+    fn is_on_unknown_numbers(&mut self, function: Address, state: &State) -> bool {
+        let routine = self.routine(function);
+        let live = routine.graph.live_in_given(routine.graph.entry(), RegisterSet::EMPTY);
+        routine.is_pure && live.iter().any(|it| it.index() < 4 && state.get(it) == Value::ANY)
+    }
+
     /// Inlines a call if it is one of start-up's, and not too costly.
     pub fn call_in_order(
         &mut self,
@@ -141,8 +148,10 @@ impl Interpreter<'_> {
         function: Address,
         state: Box<State>,
     ) -> Result<Returns, Halt> {
+        let is_general = by.is_inlined() && self.is_on_unknown_numbers(function, &state);
         let world = &self.progress.world;
         let inlines = by.is_inlined()
+            && !is_general
             && !by.is_steady()
             && !by.may_be_left
             && by.depth < DEEPEST_INLINED

@@ -92,7 +92,11 @@ impl Targets {
         let has_pointer = pieces.iter().any(|piece| world.values().class(piece) == Class::Data);
         let is_tangled = has_pointer && pieces.len() > 1;
         for piece in pieces {
-            if is_tangled && world.values().class(&piece) == Class::Code {
+            // Without symbols, any odd address in flash passes for a function's.
+            if is_tangled
+                && world.objects().has_symbols()
+                && world.values().class(&piece) == Class::Code
+            {
                 continue;
             }
             let ((low, high), objects) = (piece.range.unsigned(), world.objects());

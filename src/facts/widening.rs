@@ -25,6 +25,8 @@ impl Values {
     /// Notes what a pointer is compared with, which may be where its walk ends.
     pub fn note_end(&mut self, value: Value) {
         if self.count(value) == 1
+            && value.exact().is_none_or(|word| !self.objects.is_near_null(word))
+            && value != Value::ANY
             && let [only] = self.pieces(value)[..]
             && let Some(at) = only.range.single().filter(|_| self.class(&only) == Class::Data)
             && !self.ends.contains(&(only.space, at))

@@ -28,7 +28,7 @@ const FUZZING_SLICE: Effort = 6;
 /// Timing the first closed graph leaves some time for a conditional bound.
 const FIRST_TIMING_SHARE: f64 = 0.6;
 /// The last replay may overrun the deadline by this much.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
@@ -458,7 +458,7 @@ impl<'a> Search<'a> {
             };
         if let Some(attempt) = self.attempt.as_mut().filter(|_| is_wanted) {
             let (grace, iterations) =
-                (Budget::default().at_most(GRACE / 4), self.span.iterations as u32);
+                (Budget::default().at_most(GRACE / 2), self.span.iterations as u32);
             let places = (problem.entry, self.learned.loops.keys().copied());
             outcome.account =
                 Account::of(&mut attempt.proof, places, iterations, &|| grace.is_spent());

@@ -13,7 +13,9 @@ impl Builder<'_> {
         // The latest forks are undone first, so that guards shrink as they grew.
         states.sort_by_key(|state| state.guard);
         let last = states.pop()?;
-        Some(states.into_iter().rev().fold(last, |merged, state| self.merge(merged, state)))
+        states.into_iter().rev().try_fold(last, |merged, state| {
+            self.check_limits().ok().map(|()| self.merge(merged, state))
+        })
     }
 
     fn merge(&mut self, mut a: Box<State>, mut b: Box<State>) -> Box<State> {
