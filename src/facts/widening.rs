@@ -124,6 +124,7 @@ impl Values {
         let members = pieces.iter().filter(|it| self.object_of(it) == object);
         let is_known = |at: u32| members.clone().any(|it| it.range.single() == Some(at));
         last.abs_diff(next) < 4
+            || new.space == Space::Memory && !self.objects.is_variable(next)
             || is_known(last.wrapping_sub(step))
             || members.clone().count() >= MOST_MEMBERS
     }

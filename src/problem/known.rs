@@ -25,10 +25,8 @@ use std::time::{Duration, Instant};
 
 /// The facts get this share of the time that is left, so that an input is found even without them.
 const FACTS_SHARE: f64 = 0.5;
-/// Those of a whole image get this one, unless they are likely to take longer than all the time. They then get little.
-const WHOLE_SHARES: [f64; 2] = [0.7, 0.1];
-/// About what they take for each byte of an image.
-const TIME_PER_BYTE: Duration = Duration::from_micros(30);
+/// Beside a kernel's lists they take long, so they then leave this time, if they still get this share.
+const BESIDE_KERNEL: (Duration, f64) = (Duration::from_secs(6), 0.15);
 /// Without them, so much goes to guessing what else the state can be, and as much to what the entry loads.
 const GUESS_SHARE: f64 = 0.1;
 /// The members of a range are listed if they are no more than this: of a number, and of a pointer.
@@ -78,12 +76,12 @@ fn facts_given(
 ) -> (Arc<Facts>, Option<Incomplete>) {
     let is_whole = !given.ends_there && given.start != Start::Alone;
     let left = options.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-    let bytes: usize = startup.image.segments().iter().map(|it| it.bytes.len()).sum();
-    let likely = TIME_PER_BYTE.mul_f64(bytes as f64);
-    let share = left
-        .filter(|_| is_whole)
-        .map_or(FACTS_SHARE, |left| WHOLE_SHARES[usize::from(likely > left)]);
-    let facts = options.facts.facts(&startup.snapshot, given, &share_of(options, share));
+    let share = match left.filter(|_| is_whole && Kernel::of(&startup.image).is_some()) {
+        Some(left) => (1.0 - BESIDE_KERNEL.0.div_duration_f64(left)).max(BESIDE_KERNEL.1),
+        None => FACTS_SHARE,
+    };
+    let facts =
+        options.facts.facts(&startup.snapshot, given, &share_of(options, share.min(FACTS_SHARE)));
     // Boot is one real run, so the facts are wrong if they leave out any of it.
     let missed = || {
         let missed =

@@ -104,9 +104,10 @@ impl Freeing<'_> {
         self.note_footprint();
         untyped.extend(&self.state.loaded);
         // The iteration's own frames are no variables, though its stack may lie in one.
+        let has_objects = image.symbols().iter().any(|it| it.kind == SymbolKind::Object);
         let may_be_frame = |word: &Address| {
             stacks.iter().any(|sp| sp.wrapping_sub(word.0) <= DEEPEST_FRAMES)
-                && program.image.object_at(*word).is_some()
+                && (has_objects || program.image.object_at(*word).is_some())
                 && program.may_be_new_frame(*word)
         };
         for word in untyped.words().into_iter().filter(|word| !may_be_frame(word)) {
