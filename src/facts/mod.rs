@@ -48,6 +48,7 @@ mod startup;
 mod state;
 mod step;
 mod stores;
+mod tables;
 mod targets;
 mod tasks;
 #[cfg(test)]

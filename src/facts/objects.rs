@@ -4,7 +4,8 @@
 //! a constant starts one, unless it is only compared with, or is within a few bytes of the last.
 
 use super::constants::named_by;
-use crate::image::{Address, FARTHEST, Image, Symbol, SymbolKind};
+use super::tables::linked_tables;
+use crate::image::{Address, FARTHEST, Symbol, SymbolKind};
 use crate::isa::{Features, Size, bit_band};
 use crate::machine::{Chip, Kind};
 use crate::value::Range;
@@ -411,6 +412,21 @@ impl Objects {
         }
     }
 
+    /// What may be more of the object that seems to end at `last`. Without symbols, any constant after
+    /// it may be of a byte inside it, so that is all the variables up to the stack.
+    pub fn may_go_on(&self, last: u32) -> Option<Extent> {
+        let image = &self.chip.image;
+        let segments = image.segments().iter().map(|it| Extent::of(it.run.0, it.size));
+        let variables = Extent::merged_where(segments.collect(), FOLDED_BYTES);
+        let mut rest = variables.into_iter().find(|it| it.contains(last))?;
+        rest.first = last.checked_add(1)? & !3;
+        let stack = image.vector_table().map(|table| table.stack.0.wrapping_sub(1));
+        if let Some(top) = stack.filter(|&top| rest.contains(top)) {
+            rest.last = self.symbol(top).first.saturating_sub(1);
+        }
+        (!self.has_symbols && rest.first <= rest.last).then_some(rest)
+    }
+
     /// Whether the image gives any of these bytes of flash.
     pub fn is_filled(&self, extent: Extent) -> bool {
         self.chip.image.segments().iter().filter(|segment| !segment.bytes.is_empty()).any(
@@ -561,34 +577,4 @@ impl Objects {
 /// Whether this is where programs find the functions of the chip's boot ROM.
 pub fn is_rom_header(chip: &Chip, address: u32) -> bool {
     chip.target.equipment.boot_rom.is_some() && crate::machine::rom::HEADER.contains(&address)
-}
-
-/// What lies between labels such as `__start_NAME` and `__stop_NAME`, or `NAME_start` and `NAME_end`.
-fn linked_tables(image: &Image) -> Vec<Extent> {
-    const ENDS: [(&str, &str); 5] = [
-        ("start", "stop"),
-        ("start", "end"),
-        ("begin", "end"),
-        ("$$Base", "$$Limit"),
-        ("START", "END"),
-    ];
-    const SECTIONS: [&str; 8] = ["data", "bss", "heap", "stack", "ram", "rom", "text", "image"];
-    let labels = image.symbols().iter().filter(|it| it.size == 0);
-    let tables = labels.flat_map(|first| ENDS.map(|ends| (first, ends))).filter_map(
-        |(first, (start, end))| {
-            let other = first.name.contains(start).then(|| first.name.replacen(start, end, 1))?;
-            let lower = first.name.to_ascii_lowercase();
-            let is_section = lower
-                .split(|it: char| !it.is_ascii_alphabetic())
-                .any(|word| SECTIONS.contains(&word));
-            let bytes = image
-                .symbol(&other)
-                .filter(|_| !is_section)?
-                .address
-                .0
-                .checked_sub(first.address.0)?;
-            (bytes > 0).then(|| Extent::of(first.address.0, bytes))
-        },
-    );
-    tables.collect()
 }

@@ -74,6 +74,16 @@ impl Interpreter<'_> {
                 } else {
                     places.extend(Targets::around(world, further, Heading::Up).places);
                 }
+                let ends = places.iter().filter(|it| it.0 == Space::Memory);
+                let rests = ends.flat_map(|it| world.objects().may_go_on(it.1.unsigned().1));
+                for rest in Extent::merged(rests.collect()) {
+                    let value = world.values().part_of(Value::NOTHING, Size::Word);
+                    let store = Store { size: Size::Word, value, counts: false };
+                    let words = rest.clip(Range::with_bits(3, 0));
+                    words
+                        .into_iter()
+                        .for_each(|it| world.add_store(thread, Space::Memory, it, store));
+                }
                 for (space, addresses) in places {
                     let value = world.values().part_of(Value::NOTHING, Size::Byte);
                     let store = Store { size: Size::Byte, value, counts: false };

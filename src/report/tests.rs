@@ -50,6 +50,7 @@ fn every_caveat_comes_with_its_fix() {
         Gap::UnboundedRecursion,
         Gap::UnknownJump,
         Gap::ChangedCode,
+        Gap::OtherCallers,
         Gap::UnknownSetting,
     ];
     let mut reasons = gaps.map(|gap| Reason::Gap { gap, at, calls: calls.clone() }).to_vec();

@@ -12,6 +12,7 @@ mod chips;
 mod cores;
 mod deadlines;
 mod devices;
+mod disguises;
 mod export;
 mod given_files;
 mod html;

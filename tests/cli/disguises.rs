@@ -1,0 +1,159 @@
+//! Inputs and callers that a type, a symbol or their absence disguises. Each program has a run that
+//! calls `slow`, so its bound must cover that.
+
+use crate::support::Bench;
+
+const PRELUDE: &str = r#"
+#define IN (*(volatile unsigned *)0x40000000)
+#define OUT (*(volatile unsigned *)0x40000004)
+#define KEPT __attribute__((noipa))
+#define MARK __asm volatile(".global mark\nmark: nop")
+#define LOOP(setup, between) int main(void) { setup; for (;;) { step(); between; } }
+KEPT void slow(void) { for (int i = 0; i < 100; i++) __asm volatile(".rept 20\nnop\n.endr"); }
+KEPT void fast(void) {}
+"#;
+/// A `nop` takes a cycle.
+const SLOW: u64 = 2000;
+const WITH_FPU: &str = "-mcpu=cortex-m4 -mfloat-abi=hard -mfpu=fpv4-sp-d16";
+
+fn built(source: &str, flags: &str) -> Bench {
+    let bench = Bench::new();
+    bench.compile("program", &format!("{PRELUDE}{source}"), flags);
+    bench
+}
+
+#[track_caller]
+fn covers_slow(bench: &Bench, question: &str, source: &str) {
+    let found = bench.json(&format!("wcet {question} --target cortex-m4 --jobs 1 --timeout 10s"));
+    assert!(found["bound_cycles"].as_u64() > Some(SLOW), "{source}: {found:#}");
+}
+
+#[track_caller]
+fn step_covers_slow(source: &str) {
+    let start = "int main(void) { *(volatile int *)0xe000ed88 = 0xf << 20; return run(); }";
+    let source = format!("KEPT int run(void);\n{start}\n#define main run\n{source}");
+    covers_slow(&built(&source, WITH_FPU), "program.elf step", &source);
+}
+
+#[track_caller]
+fn stripped_step_covers_slow(source: &str, flags: &str) {
+    let bench = built(source, &format!("-mcpu=cortex-m4 {flags}"));
+    let listed = bench.program("arm-none-eabi-nm", "program.elf").output().unwrap().stdout;
+    let listed = String::from_utf8(listed).unwrap();
+    let address = listed.lines().find_map(|line| line.strip_suffix(" T step")).unwrap();
+    assert!(bench.program("arm-none-eabi-strip", "program.elf").status().unwrap().success());
+    covers_slow(&bench, &format!("program.elf 0x{address}"), source);
+}
+
+#[test]
+fn an_argument_is_free_wherever_its_type_puts_it() {
+    step_covers_slow(
+        "KEPT void step(float _Complex x) { if (__imag__ x > 3) slow(); }
+        int main(void) { for (float _Complex x = 0;; __imag__ x = IN) step(x); }",
+    );
+    step_covers_slow(
+        "struct __attribute__((packed)) wide { long long x; };
+        KEPT void step(int first, struct wide w) { if ((int)w.x == 3) slow(); }
+        int main(void) { for (struct wide w = { 0 };; w.x = IN) step(0, w); }",
+    );
+    step_covers_slow(
+        "struct padded { char a; int b; };
+        KEPT void step(struct padded p) { if (((char *)&p)[1] == 3) slow(); }
+        int main(void) {
+            for (union { struct padded p; int words[2]; } u = { 0 };; u.words[0] = IN << 8) step(u.p);
+        }",
+    );
+}
+
+#[test]
+fn a_pointer_may_be_a_number() {
+    step_covers_slow(
+        "struct { int tag; union { int *pointer; int count; }; } message; int x;
+        KEPT void step(void) { if (!message.tag) OUT = *message.pointer; else if (message.count == 7) slow(); }
+        LOOP(message.pointer = &x,
+            if (IN) { message.tag = 1; message.count = IN; } else { message.tag = 0; message.pointer = &x; })",
+    );
+    step_covers_slow(
+        "int x; KEPT void step(void *argument) { if ((int)argument == 7) slow(); }
+        int main(void) { for (;;) step(&x), step((void *)IN); }",
+    );
+}
+
+#[test]
+fn the_flags_of_earlier_arithmetic_are_unknown() {
+    step_covers_slow(
+        "volatile float one = 1, divisor = 1, quotient;
+        KEPT void step(void) { if (__builtin_arm_get_fpscr() & 2) slow(); }
+        int main(void) { for (;; divisor = IN, quotient = one / divisor) step(); }",
+    );
+}
+
+#[test]
+fn a_table_that_the_linker_gathers_is_one_object() {
+    let source = r#"
+        struct row { void (*run)(void); int x; };
+        extern struct row first_row[];
+        __attribute__((section(".rows"), used)) struct row a = { fast }, b = { slow }, c = { fast };
+        struct row *row; void (*chosen)(void) = fast;
+        KEPT void choose(void) { chosen = row[1].run; }
+        KEPT void step(void) { chosen(); }
+        LOOP(row = first_row, if (IN) choose())"#;
+    let bench = Bench::new();
+    let gathered = "*(.data*) . = ALIGN(4); first_row = .; KEEP(*(.rows)) last_row = .;";
+    bench.write("link.ld", bench.read("link.ld").replace("*(.data*)", gathered));
+    bench.compile("program", &format!("{PRELUDE}{source}"), "-mcpu=cortex-m4");
+    covers_slow(&bench, "program.elf step", source);
+}
+
+#[test]
+fn a_mark_in_a_function_is_bounded_for_all_its_callers_or_not_at_all() {
+    for source in [
+        "KEPT void step(void) { MARK; OUT = 1; }
+        int main(void) { for (;;) { step(); OUT = 2; step(); slow(); OUT = 3; } }",
+        "KEPT int poll(int x) { MARK; OUT = x + 1; return x + 1; }
+        int main(void) { for (int k = 0, m = 0;;) { k = poll(k) & 3; if (++m == 5) slow(), m = 0; } }",
+    ] {
+        let bench = built(source, "-mcpu=cortex-m4");
+        let line = "wcet program.elf mark --until mark --target cortex-m4 --jobs 1 --timeout 10s";
+        let found = bench.json(line);
+        let is_declined = found["status"] == "open" && found["reasons"].to_string().contains("call");
+        assert!(is_declined || found["bound_cycles"].as_u64() > Some(SLOW), "{source}: {found:#}");
+    }
+}
+
+#[test]
+fn a_constant_inside_a_stripped_object_does_not_end_it() {
+    stripped_step_covers_slow(
+        "char buffer[64], *next = buffer;
+        KEPT void step(void) { if (next - buffer > 50) slow(); }
+        KEPT void put(void) { if (next == buffer + 32) OUT = 1; if (next < buffer + 64) *next++ = IN; }
+        LOOP(, put())",
+        "-O0",
+    );
+    stripped_step_covers_slow(
+        "int mode = 1; KEPT void change(void) { mode = 5; }
+        const struct __attribute__((packed)) row { char key; void (*run)(void); }
+            rows[3] = { { 1, fast }, { 2, change }, { 3, fast } };
+        KEPT void run(const struct row *row) { row->run(); }
+        KEPT void step(void) { if (mode == 5) slow(); }
+        LOOP(, run(&rows[IN & 1]))",
+        "-Os",
+    );
+}
+
+#[test]
+fn a_stripped_buffer_that_a_device_fills_goes_on_past_its_named_bytes() {
+    stripped_step_covers_slow(
+        "char buffer[16];
+        KEPT void step(void) { if (((volatile char *)buffer)[15] == 3) slow(); }
+        LOOP(buffer[15] = 1; *(volatile unsigned *)0x40020010 = (unsigned)buffer, )",
+        "-O2",
+    );
+    stripped_step_covers_slow(
+        "int before[5] = { 1 }; volatile char buffer[64];
+        KEPT void step(void) { if (buffer[40] == 3) slow(); }
+        KEPT void send(volatile char *byte) { OUT = *byte; }
+        LOOP(buffer[40] = 1; *(volatile unsigned *)0x40020010 = (unsigned)buffer, send(buffer + 16))",
+        "-Os",
+    );
+}
