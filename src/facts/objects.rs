@@ -415,6 +415,9 @@ impl Objects {
     /// What may be more of the object that seems to end at `last`. Without symbols, any constant after
     /// it may be of a byte inside it, so that is all the variables up to the stack.
     pub fn may_go_on(&self, last: u32) -> Option<Extent> {
+        if self.has_symbols {
+            return None;
+        }
         let image = &self.chip.image;
         let segments = image.segments().iter().map(|it| Extent::of(it.run.0, it.size));
         let variables = Extent::merged_where(segments.collect(), FOLDED_BYTES);
@@ -424,7 +427,7 @@ impl Objects {
         if let Some(top) = stack.filter(|&top| rest.contains(top)) {
             rest.last = self.symbol(top).first.saturating_sub(1);
         }
-        (!self.has_symbols && rest.first <= rest.last).then_some(rest)
+        (rest.first <= rest.last).then_some(rest)
     }
 
     /// Whether the image gives any of these bytes of flash.
@@ -539,10 +542,11 @@ impl Objects {
         // Without symbols, a constant that a pointer is only compared with would cut its array short.
         let is_limited = !self.has_symbols
             && origin.heading == Heading::Up
+            && !origin.has_index
             && high >= at
             && self.is_ram(high)
             && self.area(at).contains(high);
-        if is_limited && !origin.has_index {
+        if is_limited {
             return Extent { first: at.min(origin.address), last: high }
                 .clip(range)
                 .into_iter()

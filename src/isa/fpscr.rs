@@ -9,7 +9,7 @@ pub(super) const DEFAULT_NAN: u32 = 25;
 pub(super) const ALTERNATIVE_HALF: u32 = 26;
 /// The bits of `FloatStatus::control`, which are also those of FPDSCR.
 pub const CONTROL: u32 = 0x07c0_0000;
-pub(super) const EXCEPTIONS: u32 = 0x9f;
+pub const EXCEPTIONS: u32 = 0x9f;
 
 /// A cumulative flag, by its bit.
 #[derive(Clone, Copy)]

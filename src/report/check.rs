@@ -74,7 +74,7 @@ pub fn checked_task(name: &str, report: &ScheduleReport, index: usize) -> Checke
         checked(
             name,
             &WorstCaseReport {
-                subject: super::Subject { problem, remarks: &[], timeout: None },
+                subject: super::Subject::of(problem),
                 found,
                 sequence: None,
                 judgement: None,

@@ -55,10 +55,7 @@ impl ScheduleReport<'_> {
         let (measured, name) = (&context.measured, &context.entry.name);
         let task = context.task(&self.schedule.firmware);
         let reason = measured.declared.iter().find_map(|(problem, found)| {
-            Some(
-                Subject { problem, remarks: &[], timeout: None }
-                    .reason(found.outcome.reasons.first()?),
-            )
+            Some(Subject::of(problem).reason(found.outcome.reasons.first()?))
         });
         let why = match (&measured.error, reason) {
             _ if task

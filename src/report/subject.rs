@@ -21,6 +21,13 @@ pub struct Subject<'a> {
     pub timeout: Option<std::time::Instant>,
 }
 
+impl<'a> Subject<'a> {
+    /// With no remarks and no timeout.
+    pub fn of(problem: &'a Problem) -> Self {
+        Self { problem, remarks: &[], timeout: None }
+    }
+}
+
 /// `control.c:42`
 pub(super) fn short_line(line: &SourceLine) -> String {
     format!("{}:{}", file_name(&line.file), line.line)

@@ -66,8 +66,7 @@ impl Part {
         problem: &Problem,
         found: Overrun,
     ) {
-        let (subject, Overrun { store: at, calls, arrivals, .. }) =
-            (Subject { problem, remarks: &[], timeout: None }, found);
+        let (subject, Overrun { store: at, calls, arrivals, .. }) = (Subject::of(problem), found);
         let name = format!("{}/{at}-arrivals.csv", image.fingerprint);
         let hazard = HazardFound { hazard: Hazard::OutOfBoundsStore, at, calls, stimuli: None };
         let interrupts = arrivals.requests.iter().map(|it| problem.interrupt_name(it.1));
@@ -105,10 +104,7 @@ impl Part {
         examined: &Examined,
         judgement: Option<&Judgement>,
     ) -> Self {
-        let (subject, outcome) = (
-            Subject { problem: &preparation.problem, remarks: &[], timeout: None },
-            &examined.found.outcome,
-        );
+        let (subject, outcome) = (Subject::of(&preparation.problem), &examined.found.outcome);
         let longest_run = LONGEST_FINDING
             + outcome.witness.as_ref().map_or(0, |witness| witness.cycles.0 + witness.waiting.0);
         let mut scribe = Scribe {

@@ -12,6 +12,7 @@ use crate::bound::symbolic::graph::{
 use crate::bound::symbolic::induction::{Invariant, Trial, absorb, at_spot, generalise};
 use crate::bound::symbolic::sharing::Running;
 use crate::image::Address;
+use crate::isa::fpscr;
 use crate::isa::{Register, Registers, Size};
 use crate::machine::Exception;
 use crate::problem::{Action, Between, Cell, Role, Shape};
@@ -20,9 +21,6 @@ use crate::value::{Compare, Domain, Logic, Range, Term, Value};
 
 /// Control may pass to so many routines that no call led to, as it does when returning outwards.
 const MOST_ROUTINES: usize = 256;
-
-/// FPSCR's cumulative flags.
-const FLOAT_EXCEPTIONS: u32 = 0x9f;
 
 /// One iteration and the automaton's move after it, as a function of the state it starts in.
 pub struct Stage {
@@ -178,7 +176,7 @@ impl Executor<'_> {
             }
             drop(values);
             registers.greater_equal = graph.fresh(Range::between(0, 0xf));
-            registers.fpscr.exceptions = graph.fresh(Range::with_bits(!FLOAT_EXCEPTIONS, 0));
+            registers.fpscr.exceptions = graph.fresh(Range::with_bits(!fpscr::EXCEPTIONS, 0));
             graph.meter.is_concrete = was_concrete;
         }
         registers
@@ -393,8 +391,9 @@ impl Executor<'_> {
             for state in self.invoke(state, None, by_return.then_some(end))? {
                 if state.pc == end { arrived.push(state) } else { running.push(state) }
             }
-            for state in &mut running[waiting..] {
-                if !by_return && self.graph.problem.has_other_callers(start) {
+            let returned = &mut running[waiting..];
+            if !by_return && !returned.is_empty() && self.graph.problem.has_other_callers(start) {
+                for state in returned {
                     let (node, gap) = (self.graph.close(state, 1), Cause::Gap(Gap::OtherCallers));
                     self.graph.record_exit(node, state.guard, gap, start, None);
                 }
