@@ -101,7 +101,7 @@ impl Core<'_> {
         if chip.target.equipment.second_core.is_some_and(|it| it.outbox == field.word) {
             self.send(field.word, value.value);
         } else if field.bits == 32 && self.world.objects().kind(field.word.0) == Kind::Device {
-            self.hand_over(value.value);
+            self.hand_over(field.word, value.value);
         }
         field.store(self, value, |this, word, value, mask| {
             this.note_register_use(Access::Write, Range::exactly(word.0));
@@ -115,7 +115,7 @@ impl Core<'_> {
     }
 
     /// A peripheral that is given an address in RAM may write there at any time.
-    fn hand_over(&mut self, value: Value) {
+    fn hand_over(&mut self, register: Address, value: Value) {
         let mut pointers = self.world.values().pointers(value);
         pointers.retain(|piece| {
             piece.space != Space::Memory
@@ -123,7 +123,11 @@ impl Core<'_> {
                 || self.world.objects().kind(piece.source().biased()) == Kind::Ram
         });
         pointers.retain(|piece| self.world.values().class(piece) == Class::Data);
-        if !pointers.is_empty() && !self.world.is_probe(self.by.thread) {
+        let target = &self.world.objects().chip.target;
+        if !pointers.is_empty()
+            && !self.world.is_probe(self.by.thread)
+            && target.peripheral_at(register).is_none_or(|it| target.equipment.may_do_dma(it))
+        {
             let pointers = self.world.values().make(pointers, Value::NOTHING);
             let known = self.world.buffers;
             self.world.buffers = self.world.domain.values.join(known, pointers);

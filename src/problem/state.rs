@@ -373,7 +373,11 @@ impl Freeing<'_> {
             let is_whole =
                 part.bits == named.place.bits && u32::from(part.bits) == 8 * size && size != 3;
             let allowed = match is_whole {
-                true => self.allowed(named, false, stored),
+                // A number that lands on a pointer is not followed.
+                true => self.allowed(named, false, stored).or_else(|| {
+                    let held = self.known.held(&self.known.any, part);
+                    self.allowed(named, false, self.known.any.join(stored, held))
+                }),
                 false => Some(Allowed::any(8 * size as u8)),
             };
             match allowed {

@@ -19,6 +19,7 @@ pub(super) const KEYS: &[&str] = &[
     "second_core",
     "divider",
     "atomic_aliases",
+    "no_dma",
 ];
 
 /// How far apart a register and its three atomic aliases lie.
@@ -68,6 +69,8 @@ pub struct Equipment {
     pub divider: Option<Address>,
     /// Where each register has aliases that toggle, set and clear its bits.
     pub atomic_aliases: Range<Address>,
+    /// The kinds of peripheral that never access memory, by the stems of their names.
+    no_dma: Vec<String>,
 }
 
 impl Equipment {
@@ -104,6 +107,9 @@ impl Equipment {
             divider: root.get("divider").map(register).transpose()?,
             ..Self::default()
         };
+        if let Some(node) = root.get("no_dma") {
+            equipment.no_dma = node.choice("a list of names, such as [GPIO, TIM]")?;
+        }
         if let Some(node) = root.get("mpu_regions") {
             equipment.mpu_regions = match node.word()? {
                 count @ 0..=16 => count as u8,
@@ -116,6 +122,13 @@ impl Equipment {
             equipment.atomic_aliases = Address(start)..Address(start.saturating_add(size));
         }
         Ok(equipment)
+    }
+
+    /// Whether a peripheral may access memory at an address that is written to it.
+    pub fn may_do_dma(&self, peripheral: &Peripheral) -> bool {
+        let is_instance =
+            |suffix: &str| suffix.len() == 1 || suffix.bytes().all(|it| it.is_ascii_digit());
+        !self.no_dma.iter().any(|stem| peripheral.name.strip_prefix(stem).is_some_and(is_instance))
     }
 
     /// The addresses that toggle, set and clear the bits of a register, if it has them.

@@ -41,6 +41,7 @@ impl Target {
             "second_core": object(json!({"outbox": name, "inbox": name, "id": name, "priority": name})),
             "divider": {"type": ["string", "null"]},
             "atomic_aliases": object(json!({"start": number, "size": number})),
+            "no_dma": {"type": ["array", "null"], "items": {"type": "string"}},
             "priority_bits": {"type": "integer", "minimum": 2, "maximum": 8},
             "bit_banding": {"enum": [true, false, "unknown"]},
             "systick_divider": number,

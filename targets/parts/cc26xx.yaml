@@ -4,6 +4,7 @@
 # CC2650, and the cc13x2_cc26x2 headers of 2018-05 for the CC2652.
 priority_bits: 3
 bit_banding: true
+no_dma: [GPIO, IOC, GPT, PRCM]
 memory:
   flash: {start: 0, kind: flash}
   rom: {start: 0x10000000, size: 256K, kind: device}

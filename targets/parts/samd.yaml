@@ -1,4 +1,5 @@
 # The peripherals that the SAM D21 and D51 share. What was checked is in each chip's file.
+no_dma: [PORT, IOBUS, GCLK, MCLK, PM, EIC, SERCOM, TC, TCC]
 types:
   port:
     DIR: 0x00

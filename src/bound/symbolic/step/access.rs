@@ -24,7 +24,7 @@ const MOST_SYSTEM_REGISTERS: usize = 256;
 
 /// An address whose values lie so far apart, and are not listed, may be in any memory.
 const WILD_SPAN: u32 = 1 << 30;
-const FEW_POINTERS: usize = 16;
+pub const FEW_POINTERS: usize = 16;
 
 enum Spread {
     One(Route),
@@ -69,7 +69,7 @@ impl Symbolic<'_, '_> {
                 .map(|word| self.word(word))
                 .unwrap_or_else(|| self.graph.fresh(range)));
         }
-        self.follow(address)?;
+        let address = self.follow(address)?;
         self.note_followed(address)?;
         self.keep_to_frame(address, size, Hazard::OutOfBoundsLoad)?;
         if self.records.scouting.is_some() && address.range.single().is_none() {
@@ -210,7 +210,8 @@ impl Symbolic<'_, '_> {
         if self.stores_to_kernel(address, size) {
             return Ok(());
         }
-        self.follow(address)?;
+        let address = self.follow(address)?;
+        let address = self.by_array(address)?;
         self.note_followed(address)?;
         self.keep_to_frame(address, size, Hazard::OutOfBoundsStore)?;
         if let Some(scouting) = &mut self.records.scouting

@@ -30,7 +30,7 @@ impl Stepper<'_, '_> {
         let as_pointer = self.attempt(state, at, |core| core.follow(target));
         as_pointer
             .into_iter()
-            .flat_map(|(state, ())| self.by_each_value(state, target, at))
+            .flat_map(|(state, target)| self.by_each_value(state, target, at))
             .collect()
     }
 

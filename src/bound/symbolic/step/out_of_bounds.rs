@@ -1,10 +1,10 @@
 //! Stores that may land outside their array, or on saved registers.
 
-use super::access::Many;
+use super::access::{FEW_POINTERS, Many};
 use super::processor::{Stop, Symbolic};
 use crate::bound::dag::Cause;
 use crate::bound::ending::Hazard;
-use crate::bound::symbolic::graph::Key;
+use crate::bound::symbolic::graph::{Key, candidates};
 use crate::facts::common_stride;
 use crate::image::Address;
 use crate::isa::{Processor, Size};
@@ -147,6 +147,37 @@ impl Symbolic<'_, '_> {
             return Err(Stop::Exit(Cause::Hazard(hazard), Some(address.term)));
         }
         Ok(())
+    }
+
+    /// Gives each of a few pointers a path of its own, if an index may take a store out of the array that
+    /// it points into.
+    pub fn by_array(&mut self, address: Value) -> Result<Value, Stop> {
+        let (problem, terms, facts) = (self.graph.problem, &self.graph.terms, &self.state.facts);
+        let (sum, offset) = terms.linear(address.term);
+        let Some(Node::Binary(Binary::Add, a, b)) = sum.map(|it| terms.node(it)) else {
+            return Ok(address);
+        };
+        let arrays = &mut self.records.learned.arrays;
+        let found = [[a, b], [b, a]].into_iter().find_map(|parts| {
+            let [pointer, index] = parts.map(|it| facts.refine(terms, terms.value(it)));
+            let is_choice = matches!(terms.node(pointer.term), Node::Select(..));
+            let bases = is_choice
+                .then(|| candidates::listed(terms, facts, pointer, FEW_POINTERS, false))??;
+            let may_leave = |base: &u32| {
+                let first = Address(base.wrapping_add(offset));
+                let array = *arrays.entry(first).or_insert_with(|| array_at(problem, first));
+                array.is_some_and(|(_, end)| index.range.unsigned().1 >= end - first.0)
+            };
+            bases.iter().any(may_leave).then_some((pointer, index, bases))
+        });
+        let Some((pointer, index, bases)) = found else { return Ok(address) };
+        for base in bases {
+            let is_it = self.compare_with(Compare::Equal, pointer, base);
+            if self.decide(is_it)? {
+                return Ok(self.binary_with(Binary::Add, index, base.wrapping_add(offset)));
+            }
+        }
+        Err(Stop::Infeasible)
     }
 
     /// Ends the paths on which a store leaves its array, if the plan says so or it could land

@@ -6,43 +6,100 @@
 use super::processor::{Stop, Symbolic};
 use crate::image::Address;
 use crate::machine::Kind;
-use crate::value::{Binary, Node, Range, Term, Value};
+use crate::value::{Binary, Domain, Logic, Node, Range, Term, Value};
 
 /// How many operations before an address such a word is looked for.
-const DEEPEST: u32 = 8;
+const DEEPEST: u32 = 9;
 /// A number that a test or a mask has kept within this is an index.
 const WIDEST_INDEX: u64 = 1 << 24;
 
+/// A value that is based on such words.
+#[derive(Clone, Copy)]
+struct Parted {
+    is_number: Value,
+    /// What it is otherwise.
+    pointer: Value,
+}
+
 impl Symbolic<'_, '_> {
-    /// Ends the paths on which `address` is based on such a word, and that is the number.
-    pub fn follow(&mut self, address: Value) -> Result<(), Stop> {
+    /// Ends the paths on which `address` is based on such a word, and that is the number. Gives what
+    /// it is on the others.
+    pub fn follow(&mut self, address: Value) -> Result<Value, Stop> {
         if self.graph.numbers.is_empty() || address.range.count() < WIDEST_INDEX {
-            return Ok(());
+            return Ok(address);
         }
         let constant = Address(self.graph.terms.linear(address.term).1);
-        let is_index = self.graph.chip.map.kind_at(constant) == Kind::Ram;
-        match self.number_behind(address.term, DEEPEST).filter(|_| !is_index) {
-            None => Ok(()),
-            Some(condition) if condition.range.single().is_some() => Err(Stop::Infeasible),
-            Some(condition) => {
-                Err(Stop::Split { condition, subject: Some((address.term, [Range::FULL; 2])) })
-            }
+        if self.graph.chip.map.kind_at(constant) == Kind::Ram {
+            return Ok(address);
+        }
+        let Some(Parted { is_number, pointer }) = self.parted(address.term, DEEPEST) else {
+            return Ok(address);
+        };
+        match self.pinned(is_number)?.single() {
+            Some(0) => pointer
+                .range
+                .meet(address.range)
+                .map(|range| Value { range, ..pointer })
+                .ok_or(Stop::Infeasible),
+            Some(_) => Err(Stop::Infeasible),
+            None => Err(Stop::Split {
+                condition: is_number,
+                subject: Some((address.term, [Range::FULL; 2])),
+            }),
         }
     }
 
-    /// A condition that this path has not ruled out, under which `term` is based on a number.
-    fn number_behind(&self, term: Term, depth: u32) -> Option<Value> {
-        let terms = &self.graph.terms;
-        let behind = |part| self.number_behind(part, depth.checked_sub(1)?);
-        match terms.node(term) {
-            Node::Select(when, _, pointer) if self.graph.numbers.contains(&when) => {
-                let known = self.state.facts.refine(terms, terms.value(when));
-                let range = self.pinned(known).ok()?;
-                range.contains(1).then_some(Value { range, ..known }).or_else(|| behind(pointer))
+    /// Nothing, unless `term` is based on such a word.
+    fn parted(&mut self, term: Term, depth: u32) -> Option<Parted> {
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| self.graph.terms.range(term).count() >= WIDEST_INDEX)?;
+        let node = self.graph.terms.node(term);
+        let (terms, parts) = match node {
+            Node::Select(when, a, b) if self.graph.numbers.contains(&when) => {
+                let (number, inner) = (
+                    Parted { is_number: Value::TRUE, pointer: self.on_path(a) },
+                    self.parted(b, depth),
+                );
+                ([a, b], [Some(number), inner])
             }
-            Node::Binary(Binary::Add, a, b) => behind(a).or_else(|| behind(b)),
-            Node::Binary(Binary::Sub | Binary::And | Binary::Or, a, _) => behind(a),
-            _ => None,
-        }
+            Node::Select(_, a, b) | Node::Binary(Binary::Add, a, b) => {
+                ([a, b], [a, b].map(|it| self.parted(it, depth)))
+            }
+            Node::Binary(Binary::Sub | Binary::And | Binary::Or, a, b) => {
+                ([a, b], [self.parted(a, depth), None])
+            }
+            _ => return None,
+        };
+        parts.iter().flatten().next()?;
+        let [a, b] = [0, 1].map(|side| {
+            parts[side].unwrap_or_else(|| Parted {
+                is_number: Value::FALSE,
+                pointer: self.on_path(terms[side]),
+            })
+        });
+        Some(match node {
+            Node::Binary(op, ..) => Parted {
+                is_number: self.logic(Logic::Or, a.is_number, b.is_number),
+                pointer: self.binary(op, a.pointer, b.pointer),
+            },
+            Node::Select(when, ..) => {
+                let when = self.on_path(when);
+                let (unless, is_first) =
+                    (self.negate(when), self.logic(Logic::And, when, a.is_number));
+                let is_second = self.logic(Logic::And, unless, b.is_number);
+                let pointer = if a.is_number == Value::TRUE {
+                    b.pointer
+                } else {
+                    self.select(when, a.pointer, b.pointer)
+                };
+                Parted { is_number: self.logic(Logic::Or, is_first, is_second), pointer }
+            }
+            _ => return None,
+        })
+    }
+
+    fn on_path(&self, term: Term) -> Value {
+        self.state.facts.refine(&self.graph.terms, self.graph.terms.value(term))
     }
 }
