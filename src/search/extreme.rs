@@ -273,7 +273,10 @@ impl<'a> Search<'a> {
     fn attempt(&mut self, problem: &Problem, plan: &mut Plan, share: f64) -> Option<Attempt> {
         let (span, incumbent) = (self.span, self.incumbent);
         let budget = incumbent.budget.share(share);
-        plan.modular_from = budget.share(if self.attempt.is_some() { 0.5 } else { 0.2 }).deadline;
+        // One that a limit has made modular is no finer than the last.
+        let is_bounded = incumbent.ceiling().is_some();
+        let modular_from = budget.share(if self.attempt.is_some() { 0.5 } else { 0.2 }).deadline;
+        plan.modular_from = modular_from.filter(|_| !is_bounded);
         let stop = || budget.is_spent() || incumbent.is_settled();
         let fuzz = |corpus: &mut Corpus, is_done: &(dyn Fn() -> bool + Sync)| {
             let mut fuzzer = Fuzzer::new(
@@ -298,8 +301,6 @@ impl<'a> Search<'a> {
             Ok((execution, _)) => execution.findings.is_crowded.then_some(Halt::OutOfMemory),
             Err(halt) => Some(*halt),
         };
-        // One that the clock has made modular is no finer than the last.
-        let is_bounded = incumbent.ceiling().is_some();
         let (execution, dag) = executed.ok().filter(|it| !(is_bounded && it.0.findings.is_late))?;
         Some(Attempt::new(problem, dag, execution, incumbent.sense))
     }
