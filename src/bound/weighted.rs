@@ -4,7 +4,7 @@
 use super::dag::{EdgeId, NodeId};
 use super::weight::{NO_PATH, Weight, plus};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Link {
     pub from: u32,
     pub edge: EdgeId,

@@ -17,13 +17,15 @@ use crate::problem::{Problem, Span};
 use crate::replay::Replayer;
 use crate::value::{Compare, Domain, Node, Term};
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 pub struct Attempt {
     pub proof: Proof,
     shortened: Vec<Term>,
     is_too_long: AtomicBool,
+    /// The most work that a job has done on it at a time.
+    spent: AtomicU64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +48,7 @@ impl Attempt {
         };
         let shortened = dag.repeats.iter().map(shorten).collect();
         let proof = Proof::new(problem, dag, execution, sense);
-        Self { proof, shortened, is_too_long: false.into() }
+        Self { proof, shortened, is_too_long: false.into(), spent: 0.into() }
     }
 
     /// Gives `incumbent` the first bound. `None` if stopped.
@@ -54,6 +56,10 @@ impl Attempt {
         self.proof.time(span, incumbent.budget)?;
         incumbent.lower(self.proof.bound());
         Some(())
+    }
+
+    pub fn spent(&self) -> Effort {
+        self.spent.load(Relaxed)
     }
 
     /// Whether the bound is as low as this graph allows.
@@ -149,7 +155,7 @@ impl Attempt {
         asker: Asker<'a>,
         incumbent: &'a Incumbent,
     ) -> Proposals<'a> {
-        let (Self { proof, shortened, is_too_long }, mut submitter) =
+        let (Self { proof, shortened, is_too_long, .. }, mut submitter) =
             (self, Submitter::new(replayer));
         submitter.catch_up(incumbent);
         Proposals { proof, shortened, is_too_long, incumbent, reader, submitter, asker }
@@ -230,6 +236,7 @@ impl Attempt {
                 behind[task as usize] += (used + 1) * 64 / share;
                 spent += used + 1;
             }
+            self.spent.fetch_max(spent, Relaxed);
         });
     }
 

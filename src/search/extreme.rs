@@ -5,6 +5,7 @@
 //! may help.
 
 use super::attempt::Attempt;
+use super::earlier::Earlier;
 use super::fuzz::{Corpus, Fuzzer};
 use super::incumbent::{Incumbent, Submitter};
 use super::minimise::minimised;
@@ -51,7 +52,8 @@ pub fn extreme_or_else(
 ) -> Outcome {
     let incumbent = Incumbent::new(budget, question.sense);
     with_room(|| {
-        let mut search = Search::new(problem, question, &incumbent);
+        let earlier = Earlier::open(problem, question.span, &incumbent);
+        let mut search = Search { earlier, ..Search::new(problem, question, &incumbent) };
         // Without facts, symbolic execution only serves to find inputs.
         let may_be_bounded = problem.incomplete().is_none();
         if may_be_bounded {
@@ -74,7 +76,11 @@ pub fn extreme_or_else(
             search.refine(problem);
         }
         search.fuzz_to_the_end(problem);
-        search.outcome(problem)
+        let outcome = search.outcome(problem);
+        if let Some((earlier, last)) = search.earlier.zip(search.attempt) {
+            earlier.keep(problem, (&last, &outcome), &incumbent);
+        }
+        outcome
     })
 }
 
@@ -89,6 +95,7 @@ pub struct Search<'a> {
     pub(super) attempt: Option<Attempt>,
     /// Why the last symbolic execution broke off.
     halt: Option<Halt>,
+    earlier: Option<Earlier>,
 }
 
 impl<'a> Search<'a> {
@@ -109,6 +116,7 @@ impl<'a> Search<'a> {
             watch: None,
             attempt: None,
             halt: None,
+            earlier: None,
         };
         search.fuzz(problem, incumbent.budget.heuristics.first_fuzzing, 1.0);
         search
@@ -191,6 +199,10 @@ impl<'a> Search<'a> {
                     break;
                 }
                 incumbent.confine(confined);
+                if let Some(earlier) = &mut self.earlier {
+                    self.attempt.iter().for_each(|last| earlier.leave(last));
+                    earlier.resume(problem, span, &attempt, incumbent);
+                }
                 incumbent.lower(attempt.proof.bound());
             }
             incumbent.budget.keep_reserve(incumbent.ceiling().is_none());
@@ -234,7 +246,8 @@ impl<'a> Search<'a> {
             let awaits_lemmas = plan.lemmas == Lemmas::Nowhere
                 && self.learned.wants_lemmas()
                 && incumbent.ceiling().is_some_and(|ceiling| ceiling / 2 > incumbent.best().max(0));
-            if next.is_some() && is_closed && !awaits_lemmas && !findings.is_modular {
+            let is_passed = awaits_lemmas || self.earlier.as_ref().is_some_and(Earlier::went_on);
+            if next.is_some() && is_closed && !is_passed && !findings.is_modular {
                 attempt.work(
                     problem,
                     span,
@@ -342,6 +355,7 @@ impl<'a> Search<'a> {
         let is_too_long = || has_no_top && incumbent.best() > MANY_CYCLES;
         if !incumbent.budget.heuristics.methods.fuzz
             || is_hopeless
+            || self.earlier.as_ref().is_some_and(|it| it.ended_here(incumbent))
             || self.has_enough(problem)
             || is_too_long()
             || incumbent.budget.content_from.is_some() && incumbent.best() != NO_PATH && has_no_top

@@ -7,6 +7,7 @@ mod attempt;
 pub mod classes;
 mod cover;
 mod crossing;
+mod earlier;
 pub mod examine;
 mod extreme;
 pub mod fuzz;

@@ -42,16 +42,6 @@ pub enum Verdict {
     Unsat(Vec<usize>),
 }
 
-impl Verdict {
-    /// How many numbers it holds.
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Sat(values) => values.len(),
-            Self::Unsat(roots) => roots.len(),
-        }
-    }
-}
-
 impl Problem {
     pub fn len(&self) -> usize {
         self.steps.len()

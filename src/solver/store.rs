@@ -1,6 +1,6 @@
-//! What Bitwuzla answered in earlier runs, on disk.
+//! What earlier runs have found, on disk.
 //!
-//! A record is filed under a digest of all that its answer depends on: this program, the question's
+//! An answer of Bitwuzla's is filed under a digest of all that it depends on: this program, the question's
 //! structure, and the work that was allowed. So none can be stale, and whatever a rebuild of the firmware
 //! leaves alone is found again. It also holds the work that the answer took, which a later run is charged.
 //! The search then makes the same moves with the store as without, only sooner.
@@ -8,7 +8,9 @@
 use super::problem::Verdict;
 use hmac_sha256::{HMAC, Hash as Sha256};
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -16,17 +18,19 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::SystemTime;
 
-/// A file keeps the records used last, up to so many numbers in all.
-const MOST_NUMBERS: usize = 1 << 20;
-/// What a record's key and work count as.
-const NUMBERS_PER_RECORD: usize = 16;
+/// A file keeps the records used last, up to so many bytes in all.
+const MOST_BYTES: usize = 16 << 20;
+/// What a record's key takes.
+const KEY_BYTES: usize = 44;
 /// A folder keeps the files written last.
 const MOST_FILES: usize = 64;
 const EXTENSION: &str = "answers";
 
 pub(super) type Digest = [u8; 32];
+/// Each with when this run last used it, or zero.
+type Records = IndexMap<u128, (u64, Box<RawValue>)>;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     polls: u64,
     /// `None` if the work ran out.
@@ -38,8 +42,7 @@ pub(super) struct Record {
 pub struct Store {
     /// The file, and what tells this build of the program from others.
     place: OnceLock<(PathBuf, Digest)>,
-    /// Each with when this run last used it, or zero.
-    records: Mutex<IndexMap<u128, (u64, Record)>>,
+    records: Mutex<Records>,
     uses: AtomicU64,
 }
 
@@ -53,7 +56,7 @@ impl Store {
             let bytes = std::fs::read(file)?;
             let (check, body) = bytes.split_first_chunk().ok_or(io::ErrorKind::InvalidData)?;
             HMAC::verify(body, build, check).then_some(()).ok_or(io::ErrorKind::InvalidData)?;
-            let records: Vec<(u128, Record)> = serde_json::from_slice(body)?;
+            let records: Vec<(u128, Box<RawValue>)> = serde_json::from_slice(body)?;
             self.records().extend(records.into_iter().map(|(key, record)| (key, (0, record))));
         }
         Ok(())
@@ -63,11 +66,11 @@ impl Store {
         let Some((file, build)) = self.place.get().filter(|_| self.uses.load(Relaxed) > 0) else {
             return Ok(());
         };
-        let (mut records, mut numbers) = (self.records(), 0);
+        let (mut records, mut bytes) = (self.records(), 0);
         records.sort_by_cached_key(|_, (used, _)| std::cmp::Reverse(*used));
         let kept = records.iter().map(|(key, (_, record))| (key, record)).take_while(|(_, it)| {
-            numbers += NUMBERS_PER_RECORD + it.verdict.as_ref().map_or(0, Verdict::len);
-            numbers <= MOST_NUMBERS
+            bytes += KEY_BYTES + it.get().len();
+            bytes <= MOST_BYTES
         });
         let body = serde_json::to_vec(&kept.collect::<Vec<_>>())?;
         let folder = file.parent().ok_or(io::ErrorKind::NotFound)?;
@@ -78,7 +81,20 @@ impl Store {
         remove_oldest(folder)
     }
 
-    fn records(&self) -> MutexGuard<'_, IndexMap<u128, (u64, Record)>> {
+    pub fn recall<T: DeserializeOwned>(&self, key: impl Hash) -> Option<T> {
+        let mut records = self.records();
+        let (used, record) = records.get_mut(&shortened(key))?;
+        *used = self.uses.fetch_add(1, Relaxed) + 1;
+        serde_json::from_str(record.get()).ok()
+    }
+
+    pub fn keep(&self, key: impl Hash, record: &impl Serialize) {
+        let used = self.uses.fetch_add(1, Relaxed) + 1;
+        let record = to_raw_value(record).ok();
+        self.records().extend(record.map(|record| (shortened(key), (used, record))));
+    }
+
+    fn records(&self) -> MutexGuard<'_, Records> {
         self.records.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -127,11 +143,7 @@ impl<'a> Polls<'a> {
 
     /// The record of `key`, whose work is charged.
     pub(super) fn recall(&self, key: Digest) -> Option<Record> {
-        let mut records = self.store.records();
-        let (used, record) = records.get_mut(&shortened(key))?;
-        *used = self.store.uses.fetch_add(1, Relaxed) + 1;
-        self.used.fetch_add(record.polls, Relaxed);
-        Some(record.clone())
+        self.store.recall(key).inspect(|it: &Record| _ = self.used.fetch_add(it.polls, Relaxed))
     }
 
     /// Runs `solve`, and records what comes of it unless the clock cuts it short.
@@ -143,16 +155,14 @@ impl<'a> Polls<'a> {
         let began = self.used();
         let verdict = solve();
         if verdict.is_some() || self.used() > self.most {
-            let record = Record { polls: self.used() - began, verdict: verdict.clone() };
-            let used = self.store.uses.fetch_add(1, Relaxed) + 1;
-            self.store.records().insert(shortened(key), (used, record));
+            self.store.keep(key, &Record { polls: self.used() - began, verdict: verdict.clone() });
         }
         verdict
     }
 }
 
-fn shortened(key: Digest) -> u128 {
-    key[..16].iter().fold(0, |all, &byte| all << 8 | u128::from(byte))
+fn shortened(key: impl Hash) -> u128 {
+    digest(key)[..16].iter().fold(0, |all, &byte| all << 8 | u128::from(byte))
 }
 
 fn digest(content: impl Hash) -> Digest {

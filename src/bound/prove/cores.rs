@@ -43,7 +43,7 @@ impl Prover<'_> {
             let mut core = self.shrink(core, horizon, each);
             self.bring_forward(&mut core, &rest, horizon, each);
             rest.retain(|edge| !core.contains(edge));
-            self.shared_conflicts.lock().conflicts.push(core);
+            self.shared_conflicts.add(core);
             look = Some(Look::Refuted);
             if rest.is_empty() || self.asker.spent() > began + 8 * allowance {
                 return Look::Refuted;

@@ -68,6 +68,15 @@ enum Standing {
 }
 
 impl SharedConflicts {
+    /// `conflict` is in path order.
+    pub(super) fn add(&self, conflict: Vec<EdgeId>) {
+        self.lock().conflicts.push(conflict);
+    }
+
+    pub(super) fn all(&self) -> Vec<Vec<EdgeId>> {
+        self.lock().conflicts.clone()
+    }
+
     fn lock(&self) -> MutexGuard<'_, Learnt> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
