@@ -7,6 +7,8 @@ use crate::value::{Binary, Compare, Domain, Range, Ranges, SIGN, Unary};
 
 /// How many levels of choices a comparison with a constant is moved into.
 const CHOICE_DEPTH: u32 = 3;
+/// The same for an entry of a table.
+const TABLE_DEPTH: u32 = 10;
 
 impl Terms {
     pub(super) fn rewrite_compare(&mut self, op: Compare, a: Term, b: Term) -> Option<Term> {
@@ -26,6 +28,17 @@ impl Terms {
                 self.decide_choices(b, &|arm| Ranges.compare(op, Range::exactly(a), arm))
             }
             _ => None,
+        })
+    }
+
+    /// Whether `address`, which is at least `lowest`, is below `limit`. The term stays the same if all
+    /// three move together.
+    pub fn is_before(&mut self, address: Term, lowest: u32, limit: u32) -> Term {
+        let decide = |arm| Ranges.compare_with(Compare::LessUnsigned, arm, limit);
+        let is_entry = self.is_decided_by_choices(address, &decide, TABLE_DEPTH);
+        is_entry.then(|| self.over_choices(address, &decide)).flatten().unwrap_or_else(|| {
+            let offset = self.offset(address, lowest.wrapping_neg());
+            self.compare_with(Compare::LessUnsigned, offset, limit - lowest)
         })
     }
 

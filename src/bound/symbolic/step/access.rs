@@ -139,7 +139,10 @@ impl Symbolic<'_, '_> {
             return Ok(self.changed(address, &addresses, size, value));
         }
         self.records.tables_left -= entries.len();
-        let value = self.look_up(address, &entries);
+        // A table in flash moves with the code, and its terms should not.
+        let first = if many.area.kind == Kind::Flash { listed[0] } else { 0 };
+        let offset = self.binary_with(Binary::Sub, address, first);
+        let value = self.look_up((offset, first), &entries);
         let found = self.changed(address, &addresses, size, value);
         if size == Size::Byte
             && entries.len() <= self.graph.plan.heuristics.most_scanned
@@ -186,17 +189,18 @@ impl Symbolic<'_, '_> {
         self.graph.fresh(Range::between(0, size.mask()))
     }
 
-    /// Chooses among `entries`, which are sorted by address and not empty, by halves.
-    fn look_up(&mut self, address: Value, entries: &[(u32, Value)]) -> Value {
-        let (first, last) = (entries[0].0, entries[entries.len() - 1].0);
+    /// Chooses among `entries`, which are sorted by address and not empty, by halves of an `offset` from `base`.
+    fn look_up(&mut self, place @ (offset, base): (Value, u32), entries: &[(u32, Value)]) -> Value {
+        let (first, last) = (entries[0].0 - base, entries[entries.len() - 1].0 - base);
         if first == last {
             return entries[0].1;
         }
         // The highest bit in which the addresses differ tells the halves apart.
         let bit = 31 - (first ^ last).leading_zeros();
-        let (low, high) = entries.split_at(entries.partition_point(|(at, _)| at >> bit & 1 == 0));
-        let (low, high) = (self.look_up(address, low), self.look_up(address, high));
-        let is_high = self.graph.terms.test(address.term, bit);
+        let (low, high) =
+            entries.split_at(entries.partition_point(|(at, _)| (at - base) >> bit & 1 == 0));
+        let (low, high) = (self.look_up(place, low), self.look_up(place, high));
+        let is_high = self.graph.terms.test(offset.term, bit);
         choose(&mut self.graph.terms, is_high, high, low, false)
     }
 

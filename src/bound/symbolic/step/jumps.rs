@@ -66,11 +66,8 @@ impl Stepper<'_, '_> {
                 }
             } else if !values.is_empty() {
                 let (low, high) = values.split_at(values.len() / 2);
-                let is_low = state.tracker(&mut self.graph.terms).compare_with(
-                    Compare::LessUnsigned,
-                    target,
-                    high[0],
-                );
+                let is_low = self.graph.terms.is_before(target.term, listed[0], high[0]);
+                let is_low = self.graph.terms.value(is_low);
                 let sides =
                     self.graph.fork(state, is_low, Label::Control(at)).into_iter().zip([low, high]);
                 waiting.extend(sides.filter_map(|(state, values)| Some((state?, values))));
