@@ -3,7 +3,7 @@
 use super::effort::most_objects;
 use super::given::{Given, Start};
 use super::interpreter::Interpreter;
-use super::objects::Objects;
+use super::objects::{Extent, Objects};
 use super::program::Halt;
 use super::progress::{Incomplete, Progress};
 use super::world::World;
@@ -66,6 +66,11 @@ impl Facts {
     pub fn some_callees(&self, at: Address) -> Vec<Address> {
         let world = &self.progress().world;
         world.computed_calls.get(&at).into_iter().flatten().flatten().copied().collect()
+    }
+
+    /// What the store here can reach, if it has more than one address and they are known.
+    pub fn stored_by(&self, at: Address) -> Option<Vec<Extent>> {
+        self.progress().world.spreads_of_stores.get(&at)?.clone()
     }
 
     /// A store through a wild pointer, if the program has one.

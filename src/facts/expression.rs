@@ -69,6 +69,8 @@ impl Sum {
 /// The value domain that instructions run on.
 pub struct Expressions {
     pub values: Values,
+    /// A variable whose address the current block has cut into bytes or halves.
+    pub taken_apart: Option<u32>,
     nodes: Vec<(Node, Sum)>,
     truths: FxHashMap<(Compare, Value, Value), Option<bool>>,
 }
@@ -78,7 +80,12 @@ pub type Narrowed = Vec<(NodeId, Value)>;
 
 impl Expressions {
     pub fn new(values: Values) -> Self {
-        Self { values, nodes: vec![(Node::Leaf, Sum::OPAQUE)], truths: FxHashMap::default() }
+        Self {
+            values,
+            taken_apart: None,
+            nodes: vec![(Node::Leaf, Sum::OPAQUE)],
+            truths: FxHashMap::default(),
+        }
     }
 
     /// How many nodes there are, for [`Expressions::forget_since`].
@@ -322,6 +329,12 @@ impl Domain for Expressions {
     fn binary(&mut self, op: Binary, a: Word, b: Word) -> Word {
         if let (Binary::And, Value::Exact(mask)) = (op, b.value) {
             self.values.note_threshold(mask);
+        }
+        if let (Binary::And, Value::Exact(0xfff0..=0xffff))
+        | (Binary::ShiftRight, Value::Exact(8 | 16)) = (op, b.value)
+        {
+            let is_variable = |&it: &u32| self.values.objects.is_in_use(it);
+            self.taken_apart = a.value.exact().filter(is_variable).or(self.taken_apart);
         }
         if op == Binary::Add && a.is_same(b) {
             return self.binary_with(Binary::ShiftLeft, a, 1);

@@ -19,6 +19,7 @@ mod calls;
 mod constants;
 mod contexts;
 mod cores;
+mod dma;
 mod effort;
 mod expression;
 mod given;

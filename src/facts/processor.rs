@@ -4,7 +4,7 @@ use super::expression::{Bit, Word};
 use super::heap::HEAPS;
 use super::layer::{Reading, Store};
 use super::loads::{Reader, flash};
-use super::objects::{Extent, Heading, is_rom_header};
+use super::objects::{Extent, Heading, LOW_MEMORY, is_rom_header};
 use super::piece::{Location, Piece, Space, Value};
 use super::state::{Activation, State};
 use super::targets::Targets;
@@ -92,6 +92,7 @@ impl<'a> Core<'a> {
         self.follow(address);
         let is_null = address.value.exact().is_none()
             && self.world.domain.is_indexed_null(address)
+            && self.world.values().hull(address.value).unsigned().0 < LOW_MEMORY
             && self.world.values().provenance(address.value) == Value::NOTHING;
         if is_null { Word::of(Value::Exact(0)) } else { address }
     }

@@ -2,7 +2,7 @@
 
 use super::expression::Word;
 use super::layer::Store;
-use super::objects::{Class, Extent};
+use super::objects::Extent;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
 use super::threads::Role;
@@ -100,7 +100,7 @@ impl Core<'_> {
         let chip = self.world.objects().chip.clone();
         if chip.target.equipment.second_core.is_some_and(|it| it.outbox == field.word) {
             self.send(field.word, value.value);
-        } else if field.bits == 32 && self.world.objects().kind(field.word.0) == Kind::Device {
+        } else if self.world.objects().kind(field.word.0) == Kind::Device {
             self.hand_over(field.word, value.value);
         }
         field.store(self, value, |this, word, value, mask| {
@@ -112,30 +112,6 @@ impl Core<'_> {
             this.control_exceptions(word, bits, mask);
             chip.peripherals.write(this, word, value, mask);
         });
-    }
-
-    /// A peripheral that is given an address in RAM may write there at any time.
-    fn hand_over(&mut self, register: Address, value: Value) {
-        let mut pointers = self.world.values().pointers(value);
-        pointers.retain(|piece| {
-            piece.space != Space::Memory
-                || piece.is_wild()
-                || self.world.objects().kind(piece.source().biased()) == Kind::Ram
-        });
-        pointers.retain(|piece| self.world.values().class(piece) == Class::Data);
-        let target = &self.world.objects().chip.target;
-        if !pointers.is_empty()
-            && !self.world.is_probe(self.by.thread)
-            && target.peripheral_at(register).is_none_or(|it| target.equipment.may_do_dma(it))
-        {
-            let pointers = self.world.values().make(pointers, Value::NOTHING);
-            let known = self.world.buffers;
-            self.world.buffers = self.world.domain.values.join(known, pointers);
-            self.world.start(Role::Dma, self.by, self.state);
-            self.world
-                .born
-                .extend(self.world.threads.find(Role::Dma).filter(|_| known != self.world.buffers));
-        }
     }
 
     /// Notes the exceptions that a write of one of `bits` to a register can enable, pend or disable.

@@ -1,12 +1,12 @@
 //! How each thread starts: which code it runs, or what it stores if it runs none.
 
 use super::blob::{AMONG_ARGUMENTS, NEAR_ARGUMENTS};
+use super::dma::run_dma;
 use super::expression::Word;
 use super::interpreter::Interpreter;
-use super::layer::{Reading, Store};
+use super::layer::Reading;
 use super::loads::Reader;
 use super::objects::{Class, Extent, Heading};
-use super::piece::Piece;
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::processor::Core;
 use super::program::{Halt, Program};
@@ -16,7 +16,7 @@ use super::targets::Targets;
 use super::threads::{Role, ThreadId};
 use super::world::{EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::image::Address;
-use crate::isa::{Register, Size};
+use crate::isa::{Instruction, Register, Size};
 use crate::machine::{Kind, register};
 use crate::value::Range;
 use std::collections::BTreeSet;
@@ -56,40 +56,7 @@ impl Interpreter<'_> {
                     }
                 }
             }
-            Role::Dma => {
-                let buffers = Targets::around(world, world.buffers, Heading::Up);
-                world.note_called(&by, &buffers.called);
-                if buffers.is_wild && world.follows_wild(&by) {
-                    world.use_wild(&by, &mut state);
-                    world.let_overwrite_blob(thread);
-                }
-                let further = in_descriptors(world, &by, &buffers);
-                let mut places = buffers.places;
-                // Without symbols, objects are too coarse to follow a chain of descriptors.
-                if world.objects().has_symbols() {
-                    let all = world.domain.values.join(world.buffers, further);
-                    world
-                        .stale
-                        .extend((std::mem::replace(&mut world.buffers, all) != all).then_some(job));
-                } else {
-                    places.extend(Targets::around(world, further, Heading::Up).places);
-                }
-                let ends = places.iter().filter(|it| it.0 == Space::Memory);
-                let rests = ends.flat_map(|it| world.objects().may_go_on(it.1.unsigned().1));
-                for rest in Extent::merged(rests.collect()) {
-                    let value = world.values().part_of(Value::NOTHING, Size::Word);
-                    let store = Store { size: Size::Word, value, counts: false };
-                    let words = rest.clip(Range::with_bits(3, 0));
-                    words
-                        .into_iter()
-                        .for_each(|it| world.add_store(thread, Space::Memory, it, store));
-                }
-                for (space, addresses) in places {
-                    let value = world.values().part_of(Value::NOTHING, Size::Byte);
-                    let store = Store { size: Size::Byte, value, counts: false };
-                    world.add_store(thread, space, addresses, store);
-                }
-            }
+            Role::Dma => run_dma(world, &by, state),
             Role::Core => self.run_second_core(&by, state)?,
             Role::Wild => {
                 close_blob(world, &by);
@@ -163,7 +130,9 @@ fn close_blob(world: &mut World, by: &Activation) {
                 _ if space.is_site() => leak_words(world, by, space, extent),
                 Space::Frame(frame) => close_frame(world, by, frame, extent),
                 _ if matches!(world.objects().kind(extent.first), Kind::Device | Kind::System) => {
-                    overwrite_registers(world, by, extent);
+                    if let Some(store) = world.wild.store {
+                        overwrite_registers(world, (by, store), extent, Value::WILD);
+                    }
                 }
                 _ => {
                     let mut next = Some(extent.first);
@@ -202,12 +171,17 @@ fn leak_words(world: &mut World, by: &Activation, space: Space, extent: Extent) 
     world.grow_blob();
 }
 
-fn overwrite_registers(world: &mut World, by: &Activation, extent: Extent) {
-    let Some(instruction) = world.wild.store else { return };
+/// Lets `instruction` store `value` to any of these registers, or to none.
+pub fn overwrite_registers(
+    world: &mut World,
+    (by, instruction): (&Activation, Instruction),
+    extent: Extent,
+    value: Value,
+) {
     let words = Range::between(extent.first, extent.last).narrowed(Range::with_bits(3, 0));
     let (address, mut state) = (world.values().number(words), State::new());
     let mut core = Core { may_not_store: true, ..Core::new(world, by, &mut state, &instruction) };
-    core.store_through(Word::of(address), Size::Word, Word::of(Value::WILD));
+    core.store_through(Word::of(address), Size::Word, Word::of(value));
 }
 
 /// The words in one object, as a thread sees them.
@@ -255,23 +229,4 @@ pub fn handlers(world: &mut World, by: &Activation, exception: u16) -> BTreeSet<
         found.extend(pointers.filter(is_code).map(Address::of_code));
     }
     found
-}
-
-/// The buffers that descriptors in `buffers` lead a peripheral to, by their starts or by their ends.
-fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Value {
-    let mut further = Value::NOTHING;
-    for &(space, addresses) in &buffers.places {
-        let held = words_in(world, by, space, addresses);
-        for piece in world.values().pointers(held) {
-            let Some(at) = piece.constant() else { continue };
-            for near in [at, at.wrapping_sub(1)] {
-                if world.objects().kind(near) == Kind::Ram {
-                    let pointer = Piece { range: Range::exactly(near), origin: None, ..piece };
-                    let pointer = world.values().one(pointer);
-                    further = world.values().join(further, pointer);
-                }
-            }
-        }
-    }
-    further
 }

@@ -9,8 +9,8 @@ use super::state::{Activation, PASSED, State};
 use super::threads::Role;
 use super::world::{Blocker, EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::isa::{
-    self, Condition, FloatingPoint, Instruction, Jump, Operand, Operation, Processor, Register,
-    RegisterSet, Special,
+    self, Condition, FloatingPoint, Flow, Instruction, Jump, Operand, Operation, Processor,
+    Register, RegisterSet, Special,
 };
 use crate::machine::Kind;
 use smallvec::SmallVec;
@@ -51,6 +51,7 @@ pub fn step(
     outcomes: &mut SmallVec<[Outcome; 2]>,
 ) {
     world.note_read(by.thread, Some(instruction.address.0));
+    world.domain.taken_apart.take_if(|_| instruction.flow() != Flow::Next);
     let mut waiting: SmallVec<[_; 2]> = SmallVec::from_iter([(state, Vec::new())]);
     while let Some((mut state, answers)) = waiting.pop() {
         world.work += 1;

@@ -116,7 +116,9 @@ impl Targets {
                 }
                 // A number that a test or a mask keeps within RAM is an address in its own right.
                 _ if high - low < WIDEST_NUMBER
-                    && ([low, high].map(|it| objects.kind(it)).contains(&Kind::Ram)
+                    && ([low, high]
+                        .iter()
+                        .any(|&it| matches!(objects.kind(it), Kind::Ram | Kind::BitBand))
                         || !has_pointer) =>
                 {
                     self.starts_at_null = objects.is_near_null(low)

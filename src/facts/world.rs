@@ -1,5 +1,6 @@
 //! What the analysis has found so far, which every job reads and adds to. It only ever grows.
 
+use super::dma::Dma;
 use super::expression::Expressions;
 use super::given::{Given, Start};
 use super::heap::Heap;
@@ -146,7 +147,7 @@ pub struct World {
     pub has_semihosting: bool,
     /// What stack pointers are set to, and what is handed to peripherals.
     pub stacks: Value,
-    pub buffers: Value,
+    pub dma: Dma,
     /// Where the address of each function is stored outside frames, unless that is not known.
     pub homes: FxHashMap<Address, Option<BTreeSet<u32>>>,
     /// Memory in which the user declared that anything may be.
@@ -155,6 +156,8 @@ pub struct World {
     pub lent_loads: FxHashSet<(Address, Space, Range, Size)>,
     /// The bytes of memory that each job has stored to, outside its own state.
     pub storers: FxHashSet<(JobId, Extent)>,
+    /// The memory that each store with more than one address can reach, unless that is not known.
+    pub spreads_of_stores: FxHashMap<Address, Option<Vec<Extent>>>,
     pub arrivals: FxHashMap<Address, Arrivals>,
     pub blockers: BTreeMap<Blocker, During>,
     pub supervisor_calls: BTreeSet<u8>,
@@ -213,12 +216,13 @@ impl World {
             taken_functions: BTreeSet::new(),
             unresolved: BTreeMap::new(),
             stacks: Value::NOTHING,
-            buffers: Value::NOTHING,
+            dma: Dma::default(),
             declared: given.inputs.clone(),
             is_guess: given.start == Start::Booted,
             ends_at_place: given.ends_there,
             lent_loads: FxHashSet::default(),
             storers: FxHashSet::default(),
+            spreads_of_stores: FxHashMap::default(),
             arrivals: FxHashMap::default(),
             blockers: BTreeMap::new(),
             supervisor_calls: BTreeSet::new(),

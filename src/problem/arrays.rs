@@ -8,22 +8,26 @@ pub type Confined = std::collections::BTreeMap<Address, std::collections::BTreeS
 
 /// The first address and the end of the array that holds `address`, or else of its object.
 pub fn array_at(problem: &Problem, address: Address) -> Option<(u32, u32)> {
-    const MOST_LEAVES: usize = 1 << 16;
     let image = &problem.image;
-    let object = image.object_at(address)?;
-    let whole = (object.address.0, object.address.0.saturating_add(object.size));
-    let global = image.globals().iter().find(|global| global.address == object.address);
-    let leaves: Vec<_> =
-        global.into_iter().flat_map(|global| image.leaves_of(global)).take(MOST_LEAVES).collect();
-    let holder =
-        leaves.iter().rfind(|leaf| leaf.address <= address).filter(|_| leaves.len() < MOST_LEAVES);
-    // The outermost index, for a row may be picked by the same address.
-    let Some(array) = holder.and_then(|leaf| Some(&leaf.name[..=leaf.name.find('[')?])) else {
-        return Some(whole);
-    };
-    let elements = leaves.iter().filter(|leaf| leaf.name.starts_with(array));
-    let spans = elements.map(|leaf| {
-        (leaf.address.0, leaf.address.0.saturating_add((leaf.low_bit + leaf.bits).div_ceil(8)))
-    });
-    spans.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    let whole = image.object_at(address).map(|object| (object.address, object.size))?;
+    Some(ends(image.array_at(address).unwrap_or(whole)))
+}
+
+/// Where else the store `at`, whose address has these constants, may land without leaving its object. A
+/// pointer to a structure is one to its first array too, and one past an array's end is one to the next.
+pub fn objects_of_store(
+    problem: &Problem,
+    at: Address,
+    constants: [Address; 2],
+) -> Vec<(u32, u32)> {
+    let in_runs = problem.known.any.facts().stored_by(at);
+    let in_runs =
+        in_runs.map(|all| all.iter().map(|it| (it.first, it.last.saturating_add(1))).collect());
+    in_runs.unwrap_or_else(|| {
+        constants.iter().filter_map(|&it| problem.image.aggregate_at(it)).map(ends).collect()
+    })
+}
+
+fn ends((first, size): (Address, u32)) -> (u32, u32) {
+    (first.0, first.0.saturating_add(size))
 }

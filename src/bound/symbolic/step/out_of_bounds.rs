@@ -9,7 +9,7 @@ use crate::facts::common_stride;
 use crate::image::Address;
 use crate::isa::{Processor, Size};
 use crate::machine::Kind;
-use crate::problem::array_at;
+use crate::problem::{array_at, objects_of_store};
 use crate::value::{Binary, Compare, Domain, Logic, Node, Range, Term, Terms, Value};
 
 /// How far before an array the constant part of an address in it may lie.
@@ -239,8 +239,12 @@ impl Symbolic<'_, '_> {
         let stride = stride_of(&self.graph.terms, address.term, DEEPEST_BASE);
         let constants = [origin.map_or(base, Address), base];
         let others = problem.image.arrays_meant(constants, size.bytes(), stride).into_iter();
+        let others = others.map(|it| (it.first, it.end));
         let mut allowed = vec![(first, end)];
-        for array in others.map(|it| (it.first, it.end)).filter(|&it| may_hold(it)) {
+        for array in others
+            .chain(objects_of_store(problem, self.state.pc, constants))
+            .filter(|&it| may_hold(it))
+        {
             let is_known = allowed.iter().any(|it| it.0 <= array.0 && array.1 <= it.1);
             allowed.extend((!is_known).then_some(array));
         }

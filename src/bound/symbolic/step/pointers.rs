@@ -4,8 +4,6 @@
 //! pointer. The other paths keep both.
 
 use super::processor::{Stop, Symbolic};
-use crate::image::Address;
-use crate::machine::Kind;
 use crate::value::{Binary, Domain, Logic, Node, Range, Term, Value};
 
 /// How many operations before an address such a word is looked for.
@@ -26,10 +24,6 @@ impl Symbolic<'_, '_> {
     /// it is on the others.
     pub fn follow(&mut self, address: Value) -> Result<Value, Stop> {
         if self.graph.numbers.is_empty() || address.range.count() < WIDEST_INDEX {
-            return Ok(address);
-        }
-        let constant = Address(self.graph.terms.linear(address.term).1);
-        if self.graph.chip.map.kind_at(constant) == Kind::Ram {
             return Ok(address);
         }
         let Some(Parted { is_number, pointer }) = self.parted(address.term, DEEPEST) else {
@@ -63,11 +57,12 @@ impl Symbolic<'_, '_> {
                 );
                 ([a, b], [Some(number), inner])
             }
-            Node::Select(_, a, b) | Node::Binary(Binary::Add, a, b) => {
-                ([a, b], [a, b].map(|it| self.parted(it, depth)))
-            }
-            Node::Binary(Binary::Sub | Binary::And | Binary::Or, a, b) => {
+            Node::Select(_, a, b) => ([a, b], [a, b].map(|it| self.parted(it, depth))),
+            Node::Binary(op, a, b) if self.keeps_pointer(op, b) => {
                 ([a, b], [self.parted(a, depth), None])
+            }
+            Node::Binary(op @ Binary::Add, a, b) if self.keeps_pointer(op, a) => {
+                ([a, b], [None, self.parted(b, depth)])
             }
             _ => return None,
         };
@@ -97,6 +92,19 @@ impl Symbolic<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether a pointer stays one under `op` with `other`. Beside an address, a word is an index.
+    fn keeps_pointer(&self, op: Binary, other: Term) -> bool {
+        let (range, program) = (self.on_path(other).range, self.graph.problem.program());
+        let ((low, high), highest) = (range.signed(), range.unsigned().1);
+        let is_offset = low.unsigned_abs().max(high.unsigned_abs()) < WIDEST_INDEX as u32;
+        let is_table = range.single().is_some() && program.may_be_address(highest);
+        match op {
+            Binary::Add | Binary::Sub | Binary::Or => is_offset && !is_table,
+            Binary::And => is_offset && high < 0,
+            _ => false,
+        }
     }
 
     fn on_path(&self, term: Term) -> Value {

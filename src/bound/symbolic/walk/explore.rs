@@ -137,7 +137,8 @@ impl Executor<'_> {
         iteration: u32,
         depth: u64,
     ) -> Result<Vec<Path>, Halt> {
-        let Some(state) = self.prepared(state)? else { return Ok(Vec::new()) };
+        let Some(mut state) = self.prepared(state)? else { return Ok(Vec::new()) };
+        state.trail.iteration = Some(iteration);
         let (states, end) = match self.graph.problem.shape {
             Shape::Until(_) => (vec![state], None),
             Shape::Function { returns_to } => {
@@ -239,7 +240,12 @@ impl Executor<'_> {
         Ok(paths)
     }
 
-    fn after_iteration(&mut self, state: Box<State>, course: &Course) -> Result<Vec<Path>, Halt> {
+    fn after_iteration(
+        &mut self,
+        mut state: Box<State>,
+        course: &Course,
+    ) -> Result<Vec<Path>, Halt> {
+        state.trail.iteration = None;
         let next = course.iteration + 1;
         let moved = if next < self.graph.plan.iterations { self.moved(state) } else { None };
         match moved.map_or(Ok(None), |state| self.come_back(state))? {
