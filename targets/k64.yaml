@@ -8,6 +8,7 @@ core: m4
 fpu: true
 priority_bits: 4
 bit_banding: true
+dma_from_starts: true
 no_dma: [GPIO, PORT, SIM, FTM, PIT]
 memory:
   flash: {start: 0, size: 1M, kind: flash}

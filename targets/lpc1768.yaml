@@ -8,6 +8,7 @@ known_as: [lpc17xx, lpc1769, lpc1758, lpc1759]
 core: m3
 priority_bits: 5
 bit_banding: true
+dma_from_starts: true
 no_dma: [GPIO, GPIOINT, PINCONNECT, SYSCON, TIMER]
 memory:
   flash: {start: 0, size: 512K, kind: flash}

@@ -10,6 +10,7 @@ double_precision: true
 priority_bits: 4
 mpu_regions: 16
 systick_divider: 6000
+dma_from_starts: true
 no_dma: [GPIO, IOMUXC, IOMUXC_GPR, CCM, CCM_ANALOG, GPT, PIT, LPUART, LPSPI, LPI2C]
 memory:
   itcm: {start: 0, size: 512K, kind: ram}

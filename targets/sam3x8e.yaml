@@ -9,6 +9,7 @@ core: m3
 priority_bits: 4
 bit_banding: true
 systick_divider: 8
+dma_from_starts: true
 no_dma: [PIO, PMC, TC]
 memory:
   flash: {start: 0x00080000, size: 512K, kind: flash}

@@ -1,7 +1,7 @@
 //! What peripherals may write, given the addresses that the program writes to them.
 
 use super::layer::Store;
-use super::objects::{Class, Extent, Heading, Origin};
+use super::objects::{Class, Extent, Heading, Objects, Origin};
 use super::piece::{Piece, Pieces, Space, Value};
 use super::processor::Core;
 use super::starts::{overwrite_registers, words_in};
@@ -35,7 +35,9 @@ impl Core<'_> {
         let (chip, values) = (self.world.objects().chip.clone(), self.world.values());
         let mut pointers = values.pointers(value);
         pointers.extend(taken_apart.map(|it| Piece::number(Range::exactly(it))));
-        pointers.retain(|piece| values.class(piece) == Class::Data);
+        pointers.retain(|piece| {
+            values.class(piece) == Class::Data && !is_control_word(&values.objects, piece)
+        });
         let is_passive = |it| !chip.target.equipment.may_do_dma(it);
         if pointers.is_empty()
             || self.world.is_probe(self.by.thread)
@@ -60,6 +62,15 @@ impl Core<'_> {
         self.world.start(Role::Dma, self.by, self.state);
         self.world.born.extend(self.world.threads.find(Role::Dma).filter(|_| has_grown));
     }
+}
+
+/// Whether this only looks like an address in flash, where the image has no constant.
+fn is_control_word(objects: &Objects, piece: &Piece) -> bool {
+    let at = piece.source().address;
+    piece.space == Space::Memory
+        && !piece.is_wild()
+        && objects.kind(at) == Kind::Flash
+        && (objects.is_unnamed_constant(at) || !objects.is_filled(Extent::of(at, 4)))
 }
 
 pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
@@ -105,12 +116,15 @@ fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Valu
         let held = words_in(world, by, space, addresses);
         for piece in world.values().pointers(held).into_iter().filter(|it| !it.is_wild()) {
             let (at, is_local) = (piece.source().biased(), piece.space != Space::Memory);
-            for near in [at, at.wrapping_sub(1)] {
-                let heading = if is_local { Heading::Either } else { Heading::InObject };
-                let origin = Some(Origin { heading, ..Origin::at(near) });
-                let is_buffer = is_local || world.objects().kind(near) == Kind::Ram;
-                further.extend(is_buffer.then_some(Piece { range: Range::FULL, origin, ..piece }));
+            let is_buffer = |at: &u32| is_local || world.objects().kind(*at) == Kind::Ram;
+            if world.objects().chip.target.equipment.dma_from_starts {
+                further.extend(is_buffer(&at).then_some(piece));
+                continue;
             }
+            let heading = if is_local { Heading::Either } else { Heading::InObject };
+            let ends = [at, at.wrapping_sub(1)].into_iter().filter(is_buffer);
+            let origins = ends.map(|at| Some(Origin { heading, ..Origin::at(at) }));
+            further.extend(origins.map(|origin| Piece { range: Range::FULL, origin, ..piece }));
         }
     }
     world.values().make(further, Value::NOTHING)

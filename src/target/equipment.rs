@@ -20,6 +20,7 @@ pub(super) const KEYS: &[&str] = &[
     "divider",
     "atomic_aliases",
     "no_dma",
+    "dma_from_starts",
 ];
 
 /// How far apart a register and its three atomic aliases lie.
@@ -71,6 +72,8 @@ pub struct Equipment {
     pub atomic_aliases: Range<Address>,
     /// The kinds of peripheral that never access memory, by the stems of their names.
     no_dma: Vec<String>,
+    /// No descriptor gives a buffer by its end.
+    pub dma_from_starts: bool,
 }
 
 impl Equipment {
@@ -104,6 +107,7 @@ impl Equipment {
                 .map(|it| it.text().map(PathBuf::from))
                 .transpose()?,
             second_core: root.get("second_core").map(second_core).transpose()?,
+            dma_from_starts: root.flag("dma_from_starts")?,
             divider: root.get("divider").map(register).transpose()?,
             ..Self::default()
         };

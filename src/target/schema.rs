@@ -42,6 +42,7 @@ impl Target {
             "divider": {"type": ["string", "null"]},
             "atomic_aliases": object(json!({"start": number, "size": number})),
             "no_dma": {"type": ["array", "null"], "items": {"type": "string"}},
+            "dma_from_starts": {"type": "boolean"},
             "priority_bits": {"type": "integer", "minimum": 2, "maximum": 8},
             "bit_banding": {"enum": [true, false, "unknown"]},
             "systick_divider": number,

@@ -212,6 +212,7 @@ impl Model {
         let on_bus = |(index, bus): (u8, &BusSpec)| {
             let clocks = u32::from(bus.read.max(bus.write)) + 1;
             self.in_cycles(settings, clocks * u32::from(settings.divider(&self.buses, index)))
+                .saturating_add(bus.empties_caches.unwrap_or(0))
         };
         let slowest =
             (0..).zip(&self.buses).filter(|it| traffic.uses(it.1)).map(on_bus).max().unwrap_or(0);

@@ -3,6 +3,7 @@
 # That an event stays set until firmware clears it is from the nRF52832 Product Specification, 15.6;
 # the rules here allow that and more. Otherwise no manual was consulted: the rules were compared with
 # the field descriptions and access rights in each chip's SVD file.
+dma_from_starts: true
 no_dma: [GPIO, GPIOTE, P0, P1, TIMER, RTC]
 memory:
   flash: {start: 0, kind: flash}

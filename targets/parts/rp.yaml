@@ -3,6 +3,7 @@
 mpu_regions: 8
 second_core: {outbox: SIO.FIFO_WR, inbox: SIO.FIFO_RD, id: SIO.CPUID, priority: BUSCTRL.BUS_PRIORITY}
 atomic_aliases: {start: 0x40000000, size: 512M}
+dma_from_starts: true
 no_dma: [SIO, IO_BANK, PADS_BANK, RESETS, CLOCKS, TIMER, PWM, PIO, UART, SPI, I2C]
 memory:
   flash: {start: 0x10000000, size: 16M, kind: flash}

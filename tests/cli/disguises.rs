@@ -157,3 +157,99 @@ fn a_stripped_buffer_that_a_device_fills_goes_on_past_its_named_bytes() {
         "-Os",
     );
 }
+
+/// Neither the bound of `step` nor a search from `main` may leave out the run that calls `slow`.
+#[track_caller]
+fn comes_to_slow(source: &str, flags: &str, target: &str) {
+    let bench = built(source, flags);
+    let found =
+        bench.json(&format!("wcet program.elf step --target {target} --jobs 1 --timeout 2s"));
+    assert!(found["bound_cycles"].as_u64() > Some(SLOW), "{source}: {found:#}");
+    let line =
+        format!("reach program.elf main --to slow --target {target} --jobs 1 --timeout 1s --json");
+    assert_ne!(bench.run(&line).json()["verdict"], "unreachable", "{source}");
+}
+
+#[test]
+fn a_structure_may_be_filled_byte_by_byte() {
+    for frame in [
+        "struct { char head[4], length, body[20]; short crc; } frame;",
+        "struct { char mode, name[8], gain; short rate; } frame;",
+        "struct { short value; char unit; } frame[25];",
+    ] {
+        let step = "unsigned at;
+            KEPT void step(void) { ((char *)&frame)[at++] = IN; if (at == sizeof frame) at = 0, slow(); }
+            LOOP(, )";
+        comes_to_slow(&format!("{frame} {step}"), "-mcpu=cortex-m4", "cortex-m4");
+    }
+}
+
+#[test]
+fn an_index_may_lead_back_from_the_end_of_an_array() {
+    let source = "char before[16], stack[16], after[16], *top = stack + 16; unsigned depth = 1;
+        KEPT void step(void) {
+            before[0] = after[0] = 0; *(top - depth) = IN;
+            if (depth++ == 16) { depth = 1; if (stack[2] == 7) slow(); stack[2] = 0; }
+        }
+        LOOP(, )";
+    comes_to_slow(source, "-mcpu=cortex-m4 -O0", "cortex-m4");
+}
+
+#[test]
+fn a_word_that_may_be_a_pointer_may_index_a_table() {
+    let source = "int other; void *word; char is_number; const char table[10] = { [3] = 1 };
+        KEPT void get(void) { is_number = IN & 1; word = is_number ? (void *)IN : &other; }
+        KEPT void step(void) { int at = (int)word; at = at > 9 ? 9 : at < 0 ? 0 : at; if (is_number && table[at]) slow(); }
+        LOOP(word = &other, get())";
+    comes_to_slow(source, "-mcpu=cortex-m4", "cortex-m4");
+}
+
+#[test]
+fn a_bit_band_alias_of_the_first_word_is_no_index_from_null() {
+    let source = "volatile unsigned flags;
+        KEPT void set(volatile void *word, int bit) { *(volatile int *)(0x22000000 + (((int)word & 0xfffff) << 5) + 4 * bit) = 1; }
+        KEPT void step(void) { int is_set = flags & 2; flags = 0; if (is_set) slow(); }
+        LOOP(, set(&flags, IN & 31))";
+    comes_to_slow(source, "-mcpu=cortex-m3", "stm32f103");
+}
+
+#[test]
+fn a_device_fills_the_buffer_however_it_is_told_of_it() {
+    let shared = "#define AT(address) (*(volatile unsigned *)(address))
+        volatile struct { char head[4], length, body[11]; } frames[4]; volatile unsigned descriptor[4];
+        KEPT void step(void) { int length = frames[1].length; frames[1].length = 0; if (length) slow(); }
+        KEPT void describe(volatile void *frame, int bytes) { descriptor[2] = (unsigned)frame + bytes; }";
+    for telling in [
+        "LOOP(AT(0x40020010) = (unsigned)descriptor, describe(&frames[IN & 3], 0))",
+        "LOOP(AT(0x40020010) = (unsigned)descriptor, describe(frames, sizeof frames))",
+        "volatile void *const list[] = { frames, 0 }; LOOP(AT(0x40020010) = (unsigned)list, )",
+        "LOOP(AT(0x40020010) = ((unsigned)frames & 0xffff) | 4 << 16, )",
+        "LOOP(*(volatile char *)0x40020010 = (unsigned)frames >> 8, )",
+    ] {
+        comes_to_slow(&format!("{shared}\n{telling}"), "-mcpu=cortex-m4", "cortex-m4");
+    }
+}
+
+#[test]
+fn a_device_may_fill_a_register() {
+    let source = "#define AT(address) (*(volatile unsigned *)(address))
+        KEPT void step(void) { AT(0x4000002c) = 100; if (AT(0x4000002c) == 7) slow(); }
+        LOOP(AT(0x40020010) = 0x4000002c, )";
+    comes_to_slow(source, "-mcpu=cortex-m3", "stm32f103");
+}
+
+#[test]
+fn a_pins_mask_is_no_buffer() {
+    let source = |register: u32| {
+        format!(
+            "volatile int first = 1; KEPT void step(void) {{ if (first == 7) slow(); }}
+            LOOP(*(volatile unsigned *){register:#x} = 1 << 29, )"
+        )
+    };
+    let bound = |register| {
+        let line = "wcet program.elf step --target stm32f103 --jobs 1";
+        built(&source(register), "-mcpu=cortex-m3").json(line)["bound_cycles"].as_u64().unwrap()
+    };
+    let (pins, channel) = (0x4001_0810, 0x4002_0014);
+    assert!(bound(pins) < SLOW && bound(channel) > SLOW);
+}
