@@ -22,7 +22,7 @@ systick_divider: 8
 dma_share: 50
 dma_from_starts: true
 no_dma: [GPIO, AFIO, EXTI, RCC, PWR, SYSCFG, TIM, LPTIM, USART, UART, LPUART, SPI, I2C, CAN, ADC, DAC, CRC,
-  FLASH, IWDG, WWDG, RTC, DBGMCU]
+  FLASH, IWDG, WWDG, RTC, DBGMCU, OTG_FS]
 memory:
   flash: {start: 0x08000000, kind: flash}
   boot: {start: 0, alias_of: flash}

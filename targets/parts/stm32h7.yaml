@@ -1,6 +1,9 @@
 # The STM32H7s with one core. A fraction in a PLL's multiplier is left out of its clock.
 # Compared with stm32-metapac's layouts, not with the manuals. No flag has a latency.
 extends: parts/stm32-late
+# Here OTG_FS is a second high-speed core, with DMA.
+no_dma: [GPIO, EXTI, RCC, PWR, SYSCFG, TIM, LPTIM, USART, UART, LPUART, SPI, I2C, ADC, DAC, CRC, FLASH, IWDG, WWDG,
+  RTC, DBGMCU]
 core: m7
 fpu: true
 double_precision: true
