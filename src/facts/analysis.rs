@@ -68,9 +68,9 @@ impl Facts {
         world.computed_calls.get(&at).into_iter().flatten().flatten().copied().collect()
     }
 
-    /// What the store here can reach, if it has more than one address and they are known.
+    /// What the store here can reach, if that is known.
     pub fn stored_by(&self, at: Address) -> Option<Vec<Extent>> {
-        self.progress().world.spreads_of_stores.get(&at)?.clone()
+        self.progress().world.landings.of(at)
     }
 
     /// A store through a wild pointer, if the program has one.

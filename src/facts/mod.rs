@@ -27,6 +27,7 @@ mod heap;
 mod heaps;
 mod interpreter;
 mod interrupts;
+mod landings;
 mod layer;
 mod library;
 mod loads;

@@ -5,7 +5,6 @@ use super::layer::Store;
 use super::objects::Extent;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
-use super::targets::Targets;
 use super::threads::{Role, ThreadId};
 use super::view::{Joined, unwritten};
 use super::world::World;
@@ -40,8 +39,9 @@ impl Core<'_> {
             self.world.fills += u64::from(!is_register);
             self.world.note_homes(value, &targets.places, targets.is_unresolved);
         }
-        if only.is_none() && self.world.footprint.is_none() {
-            self.note_spread(&targets, size);
+        if self.world.footprint.is_none() {
+            let World { landings, domain, .. } = &mut *self.world;
+            landings.note(&domain.values.objects, self.instruction.address, &targets, size);
         }
         if targets.is_unresolved {
             self.store_unresolved(targets.is_wild, value);
@@ -87,19 +87,6 @@ impl Core<'_> {
             }
         }
         self.is_weak = false;
-    }
-
-    fn note_spread(&mut self, targets: &Targets, size: Size) {
-        let known = self.world.spreads_of_stores.entry(self.instruction.address);
-        let known = known.or_insert(Some(Vec::new()));
-        let places = targets.places.iter().filter(|place| place.0 == Space::Memory);
-        let extents = places
-            .map(|place| place.1.unsigned())
-            .map(|(first, high)| Extent { first, last: high.saturating_add(size.bytes() - 1) });
-        *known = known.take().filter(|_| !targets.is_unresolved).map(|mut all| {
-            all.extend(extents);
-            Extent::merged(all)
-        });
     }
 
     /// Stores to one place, or with `is_weak` perhaps to it.

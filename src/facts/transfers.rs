@@ -235,6 +235,12 @@ impl<P: Program> Walk<'_, P> {
                 self.go(from, Address::of_code(pointer), state, true);
                 Ok(())
             }
+            // A division routine pops its way to the handler of a zero divisor.
+            (Some(Flow::Return { .. }), Some(pointer))
+                if is_own_stack && is_function(self.program.world(), pointer) =>
+            {
+                self.tail_call(from, target, state)
+            }
             (Some(Flow::Return { .. }), _) => self.leave(from, state),
             (Some(Flow::IndirectJump { conditional }), _)
                 if block.successors.len() > usize::from(conditional)

@@ -4,6 +4,7 @@ use super::dma::Dma;
 use super::expression::Expressions;
 use super::given::{Given, Start};
 use super::heap::Heap;
+use super::landings::Landings;
 use super::layer::{Layer, Store, last_of, object_key};
 use super::library::Formatters;
 use super::memo::Widening;
@@ -156,8 +157,7 @@ pub struct World {
     pub lent_loads: FxHashSet<(Address, Space, Range, Size)>,
     /// The bytes of memory that each job has stored to, outside its own state.
     pub storers: FxHashSet<(JobId, Extent)>,
-    /// The memory that each store with more than one address can reach, unless that is not known.
-    pub spreads_of_stores: FxHashMap<Address, Option<Vec<Extent>>>,
+    pub landings: Landings,
     pub arrivals: FxHashMap<Address, Arrivals>,
     pub blockers: BTreeMap<Blocker, During>,
     pub supervisor_calls: BTreeSet<u8>,
@@ -222,7 +222,7 @@ impl World {
             ends_at_place: given.ends_there,
             lent_loads: FxHashSet::default(),
             storers: FxHashSet::default(),
-            spreads_of_stores: FxHashMap::default(),
+            landings: Landings::default(),
             arrivals: FxHashMap::default(),
             blockers: BTreeMap::new(),
             supervisor_calls: BTreeSet::new(),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::support::Bench;
+use crate::support::{Bench, root};
 
 /// Only the solver can tell whether both products can be what they are compared with.
 fn build(bench: &Bench, second: u32) {
@@ -58,34 +58,25 @@ fn a_damaged_file_is_not_believed_and_one_that_cannot_be_written_does_no_harm() 
     assert_eq!(result(&bench, "--cache program.c"), right);
 }
 
-/// The long division takes the prover seconds.
-fn build_slow(bench: &Bench, before: &str, after: &str) {
-    let source = format!(
-        "volatile int sink;
-        __attribute__((noipa)) void other(void) {{ {before} }}
-        __attribute__((noipa)) void step(unsigned long long a, unsigned b) {{ sink = a / (b | 1); {after} }}
-        int main(void) {{ for (volatile unsigned *in = (void *)0x40030000;; other()) step(*in | 1ull * *in << 32, *in); }}"
-    );
-    bench.compile("program", &source, "");
-}
-
 #[test]
 fn a_long_search_is_taken_over_as_far_as_the_rebuild_allows() {
     let bench = Bench::new();
-    let figures = |flag: &str| {
+    let source = std::fs::read_to_string(root().join("firmware-samples/search/rebuilt.c")).unwrap();
+    let bound = |change: &str, flag: &str| {
+        bench.compile("program", &source, &format!("-DCHANGE={change}"));
         let found =
-            bench.json(&format!("wcet program.elf step --target cortex-m0 --jobs 1 {flag}"));
+            bench.json(&format!("wcet program.elf spin --target cortex-m0 --jobs 1 {flag}"));
         assert_eq!(found["status"], "exact", "{found:#}");
         found["bound_cycles"].as_u64().unwrap()
     };
-    build_slow(&bench, "", "");
-    let first = figures("--cache kept");
+    let first = bound("LAST_STAGE", "--cache kept");
     assert!(String::from_utf8_lossy(&std::fs::read(kept(&bench)).unwrap()).contains("conflicts"));
-    build_slow(&bench, "sink = 1; sink = 2;", "");
-    assert_eq!(figures("--cache kept"), first);
-    // Two stores more, which the old ceiling does not cover.
-    build_slow(&bench, "", "sink = 1; sink = 2;");
-    let longer = figures("--cache kept");
+    assert_eq!(bound("LAST_STAGE", "--cache kept"), first);
+    // Without that stage's early return there is a longer run than the old bound allows.
+    let longer = bound("NONE", "--no-cache");
     assert!(longer > first);
-    assert_eq!(figures("--no-cache"), longer);
+    assert_eq!(
+        [bound("NONE", "--cache kept"), bound("LAST_STAGE", "--cache kept")],
+        [longer, first]
+    );
 }

@@ -253,3 +253,12 @@ fn a_pins_mask_is_no_buffer() {
     let (pins, channel) = (0x4001_0810, 0x4002_0014);
     assert!(bound(pins) < SLOW && bound(channel) > SLOW);
 }
+
+#[test]
+fn a_zero_divisor_leads_a_long_division_to_its_handler() {
+    let source = "volatile int has_failed;
+        KEPT long long __aeabi_ldiv0(long long quotient) { has_failed = 1; return quotient; }
+        KEPT void step(void) { int failed = has_failed; has_failed = 0; if (failed) slow(); }
+        LOOP(, OUT = 1000ull / (IN | 1ull * IN << 32))";
+    comes_to_slow(source, "", "cortex-m0");
+}
