@@ -262,12 +262,7 @@ impl<P: Program> Walk<'_, P> {
                 for case in cases {
                     let is_near =
                         self.program.world().objects().object(case.0).contains(block.start.0);
-                    self.go(
-                        from,
-                        case,
-                        state.clone(),
-                        is_listed && is_near && target.exact().is_some(),
-                    );
+                    self.go(from, case, state.clone(), is_listed && is_near);
                 }
                 Ok(())
             }

@@ -163,18 +163,33 @@ fn slice(path: &[Instruction], helper: &[Instruction]) -> Option<Vec<Instruction
     (has_address && (has_entry || !is_indexed)).then_some(slice)
 }
 
-/// How many indices the nearest test or mask before the jump lets through.
+/// How many indices the nearest test or mask before the jump lets through, if it is of the index.
 fn guarded_count(path: &[Instruction]) -> Option<u32> {
-    let mut holds = None;
-    for pair in path.windows(2).take(FURTHEST_GUARD) {
+    let is_call = matches!(path[0].flow(), Flow::Call { .. });
+    let mut sources = if is_call { RegisterSet::of([Register::new(0)]) } else { path[0].reads() };
+    let (mut holds, mut reloaded) = (None, Vec::new());
+    for (index, pair) in path.windows(2).enumerate().take(FURTHEST_GUARD) {
         let (after, instruction) = (pair[0], pair[1]);
         let is_taken = after.address != instruction.next();
+        let is_source = instruction.writes().intersects(sources & RegisterSet::CORE);
         match (instruction.operation, holds) {
             (Operation::Branch { .. }, None) if instruction.condition != Condition::Always => {
                 holds = Some((instruction.condition, is_taken));
             }
             (Operation::Compare { operand: Operand::Immediate { value, .. }, .. }, Some(holds)) => {
+                // Without optimisation the test and the jump each load the index.
+                let tested = instruction.reads() & RegisterSet::CORE;
+                let maker = path[index + 2..].iter().find(|it| it.writes().intersects(tested));
+                let is_index = tested.intersects(sources)
+                    || maker.is_some_and(|it| match it.operation {
+                        Operation::Load { at, .. } => reloaded.contains(&at),
+                        Operation::Move { operand: Operand::Register(from), .. } => {
+                            sources.contains(from)
+                        }
+                        _ => false,
+                    });
                 return match holds {
+                    _ if !is_index => None,
                     (Condition::Higher, false) | (Condition::LowerOrSame, true) => {
                         value.checked_add(1)
                     }
@@ -182,14 +197,18 @@ fn guarded_count(path: &[Instruction]) -> Option<u32> {
                     _ => None,
                 };
             }
-            (Operation::And(Data { operand: Operand::Immediate { value, .. }, d, .. }), None)
-                if after.reads().contains(d) =>
+            (Operation::And(Data { operand: Operand::Immediate { value, .. }, .. }), None)
+                if is_source =>
             {
                 return value.checked_add(1);
             }
             (Operation::Call { .. } | Operation::CallExchange { .. }, _) => return None,
             (_, Some(_)) if instruction.writes().intersects(RegisterSet::FLAGS) => return None,
+            (Operation::Load { at, .. }, _) if is_source => reloaded.push(at),
             _ => {}
+        }
+        if is_source {
+            sources = (sources - instruction.writes()) | instruction.reads();
         }
     }
     None

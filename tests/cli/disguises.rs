@@ -262,3 +262,25 @@ fn a_zero_divisor_leads_a_long_division_to_its_handler() {
         LOOP(, OUT = 1000ull / (IN | 1ull * IN << 32))";
     comes_to_slow(source, "", "cortex-m0");
 }
+
+#[test]
+fn a_test_of_another_value_does_not_cut_a_switch_short() {
+    let source = "int mode = -1;
+        KEPT void choose(unsigned other) {
+            if (other > 2) return;
+            switch (IN & 7) {
+                case 0: OUT = 3; break; case 1: OUT = IN; break; case 2: fast(); OUT = 2; break; case 3: OUT = IN + 1; break;
+                case 4: IN = 3; break; case 5: OUT = 4; IN = 1; break; case 6: mode = 1; break; case 7: OUT = 9; IN = 1;
+            }
+        }
+        KEPT void step(void) { int was = mode; mode = -1; if (was == 1) slow(); }
+        LOOP(, choose(IN))";
+    comes_to_slow(source, "", "cortex-m0");
+}
+
+#[test]
+fn a_goto_comes_to_every_label_that_is_stored() {
+    let source = "KEPT void step(void) { static void *next = &&a; goto *next; a: next = &&b; return; b: next = &&c; return; c: slow(); }
+        LOOP(, )";
+    comes_to_slow(source, "-mcpu=cortex-m4", "cortex-m4");
+}
