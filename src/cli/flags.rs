@@ -126,22 +126,22 @@ pub(super) struct EffortFlags {
     /// Threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
-    /// With one job and no timeout reached, a seed always gives the same bytes
+    /// With one job, no cache and no timeout reached, a seed always gives the same bytes
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
     /// The search gives up precision rather than use more memory than this
     #[arg(long, value_name = "SIZE", value_parser = parsers::bytes, default_value = "4G")]
     pub memory: u64,
-    /// Where the solver's answers are kept for later runs [default: your cache folder]
+    /// Where what is proved is kept for later runs [default: your cache folder]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cache: Option<PathBuf>,
-    /// Neither use nor keep any
+    /// Neither use nor keep any of it
     #[arg(long, conflicts_with = "cache")]
     no_cache: bool,
 }
 
 impl EffortFlags {
-    /// Has the solver's answers about `subject` kept. Without them the same result only comes later.
+    /// Has what is found about `subject` kept. Without it the same figures only come later.
     pub fn open_cache(&self, budget: &Budget, subject: (&str, &str)) {
         self.cache().inspect(|folder| _ = budget.store.open(folder, subject));
     }

@@ -8,23 +8,46 @@ use super::starts::{overwrite_registers, words_in};
 use super::state::{Activation, State};
 use super::targets::Targets;
 use super::threads::Role;
+use super::value::Values;
 use super::world::World;
 use crate::image::Address;
 use crate::isa::{Instruction, Size};
 use crate::machine::Kind;
 use crate::value::Range;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 pub struct Dma {
     /// Pointers to buffers, and to descriptors that lead to more.
     buffers: Value,
-    /// The registers whose addresses a peripheral is given, each with a store that gives it.
-    registers: BTreeMap<Address, Instruction>,
+    registers: BTreeSet<Extent>,
+    /// One of the stores that give a peripheral an address.
+    store: Option<Instruction>,
 }
 
 impl Default for Dma {
     fn default() -> Self {
-        Self { buffers: Value::NOTHING, registers: BTreeMap::new() }
+        Self { buffers: Value::NOTHING, registers: BTreeSet::new(), store: None }
+    }
+}
+
+impl Dma {
+    /// Returns whether any of them is new.
+    fn add(&mut self, values: &mut Values, pointers: Pieces) -> bool {
+        let (before, mut buffers) = ((self.buffers, self.registers.len()), Pieces::new());
+        for piece in pointers {
+            let at = piece.source().biased();
+            let is_memory = matches!(values.objects.kind(at), Kind::Ram | Kind::Flash);
+            match piece.constant() {
+                _ if is_memory || piece.space != Space::Memory || piece.is_wild() => {
+                    buffers.push(piece)
+                }
+                Some(at) => _ = self.registers.insert(Extent::of(at & !3, 4)),
+                None => _ = self.registers.insert(values.objects.object(at)),
+            }
+        }
+        let buffers = values.make(buffers, Value::NOTHING);
+        self.buffers = values.join(self.buffers, buffers);
+        before != (self.buffers, self.registers.len())
     }
 }
 
@@ -45,20 +68,9 @@ impl Core<'_> {
         {
             return;
         }
-        let is_register = |piece: &Piece| {
-            let kind = chip.map.kind_at(Address(piece.source().biased()));
-            piece.space == Space::Memory
-                && !piece.is_wild()
-                && !matches!(kind, Kind::Ram | Kind::Flash)
-        };
-        let (registers, buffers): (Pieces, Pieces) = pointers.into_iter().partition(is_register);
         let World { dma, domain, .. } = &mut *self.world;
-        let before = (dma.buffers, dma.registers.len());
-        let buffers = domain.values.make(buffers, Value::NOTHING);
-        dma.buffers = domain.values.join(dma.buffers, buffers);
-        let words = registers.iter().filter_map(Piece::constant).map(|it| Address(it).word());
-        dma.registers.extend(words.map(|word| (word, *self.instruction)));
-        let has_grown = before != (dma.buffers, dma.registers.len());
+        let has_grown = dma.add(&mut domain.values, pointers);
+        dma.store = Some(*self.instruction);
         self.world.start(Role::Dma, self.by, self.state);
         self.world.born.extend(self.world.threads.find(Role::Dma).filter(|_| has_grown));
     }
@@ -74,8 +86,11 @@ fn is_control_word(objects: &Objects, piece: &Piece) -> bool {
 }
 
 pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
-    for (word, store) in world.dma.registers.clone() {
-        overwrite_registers(world, (by, store), Extent::of(word.0, 4), Value::ANY);
+    let Some(store) = world.dma.store else { return };
+    for registers in world.dma.registers.clone() {
+        if world.objects().kind(registers.first) == Kind::Device {
+            overwrite_registers(world, (by, store), registers, Value::ANY);
+        }
     }
     let buffers = Targets::around(world, world.dma.buffers, Heading::Up);
     world.note_called(by, &buffers.called);
@@ -87,11 +102,10 @@ pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
     let mut places = buffers.places;
     // Without symbols, objects are too coarse to follow a chain of descriptors.
     if world.objects().has_symbols() {
-        let all = world.domain.values.join(world.dma.buffers, further);
-        world
-            .stale
-            .extend((std::mem::replace(&mut world.dma.buffers, all) != all).then_some(by.job));
+        let has_grown = world.dma.add(&mut world.domain.values, further);
+        world.stale.extend(has_grown.then_some(by.job));
     } else {
+        let further = world.values().make(further, Value::NOTHING);
         places.extend(Targets::around(world, further, Heading::Up).places);
     }
     places
@@ -109,16 +123,17 @@ pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
     }
 }
 
-/// The buffers in RAM that descriptors in `buffers` lead a peripheral to, by their starts or by their ends.
-fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Value {
+/// The registers and the RAM that descriptors in `buffers` lead a peripheral to, by starts or by ends.
+fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Pieces {
     let mut further = Pieces::new();
     for &(space, addresses) in &buffers.places {
         let held = words_in(world, by, space, addresses);
         for piece in world.values().pointers(held).into_iter().filter(|it| !it.is_wild()) {
             let (at, is_local) = (piece.source().biased(), piece.space != Space::Memory);
             let is_buffer = |at: &u32| is_local || world.objects().kind(*at) == Kind::Ram;
-            if world.objects().chip.target.equipment.dma_from_starts {
-                further.extend(is_buffer(&at).then_some(piece));
+            let is_register = !is_local && world.objects().kind(at) == Kind::Device;
+            if is_register || world.objects().chip.target.equipment.dma_from_starts {
+                further.extend((is_register || is_buffer(&at)).then_some(piece));
                 continue;
             }
             let heading = if is_local { Heading::Either } else { Heading::InObject };
@@ -127,5 +142,5 @@ fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Valu
             further.extend(origins.map(|origin| Piece { range: Range::FULL, origin, ..piece }));
         }
     }
-    world.values().make(further, Value::NOTHING)
+    further
 }

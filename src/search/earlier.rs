@@ -4,12 +4,13 @@
 use super::attempt::Attempt;
 use super::incumbent::{Incumbent, Submitter};
 use super::outcome::Outcome;
-use crate::bound::{Effort, Sense, Summary};
+use crate::bound::{Effort, Sense, Summary, Weight};
 use crate::environment::StateId;
 use crate::problem::{Port, Problem, Span, Stimulus, allowed_at};
 use crate::replay::{Candidate, Replayer};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// A search that ends by itself after less work than this leaves nothing.
 const LONG: Effort = 1000;
@@ -20,8 +21,8 @@ struct Record {
     summaries: Vec<Summary>,
     /// The worst, and those that fault.
     inputs: Vec<Spelt>,
-    /// The worst input's cycles, if the search ended by itself.
-    last_word: Option<u64>,
+    /// The worst input's weight, if the search ended by itself.
+    last_word: Option<Weight>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,7 +71,7 @@ impl Earlier {
         let mut submitter = Submitter::new(Replayer::new(problem, span, &stop));
         submitter.catch_up(incumbent);
         let ports = attempt.proof.execution.findings.ports.values().copied();
-        let ports = ports.collect::<std::collections::BTreeSet<_>>().into_iter();
+        let ports = BTreeSet::from_iter(ports).into_iter();
         let ports = ports.map(|port| (problem.port_name(port), port)).collect();
         for input in inputs {
             let mut candidate =
@@ -88,8 +89,7 @@ impl Earlier {
     /// Whether it ended by itself just where this one is.
     pub fn ended_here(&self, incumbent: &Incumbent) -> bool {
         let last_word = self.record.as_ref().and_then(|it| it.last_word);
-        self.is_at_end
-            && last_word.is_some_and(|it| it == incumbent.sense.cycles(incumbent.best()).0)
+        self.is_at_end && last_word == Some(incumbent.best())
     }
 
     /// Notes a graph once the work on it is over.
@@ -120,9 +120,7 @@ impl Earlier {
         let record = Record {
             summaries: self.summaries,
             inputs: inputs.map(|it| Spelt::of(problem, it)).collect(),
-            last_word: witness
-                .filter(|_| !budget.is_spent() && !incumbent.is_content())
-                .map(|it| it.cycles.0),
+            last_word: (!budget.is_spent() && !incumbent.is_content()).then(|| incumbent.best()),
         };
         budget.store.keep(&self.topic, &record);
     }

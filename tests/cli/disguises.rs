@@ -234,8 +234,14 @@ fn a_device_fills_the_buffer_however_it_is_told_of_it() {
 fn a_device_may_fill_a_register() {
     let source = "#define AT(address) (*(volatile unsigned *)(address))
         KEPT void step(void) { AT(0x4000002c) = 100; if (AT(0x4000002c) == 7) slow(); }
-        LOOP(AT(0x40020010) = 0x4000002c, )";
-    comes_to_slow(source, "-mcpu=cortex-m3", "stm32f103");
+        volatile unsigned descriptor[2];\n";
+    for telling in [
+        "AT(0x40020010) = 0x4000002c",
+        "AT(0x40020010) = 0x40000024 + (IN & 8)",
+        "descriptor[1] = 0x4000002c; AT(0x40020010) = (unsigned)descriptor",
+    ] {
+        comes_to_slow(&format!("{source}LOOP({telling}, )"), "-mcpu=cortex-m3", "stm32f103");
+    }
 }
 
 #[test]

@@ -99,7 +99,9 @@ impl Symbolic<'_, '_> {
         let (range, program) = (self.on_path(other).range, self.graph.problem.program());
         let ((low, high), highest) = (range.signed(), range.unsigned().1);
         let is_offset = low.unsigned_abs().max(high.unsigned_abs()) < WIDEST_INDEX as u32;
-        let is_table = range.single().is_some() && program.may_be_address(highest);
+        let is_listed =
+            range.single().is_some() || matches!(self.graph.terms.node(other), Node::Select(..));
+        let is_table = is_listed && program.may_be_address(highest);
         match op {
             Binary::Add | Binary::Sub | Binary::Or => is_offset && !is_table,
             Binary::And => is_offset && high < 0,
