@@ -11,7 +11,7 @@ use super::progress::Progress;
 use super::state::{Activation, PASSED, State};
 use super::threads::Role;
 use super::world::World;
-use crate::flow::{Block, reads_return_address};
+use crate::flow::{Block, past_veneer, reads_return_address};
 use crate::image::Address;
 use crate::isa::{DecodeError, Decoder, Features, Flow, ItState, Operation, Register, RegisterSet};
 use crate::machine::Exception;
@@ -94,6 +94,7 @@ impl Program for Interpreter<'_> {
     }
 
     fn is_switch(&mut self, function: Address) -> bool {
+        let function = past_veneer(&mut self.code, function);
         reads_return_address(&mut self.code, function)
             && self.routine(function).graph.blocks().len() == 1
             && self

@@ -173,6 +173,14 @@ impl Reader<'_> {
         (value, value == base && overlaps.is_empty() && self.is_local(space) && !is_flash)
     }
 
+    /// Whether some store has this very word for its address.
+    pub fn is_stored_straight(&mut self, word: Location, size: Size) -> bool {
+        self.note(word.space(), Extent::of(word.address(), size.bytes()));
+        let World { threads, stores, .. } = &*self.world;
+        layers((threads, stores), self.by, self.state.started)
+            .any(|it| it.parts_of(word).next().is_some())
+    }
+
     /// Whether anything may have stored to this word.
     pub fn is_written(&mut self, location: Location) -> bool {
         let (memory, mut found) = (self.memory(Space::Memory).unwrap_or_default(), SmallVec::new());

@@ -215,13 +215,19 @@ impl<'a> Core<'a> {
         })
     }
 
+    /// Whether this may be room that was pushed for a callee to fill, as a long division's remainder is.
+    fn pops_result(&mut self, location: Location, size: Size) -> bool {
+        let is_scratch = self.instruction.writes().iter().any(|it| it.index() < 4);
+        is_scratch && !self.by.is_inlined() && self.reader().is_stored_straight(location, size)
+    }
+
     fn load_at(&mut self, location: Location, size: Size) -> Word {
         // Registers that were pushed are no object, so no store through a pointer reaches them.
         if location.space() == Space::Frame(self.by.frame)
             && self.instruction.writes().contains(Register::SP)
         {
             let pushed = self.state.memory.frames.read(self.world.values(), location, size);
-            if pushed != Value::NOTHING {
+            if pushed != Value::NOTHING && !self.pops_result(location, size) {
                 return self.world.domain.leaf(pushed);
             }
         }

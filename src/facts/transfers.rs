@@ -24,9 +24,17 @@ impl<P: Program> Walk<'_, P> {
         }
         let values = self.program.world().values();
         let (mut found, mut is_open) = (Vec::new(), false);
-        for piece in values.pieces(target) {
+        let pieces = values.pieces(target);
+        // Among nothing but constants, code may also be a bare label or lie in an array.
+        let is_listed = pieces.iter().all(|piece| piece.constant().is_some());
+        let is_named = |pointer: u32| {
+            let symbols = values.objects.chip.image.symbols();
+            pointer & 1 == 1
+                && symbols.binary_search_by_key(&Address::of_code(pointer), |it| it.address).is_ok()
+        };
+        for piece in &pieces {
             let is_code = |&pointer: &u32| match are_functions {
-                true => values.objects.is_function(pointer),
+                true => values.objects.is_function(pointer) || is_listed && is_named(pointer),
                 false => values.objects.chip.image.holds_code(Address::of_code(pointer)),
             };
             match piece.space {
@@ -201,6 +209,10 @@ impl<P: Program> Walk<'_, P> {
         let is_function = |world: &mut World, pointer: u32| {
             world.values().class(&Piece::number(Range::exactly(pointer))) == Class::Code
         };
+        let are_functions = |world: &mut World, target: Value| {
+            let pieces = world.values().pieces(target);
+            pieces.iter().all(|piece| world.values().class(piece) == Class::Code)
+        };
         // Code may set the return address by hand, and then call with a jump.
         let link = state.get(Register::LR).exact().map(Address::of_code);
         let is_call = link.is_some_and(|link| self.successor(from, link).is_some())
@@ -236,8 +248,8 @@ impl<P: Program> Walk<'_, P> {
                 Ok(())
             }
             // A division routine pops its way to the handler of a zero divisor.
-            (Some(Flow::Return { .. }), Some(pointer))
-                if is_own_stack && is_function(self.program.world(), pointer) =>
+            (Some(Flow::Return { .. }), _)
+                if is_own_stack && are_functions(self.program.world(), target) =>
             {
                 self.tail_call(from, target, state)
             }

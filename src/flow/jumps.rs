@@ -9,7 +9,7 @@ use super::Code;
 use super::partial::Partial;
 use crate::image::Address;
 use crate::isa::{Condition, Data, Flow, Instruction, ItState, Operand, Operation};
-use crate::isa::{Register, RegisterSet, Shift};
+use crate::isa::{Register, RegisterSet, Shift, Size};
 
 const MOST_ENTRIES: u32 = 4096;
 /// How far back a table's address may be loaded, as it is when hoisted out of a loop.
@@ -27,7 +27,10 @@ pub(super) fn targets(code: &mut Code, path: impl Iterator<Item = Instruction>) 
     let path: Vec<_> = path.take(LONGEST_PATH).collect();
     let Some(&jump) = path.first() else { return Vec::new() };
     let helper = match jump.flow() {
-        Flow::Call { target, .. } => straight_run(code, target),
+        Flow::Call { target, .. } => {
+            let helper = past_veneer(code, target);
+            straight_run(code, helper)
+        }
         _ => Vec::new(),
     };
     let Some(slice) = slice(&path, &helper) else { return Vec::new() };
@@ -61,7 +64,7 @@ pub(super) fn targets(code: &mut Code, path: impl Iterator<Item = Instruction>) 
 
 /// Whether a function starts by computing with its return address, as the helpers of a `switch` do.
 pub fn reads_return_address(code: &mut Code, function: Address) -> bool {
-    let mut address = function;
+    let mut address = past_veneer(code, function);
     for _ in 0..3 {
         let Some(instruction) = code.decode(address, ItState::default()) else { break };
         if instruction.flow() != Flow::Next || instruction.writes().contains(Register::LR) {
@@ -80,6 +83,26 @@ pub fn reads_return_address(code: &mut Code, function: Address) -> bool {
         address = instruction.next();
     }
     false
+}
+
+/// The function that a linker's veneer leads to, or else `function` itself.
+pub fn past_veneer(code: &mut Code, function: Address) -> Address {
+    let run = straight_run(code, function);
+    let only_passes = |it: &Instruction| {
+        it.literal().is_some()
+            || it.reads().contains(Register::SP) && it.writes().contains(Register::SP)
+            || matches!(it.operation, Operation::Move { .. })
+            || matches!(it.flow(), Flow::IndirectJump { .. })
+    };
+    let is_veneer =
+        run.iter().all(|it| only_passes(it) && !(it.reads() | it.writes()).contains(Register::LR))
+            && run.last().is_some_and(|it| matches!(it.flow(), Flow::IndirectJump { .. }));
+    match run.iter().filter_map(Instruction::literal).collect::<Vec<_>>()[..] {
+        [(literal, _)] if is_veneer => {
+            code.read(literal, Size::Word).map_or(function, Address::of_code)
+        }
+        _ => function,
+    }
 }
 
 /// The instructions from `start` through the first computed jump or return.
@@ -236,6 +259,7 @@ fn run(
     for instruction in slice {
         next = step(&Instruction { condition: Condition::Always, ..*instruction });
     }
+    next = helper.first().map(|first| first.address).or(next);
     for instruction in helper {
         if next == Some(instruction.address) {
             next = step(instruction);

@@ -21,6 +21,6 @@ pub use code::Code;
 pub use distance::{Branch, Distances, Way};
 pub use function::{Call, Function};
 pub use graph::{Block, BlockId, Graph};
-pub use jumps::reads_return_address;
+pub use jumps::{past_veneer, reads_return_address};
 pub use order::{Element, flatten};
 pub use program::Program;

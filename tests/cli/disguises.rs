@@ -290,3 +290,39 @@ fn a_goto_comes_to_every_label_that_is_stored() {
         LOOP(, )";
     comes_to_slow(source, "-mcpu=cortex-m4", "cortex-m4");
 }
+
+/// `step` is slow once `mode` has been set to 3.
+const MODE: &str =
+    "int mode = -1; KEPT void step(void) { int was = mode; mode = -1; if (was == 3) slow(); }\n";
+
+#[test]
+fn a_callee_may_fill_room_that_its_caller_pops() {
+    let source = "KEPT void choose(unsigned long long n) { mode = n % 10; } LOOP(, choose(1003))";
+    comes_to_slow(&format!("{MODE}{source}"), "", "cortex-m0");
+}
+
+#[test]
+fn a_switch_in_ram_comes_to_its_helper_through_a_veneer() {
+    let cases: String =
+        (0..12).map(|n| format!("case {n}: (&OUT)[{n}] = {}; break; ", 7 * n)).collect();
+    let source = format!(
+        r#"__attribute__((noipa, long_call, section(".data.code"))) void choose(int n) {{ switch (n) {{ {cases} case 12: mode = 3; }} }}
+        LOOP(, choose(IN))"#
+    );
+    comes_to_slow(&format!("{MODE}{source}"), "-Os", "cortex-m0");
+}
+
+#[test]
+fn a_function_is_called_however_control_comes_to_it() {
+    for source in [
+        r#"KEPT void set(void) { mode = 3; } void (*const table[])(void) = { fast, set };
+        __attribute__((naked, noipa)) void pop_to(void (*function)(void)) { __asm("push {r0}\npop {pc}"); }
+        LOOP(, pop_to(table[IN & 1]))"#,
+        // movs r1, #3; str r1, [r0]; bx lr
+        "const short code[] __attribute__((aligned(4))) = { 0x2103, 0x6001, 0x4770 };
+        void (*volatile function)(int *) = (void *)fast;
+        LOOP(, if (IN) function = (void *)((int)code + 1); function(&mode))",
+    ] {
+        comes_to_slow(&format!("{MODE}{source}"), "-mcpu=cortex-m4", "cortex-m4");
+    }
+}
