@@ -237,7 +237,7 @@ fn a_device_may_fill_a_register() {
         volatile unsigned descriptor[2];\n";
     for telling in [
         "AT(0x40020010) = 0x4000002c",
-        "AT(0x40020010) = 0x40000024 + (IN & 8)",
+        "AT(0x40020010) = 0x40000024 + (AT(0x40010808) & 8)",
         "descriptor[1] = 0x4000002c; AT(0x40020010) = (unsigned)descriptor",
     ] {
         comes_to_slow(&format!("{source}LOOP({telling}, )"), "-mcpu=cortex-m3", "stm32f103");
