@@ -258,7 +258,8 @@ impl Interpreter<'_> {
             let passed = passed.map(|value| {
                 let is_number = value != Value::NOTHING
                     && is_general
-                    && (is_pure || world.values().pointers(value).is_empty());
+                    && (world.values().pointers(value).is_empty()
+                        || is_pure && world.values().may_be_float(value));
                 if is_number { Value::ANY } else { value }
             });
             let is_shared = effort.detail(function) == Detail::Shared && world.follows_wild(by);

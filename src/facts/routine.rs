@@ -15,7 +15,7 @@ pub struct Routine {
     pub asked: Vec<BlockId>,
     /// It is long, and stores only to its own frame.
     pub is_arithmetic: bool,
-    /// It also loads only from there and from its literals, so that its arguments are numbers.
+    /// It also loads only from there and from its literals, and calls nothing.
     pub is_pure: bool,
     /// Where its calls of `setjmp` return to.
     pub landings: Vec<Address>,

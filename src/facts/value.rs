@@ -170,6 +170,15 @@ impl Values {
         pieces
     }
 
+    /// Whether it may be a large number, and no function. Its addresses may then be a float's bits.
+    pub fn may_be_float(&mut self, value: Value) -> bool {
+        let pieces = self.pieces(value);
+        let is_large = |piece: &Piece| piece.words().unsigned().1 > u16::MAX.into();
+        let has_number = is_open(&pieces)
+            || pieces.iter().any(|it| is_large(it) && self.class(it) == Class::Number);
+        has_number && pieces.iter().all(|piece| self.class(piece) != Class::Code)
+    }
+
     /// `value` with any number in place of the addresses of the system's and the clocks' registers.
     pub fn without_settings(&mut self, value: Value) -> Value {
         let is_setting =

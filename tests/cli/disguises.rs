@@ -326,3 +326,17 @@ fn a_function_is_called_however_control_comes_to_it() {
         comes_to_slow(&format!("{MODE}{source}"), "-mcpu=cortex-m4", "cortex-m4");
     }
 }
+
+#[test]
+fn a_long_computation_may_return_a_pointer_that_it_was_passed() {
+    let source = "typedef void (*state)(void); state now = fast;
+        KEPT state next(state old, state alarm, unsigned all) {
+            int t = all & 255, p = all >> 8 & 255, h = all >> 16 & 255, v = all >> 24;
+            if (t > 200 && p > 100 || h > 90 && t < 5 || v < 30 || v > 240 || t * p > 30000 && h + v > 400) return alarm;
+            if (t - h > 150 && p - v < 3 || (t + p + h + v) / 4 > 220) return alarm;
+            return t * 3 + p * 5 == h * 7 + v || p * h - t * v > 50000 ? alarm : old;
+        }
+        KEPT void step(void) { now(); }
+        LOOP(, now = next(now, slow, IN))";
+    comes_to_slow(source, "", "cortex-m0");
+}
