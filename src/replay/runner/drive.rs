@@ -18,7 +18,8 @@ const CALLER_PATIENCE: u64 = 200_000;
 const LONGEST_CALLER: u64 = 20_000_000;
 /// While the caller waits for an interrupt, it is raised this often.
 const WAKING_INTERVAL: u64 = 1000;
-/// A run that goes by steps is too slow to wait for a pause, and asks this often whether to stop.
+/// A run asks this often whether to stop, and one that goes by steps more often.
+const INSTRUCTIONS_PER_ASKING: u64 = 1 << 17;
 const STEPS_PER_ASKING: u64 = 1 << 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,6 +75,9 @@ impl Runner<'_> {
             };
             // One more than the limit, for the goal is only seen on looking at the next instruction.
             let slice = stall.slice(machine).min((last - machine.instructions()).saturating_add(1));
+            let every =
+                if COUNTED && O::STEPS { STEPS_PER_ASKING } else { INSTRUCTIONS_PER_ASKING };
+            let (slice, spell) = (slice.min(every), machine.instructions() / every);
             let stop = if let Some(exception) = entering.take() {
                 let before = machine.cycles();
                 let entered = machine.enter_exception(&mut world, exception);
@@ -114,10 +118,8 @@ impl Runner<'_> {
                 // A sleep is taken to end at once: a loop around it is a wait.
                 Stop::Sleeping | Stop::Limit | Stop::Hook => {}
             }
-            let is_due = stall.is_due(&self.machine)
-                || COUNTED
-                    && O::STEPS
-                    && self.machine.instructions() % STEPS_PER_ASKING == STEPS_PER_ASKING - 1;
+            let is_due =
+                stall.is_due(&self.machine) || self.machine.instructions() / every != spell;
             let is_stopped = is_due && self.should_stop.is_some_and(|stop| stop());
             if stall.is_endless(&self.machine, &mut self.books) {
                 return End::Endless { at };
