@@ -3,6 +3,7 @@
 use super::blocks::BlockOperation;
 use super::heap::{Allocator, HEAPS, Heap};
 use super::interpreter::Interpreter;
+use super::library::is_sbrk;
 use super::objects::Extent;
 use super::piece::{FRAME_TOP, Location, Piece, Space, Value};
 use super::processor::Core;
@@ -62,6 +63,26 @@ impl Interpreter<'_> {
                     let got = site(world, by, from, size.unwrap_or(Value::ANY));
                     let got = got_at(world, got, state.get(result));
                     state.set(result, got);
+                }
+            }
+        }
+        Ok(returns)
+    }
+
+    /// Takes a state past a call that an allocator makes. What `sbrk` returns is its heap.
+    pub fn serve_allocator(
+        &mut self,
+        by: &Activation,
+        (from, function): (Address, Address),
+        state: Box<State>,
+    ) -> Result<Returns, Halt> {
+        let returns = self.enter(by, (from, function), state)?;
+        let World { heap, domain, store_readers, stale, .. } = &mut self.progress.world;
+        let gives_memory = is_sbrk(&domain.values.objects.chip.image, function);
+        for state in returns.to_caller.iter().filter(|_| gives_memory) {
+            for piece in domain.values.pointers(state.get(Register::new(0))) {
+                if piece.space == Space::Memory && heap.claim(&domain.values, piece.source().biased()) {
+                    store_readers.wake(HEAPS, HEAPS, stale);
                 }
             }
         }

@@ -102,7 +102,7 @@ impl Values {
             [Linear::ANY; 2]
         };
         match (op, a, b) {
-            (_, Value::Exact(a), Value::Exact(b)) => return Value::Exact(op.apply(a, b)),
+            (_, Value::Exact(a), Value::Exact(b)) => return self.of_constants(op, a, b),
             (Binary::And, _, Value::Exact(u32::MAX))
             | (Binary::Add | Binary::Sub | Binary::Or | Binary::Xor, _, Value::Exact(0))
             | (Binary::ShiftLeft | Binary::ShiftRight | Binary::RotateRight, _, Value::Exact(0)) => {
@@ -118,6 +118,16 @@ impl Values {
             _ => self.keeping_all(|this| this.of_sets(op, [a, b], forms)),
         });
         *self.memo.results.entry(key).or_insert(result)
+    }
+
+    /// What is cut out of a variable's address keeps it as a fragment.
+    pub fn of_constants(&mut self, op: Binary, a: u32, b: u32) -> Value {
+        let (result, objects) = (op.apply(a, b), &self.objects);
+        let may_cut = match op {
+            Binary::Add | Binary::Sub => result < a && result == a - objects.area(a).first,
+            _ => keeps_much(op, b) && result < a,
+        };
+        if may_cut && objects.is_in_use(a) { self.part(result, a) } else { Value::Exact(result) }
     }
 
     fn of_sets(&mut self, op: Binary, [a, b]: [Value; 2], forms: [Linear; 2]) -> Value {
@@ -221,6 +231,12 @@ impl Values {
             {
                 self.provenance(a)
             }
+            _ if b.exact().is_none_or(|by| keeps_much(op, by))
+                && !matches!(op, Binary::Add | Binary::Sub) =>
+            {
+                let wholes = self.computed_from(a);
+                self.make(wholes, Value::NOTHING)
+            }
             _ => Value::NOTHING,
         };
         let is_listed =
@@ -230,6 +246,26 @@ impl Values {
             self.reassembled(value)
         } else {
             value
+        }
+    }
+
+    /// The variables whose addresses a value surely is or was computed from, unless it may be any
+    /// byte or word, as what is copied may.
+    pub fn computed_from(&mut self, value: Value) -> Pieces {
+        let is_narrow = |it: &Piece| {
+            let (low, high) = it.range.unsigned();
+            it.origin.is_some() && !it.is_wild() || low == high || low > 0xffff
+        };
+        let (pieces, fragments) = (self.pieces(value), self.fragments(value));
+        let is_variable = |it: &Piece| {
+            matches!(it.space, Space::Frame(_)) || self.objects.is_in_use(it.source().address)
+        };
+        match () {
+            () if pieces.iter().all(|it| is_narrow(it) && is_variable(it)) => pieces,
+            () if pieces.iter().all(is_narrow) => {
+                self.pieces(fragments).into_iter().filter(is_variable).collect()
+            }
+            () => Pieces::new(),
         }
     }
 
@@ -360,7 +396,7 @@ impl Values {
             let part = word >> (8 * offset) & size.mask();
             let is_address = word > size.mask()
                 && self.class(&Piece::number(Range::exactly(word))) != Class::Number;
-            return if is_address { Value::Part(part as u16, word) } else { Value::Exact(part) };
+            return if is_address { self.part(part, word) } else { Value::Exact(part) };
         }
         let shifted = self.binary(Binary::ShiftRight, [value, Value::Exact(8 * offset)]);
         if self.hull(shifted).unsigned().1 <= size.mask() {
@@ -383,6 +419,16 @@ impl Values {
         }
         let number = self.make([Piece::number(self.hull(word))][..].into(), fragments);
         self.reassembled(number)
+    }
+}
+
+/// Whether enough of an address is left after `op` with this operand for a device to find it by.
+fn keeps_much(op: Binary, by: u32) -> bool {
+    match op {
+        Binary::And => by.count_ones() >= 8,
+        Binary::ShiftLeft | Binary::ShiftRight => by <= 16,
+        Binary::Mul | Binary::DivUnsigned => (1..=1 << 16).contains(&by),
+        _ => false,
     }
 }
 

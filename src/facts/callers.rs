@@ -60,6 +60,13 @@ impl Moment {
         })
     }
 
+    /// Whether a task comes here, which runs once a handler has returned to it.
+    pub fn is_in_task(&self) -> bool {
+        self.with_world(|world| {
+            self.own.iter().any(|id| matches!(world.threads[id].role, Role::Task(_)))
+        })
+    }
+
     /// Whether a thread that comes here stores to these bytes once start-up is over.
     pub fn own_threads_store(&self, location: Location, size: Size) -> bool {
         self.with_world(|world| {

@@ -13,12 +13,16 @@ use super::threads::Role;
 use super::world::World;
 use crate::flow::{Block, past_veneer, reads_return_address};
 use crate::image::Address;
-use crate::isa::{DecodeError, Decoder, Features, Flow, ItState, Operation, Register, RegisterSet};
+use crate::isa::{
+    DecodeError, Decoder, Features, Flow, Instruction, ItState, Operation, Register, RegisterSet,
+};
 use crate::machine::Exception;
 use smallvec::SmallVec;
 
 /// A context is analysed at its first call unless this many are under way.
 const DEEPEST_NESTING: u32 = 64;
+/// Without symbols, a function is taken to end so many instructions after a jump by an offset.
+const LONGEST_OFFSET: usize = 1024;
 
 impl Program for Interpreter<'_> {
     fn world(&mut self) -> &mut World {
@@ -35,6 +39,7 @@ impl Program for Interpreter<'_> {
             Some(allocator) if !self.given.stubs.contains(&function) => {
                 self.allocate(by, (from, function), allocator, state)
             }
+            _ if self.progress.world.heap.is_allocator(from) => self.serve_allocator(by, (from, function), state),
             _ => self.enter(by, (from, function), state),
         }
     }
@@ -85,7 +90,7 @@ impl Program for Interpreter<'_> {
         self.given.stubs.contains(&block.start)
     }
 
-    fn stub_stores(&self, stub: Address) -> Vec<crate::isa::Instruction> {
+    fn stub_stores(&self, stub: Address) -> Vec<Instruction> {
         self.given.stub_stores.iter().filter(|store| store.address == stub).copied().collect()
     }
 
@@ -121,6 +126,13 @@ impl Program for Interpreter<'_> {
             .iter()
             .take_while(|one| one.address == address);
         here.clone().next().is_some() && here.all(|one| one.size == 0) && image.holds_code(address)
+    }
+
+    fn instructions_after(&mut self, jump: &Instruction) -> Vec<Address> {
+        let function = self.progress.world.objects().symbol(jump.address.0);
+        let next = |last: &Instruction| self.code.decode(last.next(), last.it_after());
+        let rest = std::iter::successors(Some(*jump), next).skip(1).take(LONGEST_OFFSET);
+        rest.map(|it| it.address).take_while(|it| function.contains(it.0)).collect()
     }
 
     fn is_decodable(&self, address: Address) -> bool {
@@ -169,6 +181,10 @@ impl Interpreter<'_> {
         }) {
             return self.whole(operation, by, (from, function), state);
         }
+        if let Some(returns) = self.computed(by, function, &state) {
+            return Ok(returns);
+        }
+        let world = &mut self.progress.world;
         // A kernel's trampoline hands its thread over to the task's own function.
         let task = Role::Task(function);
         if matches!(world.threads[by.thread].role, Role::Task(own) if own != function)
@@ -231,7 +247,7 @@ impl Interpreter<'_> {
         }
         let results = loop {
             let live = self.routine(function);
-            let (is_arithmetic, is_pure) = (live.is_arithmetic, live.is_pure);
+            let is_arithmetic = live.is_arithmetic;
             let live = live.graph.live_in_given(live.graph.entry(), RegisterSet::EMPTY).0 as u16;
             let Progress { world, jobs, uses, effort, .. } = &mut *self.progress;
             let used = *uses.entry(function).or_insert(live & 0xf);
@@ -258,8 +274,7 @@ impl Interpreter<'_> {
             let passed = passed.map(|value| {
                 let is_number = value != Value::NOTHING
                     && is_general
-                    && (world.values().pointers(value).is_empty()
-                        || is_pure && world.values().may_be_float(value));
+                    && world.values().pointers(value).is_empty();
                 if is_number { Value::ANY } else { value }
             });
             let is_shared = effort.detail(function) == Detail::Shared && world.follows_wild(by);

@@ -54,10 +54,9 @@ impl Dma {
 impl Core<'_> {
     /// A peripheral that is given an address, whole or in parts, may write there at any time.
     pub fn hand_over(&mut self, register: Address, value: Value) {
-        let taken_apart = self.world.domain.taken_apart;
         let (chip, values) = (self.world.objects().chip.clone(), self.world.values());
         let mut pointers = values.pointers(value);
-        pointers.extend(taken_apart.map(|it| Piece::number(Range::exactly(it))));
+        pointers.extend(values.computed_from(value));
         pointers.retain(|piece| {
             values.class(piece) == Class::Data && !is_control_word(&values.objects, piece)
         });
@@ -82,7 +81,7 @@ fn is_control_word(objects: &Objects, piece: &Piece) -> bool {
     piece.space == Space::Memory
         && !piece.is_wild()
         && objects.kind(at) == Kind::Flash
-        && (objects.is_unnamed_constant(at) || !objects.is_filled(Extent::of(at, 4)))
+        && (objects.is_string(at) || !objects.is_filled(Extent::of(at, 4)))
 }
 
 pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
@@ -98,7 +97,7 @@ pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
         world.use_wild(by, &mut state);
         world.let_overwrite_blob(by.thread);
     }
-    let further = in_descriptors(world, by, &buffers);
+    let (further, functions) = in_descriptors(world, by, &buffers);
     let mut places = buffers.places;
     // Without symbols, objects are too coarse to follow a chain of descriptors.
     if world.objects().has_symbols() {
@@ -118,17 +117,22 @@ pub fn run_dma(world: &mut World, by: &Activation, mut state: Box<State>) {
     for (space, addresses, size) in
         rests.chain(places.into_iter().map(|it| (it.0, it.1, Size::Byte)))
     {
-        let value = world.values().part_of(Value::NOTHING, size);
+        let value = world.values().part_of(functions, size);
         world.add_store(by.thread, space, addresses, Store { size, value, counts: false });
     }
 }
 
 /// The registers and the RAM that descriptors in `buffers` lead a peripheral to, by starts or by ends.
-fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Pieces {
-    let mut further = Pieces::new();
+/// Also the functions in them, which it may copy from one to another.
+fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> (Pieces, Value) {
+    let (mut further, mut functions) = (Pieces::new(), Pieces::new());
     for &(space, addresses) in &buffers.places {
         let held = words_in(world, by, space, addresses);
         for piece in world.values().pointers(held).into_iter().filter(|it| !it.is_wild()) {
+            if world.values().class(&piece) == Class::Code {
+                functions.push(piece);
+                continue;
+            }
             let (at, is_local) = (piece.source().biased(), piece.space != Space::Memory);
             let is_buffer = |at: &u32| is_local || world.objects().kind(*at) == Kind::Ram;
             let is_register = !is_local && world.objects().kind(at) == Kind::Device;
@@ -142,5 +146,5 @@ fn in_descriptors(world: &mut World, by: &Activation, buffers: &Targets) -> Piec
             further.extend(origins.map(|origin| Piece { range: Range::FULL, origin, ..piece }));
         }
     }
-    further
+    (further, world.values().make(functions, Value::NOTHING))
 }

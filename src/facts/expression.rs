@@ -69,8 +69,6 @@ impl Sum {
 /// The value domain that instructions run on.
 pub struct Expressions {
     pub values: Values,
-    /// A variable whose address the current block has cut into bytes or halves.
-    pub taken_apart: Option<u32>,
     nodes: Vec<(Node, Sum)>,
     truths: FxHashMap<(Compare, Value, Value), Option<bool>>,
 }
@@ -80,12 +78,7 @@ pub type Narrowed = Vec<(NodeId, Value)>;
 
 impl Expressions {
     pub fn new(values: Values) -> Self {
-        Self {
-            values,
-            taken_apart: None,
-            nodes: vec![(Node::Leaf, Sum::OPAQUE)],
-            truths: FxHashMap::default(),
-        }
+        Self { values, nodes: vec![(Node::Leaf, Sum::OPAQUE)], truths: FxHashMap::default() }
     }
 
     /// How many nodes there are, for [`Expressions::forget_since`].
@@ -330,18 +323,12 @@ impl Domain for Expressions {
         if let (Binary::And, Value::Exact(mask)) = (op, b.value) {
             self.values.note_threshold(mask);
         }
-        if let (Binary::And, Value::Exact(0xfff0..=0xffff))
-        | (Binary::ShiftRight, Value::Exact(8 | 16)) = (op, b.value)
-        {
-            let is_variable = |&it: &u32| self.values.objects.is_in_use(it);
-            self.taken_apart = a.value.exact().filter(is_variable).or(self.taken_apart);
-        }
         if op == Binary::Add && a.is_same(b) {
             return self.binary_with(Binary::ShiftLeft, a, 1);
         }
         let (operands, forms) = ([a.value, b.value], [self.sum(a).form, self.sum(b).form]);
         let value = match (a.value, b.value) {
-            (Value::Exact(x), Value::Exact(y)) => Value::Exact(op.apply(x, y)),
+            (Value::Exact(x), Value::Exact(y)) => self.values.of_constants(op, x, y),
             _ if a.is_same(b) && matches!(op, Binary::Sub | Binary::Xor) => Value::Exact(0),
             _ => self.values.binary_of(op, operands, forms),
         };

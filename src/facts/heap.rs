@@ -36,7 +36,7 @@ pub struct Heap {
     /// The allocators' code, sorted.
     pub code: Vec<Extent>,
     allocators: FxHashMap<Address, Allocator>,
-    /// The symbols, or the gaps between them, that allocators have loaded from at a known address.
+    /// The symbols, or the gaps between them, that allocators have loaded from at a known address or got from `sbrk`.
     pub own: BTreeSet<u32>,
     /// The blocks that start-up gets at known addresses, and the first bytes of those given back.
     pub blocks: BTreeSet<Extent>,
@@ -81,7 +81,7 @@ impl Heap {
         self.allocators.get(&function).copied().filter(|_| !self.is_allocator(from))
     }
 
-    /// Notes that an allocator loads from this address, and returns whether that is news.
+    /// Notes that an allocator has business at this address, and returns whether that is news.
     pub fn claim(&mut self, values: &Values, address: u32) -> bool {
         values.objects.kind(address) == Kind::Ram
             && self.own.insert(values.objects.symbol(address).first)

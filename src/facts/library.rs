@@ -3,9 +3,10 @@
 use super::objects::{Extent, is_text};
 use crate::image::{Address, Image};
 use crate::isa::Register;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const FORMATTERS: &str = include_str!("formatters.txt");
+const MATHEMATICS: &str = include_str!("mathematics.txt");
 
 /// The registers that `list` gives after this name, if it has the name.
 pub fn listed(list: &str, name: &str) -> Option<Vec<Register>> {
@@ -48,8 +49,30 @@ impl Formatters {
     }
 }
 
+/// The functions that `mathematics.txt` names.
+pub fn mathematics(image: &Image) -> FxHashSet<Address> {
+    let lines = MATHEMATICS.lines().filter(|line| !line.starts_with('#'));
+    let names: FxHashSet<&str> = lines.flat_map(str::split_whitespace).collect();
+    let is_listed = |name: &str| {
+        let prefixes = ["__ieee754_", "__kernel_", "__hardfp_"];
+        let name = prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);
+        names.contains(name) || name.strip_suffix('f').is_some_and(|it| names.contains(it))
+    };
+    let listed = image.symbols().iter().filter(|it| is_listed(&it.name));
+    listed.map(|it| it.address).filter(|&it| image.holds_code(it)).collect()
+}
+
 pub fn is_setjmp(image: &Image, function: Address) -> bool {
-    let is_named = |name: &str| matches!(name.trim_start_matches('_'), "setjmp" | "sigsetjmp");
+    is_one_of(image, function, &["setjmp", "sigsetjmp"])
+}
+
+/// Whether this is what an allocator asks for more memory.
+pub fn is_sbrk(image: &Image, function: Address) -> bool {
+    is_one_of(image, function, &["sbrk"])
+}
+
+fn is_one_of(image: &Image, function: Address, names: &[&str]) -> bool {
+    let is_named = |name: &str| names.contains(&name.trim_start_matches('_'));
     image.function_at(function).is_some_and(|one| one.address == function && is_named(&one.name))
 }
 

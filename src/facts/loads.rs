@@ -170,6 +170,9 @@ impl Reader<'_> {
             let any = self.world.values().part_of(Value::NOTHING, size);
             value = self.world.values().join(value, any);
         }
+        if space == Space::Memory && size == Size::Word {
+            value = self.world.or_retained(self.by.job, (address, base), value);
+        }
         (value, value == base && overlaps.is_empty() && self.is_local(space) && !is_flash)
     }
 
@@ -239,6 +242,13 @@ impl Reader<'_> {
         parts.extend(is_anything.then_some((None, Value::ANY)));
         match gather(self.world.values(), parts, addresses, size) {
             Value::NOTHING => self.world.values().part_of(Value::NOTHING, size),
+            value if space == Space::Memory && size == Size::Word => {
+                let memory = self.memory(space).unwrap_or_default();
+                self.world.unset_in(extent).into_iter().fold(value, |all, word| {
+                    let base = memory.read(self.world.values(), Location::new(space, word), size);
+                    self.world.or_retained(self.by.job, (word, base), all)
+                })
+            }
             value => value,
         }
     }
@@ -276,7 +286,11 @@ impl Reader<'_> {
             let (stored, bytes) = memory.parts(first, last);
             parts.extend(stored.into_iter().map(|(size, value)| (Some(size), value)));
             let is_whole = bytes > u64::from((extent.last | 3) - (extent.first & !3));
-            parts.extend((space == Space::Memory && !is_whole).then_some((None, Value::ANY)));
+            if space == Space::Memory && !is_whole {
+                let words = (extent.first & !3..extent.last).step_by(4).take(MOST_ENTRIES as usize);
+                words.filter(|_| size == Size::Word).for_each(|word| values.note_unset(word));
+                parts.push((None, Value::ANY));
+            }
         }
         let value = gather(values, parts, addresses, size);
         self.world.spreads.extend(key.map(|key| (key, (version, value))));

@@ -144,8 +144,8 @@ impl Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Exact(u32),
-    /// A constant that was taken from this address, as a byte of a copy is.
-    Part(u16, u32),
+    /// A constant that was computed from an address, as a byte of a copy is, and that address's index.
+    Part(u32, u16),
     Set(u32),
 }
 
@@ -156,8 +156,7 @@ impl Value {
 
     pub fn exact(self) -> Option<u32> {
         match self {
-            Self::Exact(word) => Some(word),
-            Self::Part(part, _) => Some(part.into()),
+            Self::Exact(word) | Self::Part(word, _) => Some(word),
             Self::Set(_) => None,
         }
     }

@@ -56,6 +56,8 @@ pub trait Program {
     fn is_continuation(&mut self, function: Address) -> bool;
     /// Whether a label lies here, in hand-written code that the graph may have taken to end at it.
     fn is_label(&self, address: Address) -> bool;
+    /// Where a jump by an offset that is not known can land: on the rest of its function.
+    fn instructions_after(&mut self, jump: &Instruction) -> Vec<Address>;
     fn is_decodable(&self, address: Address) -> bool;
     /// Whether every run ends at the place that is asked about.
     fn ends_there(&self) -> bool;

@@ -3,6 +3,8 @@
 use super::blocks::BlockOperation;
 use super::contexts::Jobs;
 use super::effort::Effort;
+use super::library::mathematics;
+use super::mathematics::Computation;
 use super::piece::FrameId;
 use super::readers::JobId;
 use super::routine::Routine;
@@ -32,6 +34,9 @@ pub struct Progress {
     /// Spent on the analysis itself, probes aside.
     pub time: std::time::Duration,
     pub operations: FxHashMap<Address, BlockOperation>,
+    /// The mathematical functions that have yet to be looked at, and those that can be taken whole.
+    pub mathematics: FxHashSet<Address>,
+    pub computations: FxHashMap<Address, Computation>,
     pub routines: FxHashMap<Address, Arc<Routine>>,
     pub edges: FxHashMap<Address, Vec<(Address, Address)>>,
     pub uses: FxHashMap<Address, u16>,
@@ -47,6 +52,8 @@ impl Progress {
         let (routines, edges, uses, sizes, heavy, inlined_frames, given_up) = Default::default();
         Self {
             operations: BlockOperation::all(&world.objects().chip.image),
+            mathematics: mathematics(&world.objects().chip.image),
+            computations: FxHashMap::default(),
             world,
             incomplete: Some(Incomplete::Stopped),
             jobs: Jobs::new(),

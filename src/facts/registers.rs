@@ -62,6 +62,10 @@ impl Core<'_> {
                 || self.world.declared.iter().any(|one| one.meets(Extent::of(field.word.0, 4)));
         let alone =
             if is_declared { self.world.values().part_of(word.value, size) } else { word.value };
+        let alone = match size {
+            Size::Word => self.world.or_retained(self.by.job, (address, alone), alone),
+            _ => alone,
+        };
         match self.with_second_core(Address(address), alone) {
             value if value == word.value && !is_declared => word,
             value => Word::of(value),

@@ -9,8 +9,8 @@ use super::state::{Activation, PASSED, State};
 use super::threads::Role;
 use super::world::{Blocker, EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::isa::{
-    self, Condition, FloatingPoint, Flow, Instruction, Jump, Operand, Operation, Processor,
-    Register, RegisterSet, Special,
+    self, Condition, FloatingPoint, Instruction, Jump, Operand, Operation, Processor, Register,
+    RegisterSet, Special,
 };
 use crate::machine::Kind;
 use smallvec::SmallVec;
@@ -51,7 +51,6 @@ pub fn step(
     outcomes: &mut SmallVec<[Outcome; 2]>,
 ) {
     world.note_read(by.thread, Some(instruction.address.0));
-    world.domain.taken_apart.take_if(|_| instruction.flow() != Flow::Next);
     let mut waiting: SmallVec<[_; 2]> = SmallVec::from_iter([(state, Vec::new())]);
     while let Some((mut state, answers)) = waiting.pop() {
         world.work += 1;
@@ -212,7 +211,7 @@ fn follow_stack(world: &mut World, by: &Activation, state: &mut State, instructi
 }
 
 /// Notes a stack that a kernel may go on from, with whatever it finds there.
-fn switch_to(world: &mut World, by: &Activation, state: &mut State, stack: Value) {
+pub fn switch_to(world: &mut World, by: &Activation, state: &mut State, stack: Value) {
     let mut pointers = world.values().pointers(stack);
     pointers.retain(|piece| match piece.space {
         _ if piece.is_wild() => true,

@@ -5,13 +5,17 @@ use super::layer::Store;
 use super::objects::Extent;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
+use super::step::switch_to;
 use super::threads::{Role, ThreadId};
 use super::view::{Joined, unwritten};
-use super::world::World;
+use super::world::{EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::image::Address;
 use crate::isa::{Register, Size};
 use crate::machine::{Field, Kind};
 use crate::value::Range;
+
+/// A handler that stores to this word of the exception's frame has other code go on, as a kernel does.
+const RETURN_ADDRESS: u32 = EXCEPTION_STACK + 24;
 
 impl Core<'_> {
     pub fn store_through(&mut self, address: Word, size: Size, word: Word) {
@@ -53,6 +57,12 @@ impl Core<'_> {
         }
         for &(space, addresses) in &targets.places {
             self.is_weak = only.is_none();
+            if space == Space::Memory && size == Size::Word && !self.is_allocator {
+                self.world.retain(addresses, value);
+            } else if space == Space::Frame(EXCEPTION_FRAME) && addresses.contains(RETURN_ADDRESS) {
+                let frame = self.world.values().in_frame(EXCEPTION_FRAME, EXCEPTION_STACK);
+                switch_to(self.world, self.by, self.state, frame);
+            }
             if self.is_register(space, addresses) {
                 self.note_register_use(crate::target::Access::Write, addresses);
                 // Outside start-up's course, the same store again changes nothing.

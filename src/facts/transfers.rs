@@ -9,7 +9,6 @@ use super::world::World;
 use crate::flow::BlockId;
 use crate::image::Address;
 use crate::isa::{Flow, Instruction, Operation, Register, Special};
-use crate::value::Range;
 use smallvec::SmallVec;
 
 /// A computed jump that can go to more places than this goes where the graph says.
@@ -26,7 +25,7 @@ impl<P: Program> Walk<'_, P> {
         let (mut found, mut is_open) = (Vec::new(), false);
         let pieces = values.pieces(target);
         // Among nothing but constants, code may also be a bare label or lie in an array.
-        let is_listed = pieces.iter().all(|piece| piece.constant().is_some());
+        let is_listed = values.is_listed(target);
         let is_named = |pointer: u32| {
             let symbols = values.objects.chip.image.symbols();
             pointer & 1 == 1
@@ -206,9 +205,6 @@ impl<P: Program> Walk<'_, P> {
             .pieces(state.get(Register::SP))
             .iter()
             .all(|piece| piece.space == Space::Frame(self.by.frame));
-        let is_function = |world: &mut World, pointer: u32| {
-            world.values().class(&Piece::number(Range::exactly(pointer))) == Class::Code
-        };
         let are_functions = |world: &mut World, target: Value| {
             let pieces = world.values().pieces(target);
             pieces.iter().all(|piece| world.values().class(piece) == Class::Code)
@@ -242,7 +238,7 @@ impl<P: Program> Walk<'_, P> {
                         .chip
                         .image
                         .holds_code(Address::of_code(pointer))
-                    && !is_function(self.program.world(), pointer) =>
+                    && !are_functions(self.program.world(), target) =>
             {
                 self.go(from, Address::of_code(pointer), state, true);
                 Ok(())
@@ -264,13 +260,7 @@ impl<P: Program> Walk<'_, P> {
                 if is_open || cases.iter().any(|&case| self.successor(from, case).is_none()) {
                     self.go_anywhere(from, &state);
                 }
-                let is_listed = self
-                    .program
-                    .world()
-                    .values()
-                    .pieces(target)
-                    .iter()
-                    .all(|piece| piece.constant().is_some());
+                let is_listed = self.program.world().values().is_listed(target);
                 for case in cases {
                     let is_near =
                         self.program.world().objects().object(case.0).contains(block.start.0);
@@ -286,7 +276,16 @@ impl<P: Program> Walk<'_, P> {
     fn tail_call(&mut self, from: BlockId, target: Value, state: Box<State>) -> Result<(), Halt> {
         let (start, link) = (self.routine.graph.block(from).start, state.get(Register::LR));
         let entry = self.routine.graph.block(self.routine.graph.entry()).start;
-        let (places, _) = self.destinations(target, false);
+        let (places, is_open) = self.destinations(target, false);
+        let last = self.routine.graph.block(from).instructions.last();
+        let adds = |it: &&Instruction| {
+            matches!(it.operation, Operation::BranchRegister { offset: 1.., .. })
+        };
+        if let Some(last) = last.filter(adds).filter(|_| is_open) {
+            let places = self.program.instructions_after(last);
+            places.iter().for_each(|&place| self.go(from, place, state.clone(), true));
+            return Ok(());
+        }
         let objects = self.program.world().objects();
         let is_label = |place: &Address| {
             objects.has_symbols()

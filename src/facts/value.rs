@@ -14,6 +14,7 @@ use crate::value::Range;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
+use std::collections::BTreeSet;
 
 /// More numbers than this become one range, and so do more addresses than this in one object.
 pub const MOST_NUMBERS: usize = 16;
@@ -61,6 +62,10 @@ pub struct Values {
     pub most_objects: Option<usize>,
     /// The frames that a branch has compared a pointer into with null.
     pub tested_for_null: FxHashSet<Space>,
+    /// The words of variables that are looked at where nothing may have written them since reset.
+    pub unset: BTreeSet<u32>,
+    /// The addresses that each [`Value::Part`] was computed from.
+    wholes: IndexSet<u32, FxBuildHasher>,
 }
 
 impl Values {
@@ -87,13 +92,16 @@ impl Values {
             forgotten: Vec::new(),
             most_objects: None,
             tested_for_null: FxHashSet::default(),
+            unset: BTreeSet::new(),
+            wholes: IndexSet::default(),
         }
     }
 
     pub fn pieces(&self, value: Value) -> Pieces {
         match value {
-            Value::Exact(word) => smallvec![Piece::number(Range::exactly(word))],
-            Value::Part(part, _) => smallvec![Piece::number(Range::exactly(part.into()))],
+            Value::Exact(word) | Value::Part(word, _) => {
+                smallvec![Piece::number(Range::exactly(word))]
+            }
             Value::Set(id) => SmallVec::from_slice(&self.sets[id as usize].pieces),
         }
     }
@@ -101,7 +109,7 @@ impl Values {
     pub fn fragments(&self, value: Value) -> Value {
         match value {
             Value::Exact(_) => Value::NOTHING,
-            Value::Part(_, address) => Value::Exact(address),
+            Value::Part(_, whole) => Value::Exact(self.wholes[usize::from(whole)]),
             Value::Set(id) => self.sets[id as usize].fragments,
         }
     }
@@ -114,8 +122,7 @@ impl Values {
     /// One range that holds all its words.
     pub fn hull(&self, value: Value) -> Range {
         match value {
-            Value::Exact(word) => Range::exactly(word),
-            Value::Part(part, _) => Range::exactly(part.into()),
+            Value::Exact(word) | Value::Part(word, _) => Range::exactly(word),
             Value::Set(id) => self.sets[id as usize].hull,
         }
     }
@@ -170,15 +177,6 @@ impl Values {
         pieces
     }
 
-    /// Whether it may be a large number, and no function. Its addresses may then be a float's bits.
-    pub fn may_be_float(&mut self, value: Value) -> bool {
-        let pieces = self.pieces(value);
-        let is_large = |piece: &Piece| piece.words().unsigned().1 > u16::MAX.into();
-        let has_number = is_open(&pieces)
-            || pieces.iter().any(|it| is_large(it) && self.class(it) == Class::Number);
-        has_number && pieces.iter().all(|piece| self.class(piece) != Class::Code)
-    }
-
     /// `value` with any number in place of the addresses of the system's and the clocks' registers.
     pub fn without_settings(&mut self, value: Value) -> Value {
         let is_setting =
@@ -197,6 +195,11 @@ impl Values {
 
     pub fn one(&mut self, piece: Piece) -> Value {
         self.intern(&[piece], Value::NOTHING)
+    }
+
+    /// A constant that was computed from `address`.
+    pub fn part(&mut self, word: u32, address: u32) -> Value {
+        self.intern(&[Piece::number(Range::exactly(word))], Value::Exact(address))
     }
 
     pub fn in_frame(&mut self, frame: FrameId, address: u32) -> Value {
@@ -229,10 +232,17 @@ impl Values {
                 if only.origin.is_none()
                     && let Some(word) = only.constant() =>
             {
-                match (u16::try_from(word), fragments) {
-                    (Ok(part), Value::Exact(address)) => return Value::Part(part, address),
-                    (Ok(_), _) if fragments != Value::NOTHING => {}
-                    _ => return Value::Exact(word),
+                let is_whole = |this: &mut Self| word > 0xffff && this.class(only) != Class::Number;
+                match fragments {
+                    _ if fragments == Value::NOTHING || is_whole(self) => {
+                        return Value::Exact(word);
+                    }
+                    Value::Exact(address)
+                        if let Ok(whole) = self.wholes.insert_full(address).0.try_into() =>
+                    {
+                        return Value::Part(word, whole);
+                    }
+                    _ => {}
                 }
             }
             _ => {}
@@ -316,6 +326,11 @@ impl Values {
 
     pub fn is_wild(&self, value: Value) -> bool {
         matches!(value, Value::Set(id) if self.sets[id as usize].pieces.iter().any(Piece::is_wild))
+    }
+
+    /// Whether it is one of some constants.
+    pub fn is_listed(&self, value: Value) -> bool {
+        self.pieces(value).iter().all(|piece| piece.constant().is_some())
     }
 
     pub fn count(&self, value: Value) -> usize {

@@ -24,7 +24,10 @@ pub fn unwritten(values: &mut Values, location: Location, size: Size) -> Value {
         (Space::Memory, Kind::Device | Kind::System) => {
             Value::Exact(values.objects.chip.peripherals.reset_value(Address(address)))
         }
-        (Space::Memory, _) => values.number(Range::between(0, size.mask())),
+        (Space::Memory, _) => {
+            values.note_unset(address);
+            values.number(Range::between(0, size.mask()))
+        }
         _ => Value::NOTHING,
     }
 }

@@ -11,6 +11,7 @@ use super::memo::Widening;
 use super::objects::{Class, Extent, Objects};
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::readers::{JobId, Readers};
+use super::retained::Retained;
 use super::state::{Activation, State};
 use super::threads::{Role, ThreadId, ThreadSet, Threads};
 use super::value::Values;
@@ -110,6 +111,7 @@ pub struct World {
     pub stores: Layer,
     /// What each function keeps in its own frame, for its callees to read.
     pub spills: Layer,
+    pub retained: Retained,
     pub frames: Vec<Frame>,
     called_with: FxHashSet<(FrameId, Value)>,
     /// The readers of `stores`, those of each thread's own layer, and those of frames that are not
@@ -146,7 +148,7 @@ pub struct World {
     /// See [`Given::ends_there`].
     ends_at_place: bool,
     pub has_semihosting: bool,
-    /// What stack pointers are set to, and what is handed to peripherals.
+    /// What stack pointers are set to.
     pub stacks: Value,
     pub dma: Dma,
     /// Where the address of each function is stored outside frames, unless that is not known.
@@ -195,6 +197,7 @@ impl World {
             threads: Threads::new(),
             stores: Layer::default(),
             spills: Layer::default(),
+            retained: Retained::default(),
             frames: Vec::new(),
             called_with: FxHashSet::default(),
             null_loads: BTreeSet::new(),

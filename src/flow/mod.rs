@@ -14,6 +14,7 @@ mod order;
 mod partial;
 mod plausible;
 mod program;
+mod retry;
 #[cfg(test)]
 mod tests;
 
@@ -24,3 +25,4 @@ pub use graph::{Block, BlockId, Graph};
 pub use jumps::{past_veneer, reads_return_address};
 pub use order::{Element, flatten};
 pub use program::Program;
+pub use retry::is_retried;

@@ -208,10 +208,11 @@ impl Problem {
             (&self.known.any, self.image.symbol("main").is_some_and(|it| it.address == self.entry));
         let pends =
             [ICSR, NVIC_ISPR, STIR].iter().any(|it| any.footprint.registers_written.contains(it));
-        let callers = (is_main || pends)
-            .then(|| any.facts().arriving(self.function_at(place), &self.start))?
-            .exceptions();
-        self.other_handlers().map(|one| one.exception).find(|one| callers.contains(one))
+        let there = (is_main || pends)
+            .then(|| any.facts().arriving(self.function_at(place), &self.start))?;
+        let (callers, may_switch) = (there.exceptions(), is_main && there.is_in_task());
+        let handlers = || self.other_handlers().map(|one| one.exception);
+        handlers().find(|one| callers.contains(one)).or(handlers().next().filter(|_| may_switch))
     }
 
     pub fn interrupt(&self, exception: u16) -> Option<&Interrupt> {

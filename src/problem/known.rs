@@ -158,8 +158,12 @@ impl Known {
         let is_noted = is_listed
             || is_call && image.function_at(entry).is_some()
             || given.activations.contains(&entry);
-        let given = Given { place: (!is_noted).then_some(entry), ..given };
+        let mut given = Given { place: (!is_noted).then_some(entry), ..given };
         let (mut facts, mut incomplete) = facts_given(startup, given.clone(), options);
+        if facts.passes_over(entry) {
+            given.place = Some(entry);
+            (facts, incomplete) = facts_given(startup, given.clone(), options);
+        }
         let (arriving, mut first) =
             (|facts: &Arc<Facts>| facts.arriving(entry, &startup.snapshot), None);
         if options.state.is_none()

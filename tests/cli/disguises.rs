@@ -6,6 +6,7 @@ use crate::support::Bench;
 const PRELUDE: &str = r#"
 #define IN (*(volatile unsigned *)0x40000000)
 #define OUT (*(volatile unsigned *)0x40000004)
+#define AT(address) (*(volatile unsigned *)(address))
 #define KEPT __attribute__((noipa))
 #define MARK __asm volatile(".global mark\nmark: nop")
 #define LOOP(setup, between) int main(void) { setup; for (;;) { step(); between; } }
@@ -215,8 +216,7 @@ fn a_bit_band_alias_of_the_first_word_is_no_index_from_null() {
 
 #[test]
 fn a_device_fills_the_buffer_however_it_is_told_of_it() {
-    let shared = "#define AT(address) (*(volatile unsigned *)(address))
-        volatile struct { char head[4], length, body[11]; } frames[4]; volatile unsigned descriptor[4];
+    let shared = "volatile struct { char head[4], length, body[11]; } frames[4]; volatile unsigned descriptor[4];
         KEPT void step(void) { int length = frames[1].length; frames[1].length = 0; if (length) slow(); }
         KEPT void describe(volatile void *frame, int bytes) { descriptor[2] = (unsigned)frame + bytes; }";
     for telling in [
@@ -225,6 +225,12 @@ fn a_device_fills_the_buffer_however_it_is_told_of_it() {
         "volatile void *const list[] = { frames, 0 }; LOOP(AT(0x40020010) = (unsigned)list, )",
         "LOOP(AT(0x40020010) = ((unsigned)frames & 0xffff) | 4 << 16, )",
         "LOOP(*(volatile char *)0x40020010 = (unsigned)frames >> 8, )",
+        "LOOP(AT(0x40020010) = (unsigned)frames >> 2, )",
+        "unsigned low; KEPT void put(void) { AT(0x40020010) = low; } LOOP(low = (unsigned)frames & 0xffff; put(), )",
+        "KEPT void put(volatile void *to) { AT(0x40020010) = ((unsigned)to - 0x20000000) / 4; } LOOP(put(frames), )",
+        "KEPT void put(unsigned to, unsigned n) { AT(0x40020010) = to / n * n; } LOOP(put((unsigned)frames, 1 + (IN & 1)), )",
+        r#"__asm(".section .rodata\n.align 2\n.Lunnamed: .word 5, frames, 0\n.text");
+        LOOP(unsigned list; __asm("ldr %0, =.Lunnamed" : "=r"(list)); AT(0x40020010) = list, )"#,
     ] {
         comes_to_slow(&format!("{shared}\n{telling}"), "-mcpu=cortex-m4", "cortex-m4");
     }
@@ -232,8 +238,7 @@ fn a_device_fills_the_buffer_however_it_is_told_of_it() {
 
 #[test]
 fn a_device_may_fill_a_register() {
-    let source = "#define AT(address) (*(volatile unsigned *)(address))
-        KEPT void step(void) { AT(0x4000002c) = 100; if (AT(0x4000002c) == 7) slow(); }
+    let source = "KEPT void step(void) { AT(0x4000002c) = 100; if (AT(0x4000002c) == 7) slow(); }
         volatile unsigned descriptor[2];\n";
     for telling in [
         "AT(0x40020010) = 0x4000002c",
@@ -339,4 +344,62 @@ fn a_long_computation_may_return_a_pointer_that_it_was_passed() {
         KEPT void step(void) { now(); }
         LOOP(, now = next(now, slow, IN))";
     comes_to_slow(source, "", "cortex-m0");
+}
+
+#[test]
+fn a_pointer_comes_back_from_where_it_outlasts_a_reset() {
+    let hook = "void (*volatile hook)(void) = fast; KEPT void step(void) { hook(); }\n";
+    for source in [
+        "LOOP(AT(0x40002850) = (unsigned)slow, if (IN) hook = (void *)AT(0x40002850))",
+        r#"void (*saved)(void) __attribute__((section(".noinit")));
+        LOOP(if (IN) hook = saved, if (IN) { saved = slow; AT(0xe000ed0c) = 0x05fa0004; for (;;) {} })"#,
+        "void (*const from[])(void) = { slow }; LOOP(AT(0x40026418) = (unsigned)from; AT(0x4002641c) = (unsigned)&hook, )",
+    ] {
+        comes_to_slow(&format!("{hook}{source}"), "-mcpu=cortex-m4", "stm32f407");
+    }
+    let source = "int other, *to = &other;
+        LOOP(AT(0x40002850) = (unsigned)&mode, if (IN) to = (int *)AT(0x40002850); *to = 3)";
+    comes_to_slow(&format!("{MODE}{source}"), "-mcpu=cortex-m4", "stm32f407");
+}
+
+#[test]
+fn a_jump_by_any_offset_comes_to_the_rest_of_its_function() {
+    let source = r#"__attribute__((naked, noipa)) void skip(int bytes, int *to) {
+            __asm("add pc, r0\nnop\nbx lr\nmovs r2, #3\nstr r2, [r1]\nbx lr");
+        }
+        LOOP(, skip(IN, &mode))"#;
+    comes_to_slow(&format!("{MODE}{source}"), "-mcpu=cortex-m4", "cortex-m4");
+}
+
+/// SysTick's handler is `tick`, from `START` on.
+const TICKING: &str = r#"void tick(void);
+    __attribute__((section(".vectors"), used)) void (*const more[])(void) = { [11] = tick };
+    #define START AT(0xe000e014) = 999, AT(0xe000e010) = 7
+"#;
+
+#[test]
+fn a_handler_may_return_to_other_code() {
+    let source = r#"KEPT void set(void) { mode = 3; }
+        void divert(unsigned *frame) { frame[6] = (unsigned)set & ~1; }
+        __attribute__((naked)) void tick(void) { __asm("mov r0, sp\nb divert"); }
+        LOOP(START, )"#;
+    comes_to_slow(&format!("{TICKING}{MODE}{source}"), "-mcpu=cortex-m4", "cortex-m4");
+}
+
+#[test]
+fn a_handler_may_make_an_exchange_fail_that_is_not_tried_again() {
+    let source = |weak: u8| {
+        format!(
+            "{TICKING}void tick(void) {{ OUT = 1; }} int lock;
+            KEPT void step(void) {{ int free = lock = 0; if (!__atomic_compare_exchange_n(&lock, &free, 1, {weak}, 0, 0)) slow(); }}
+            LOOP(START, )"
+        )
+    };
+    comes_to_slow(&source(1), "-mcpu=cortex-m4", "cortex-m4");
+    let strong =
+        built(&source(0), "-mcpu=cortex-m4").json("wcet program.elf step --target cortex-m4");
+    assert!(
+        strong["status"] == "exact" && strong["bound_cycles"].as_u64() < Some(SLOW),
+        "{strong:#}"
+    );
 }

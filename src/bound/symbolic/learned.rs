@@ -21,6 +21,8 @@ pub struct Learned {
     pub far_returns: FxHashSet<Address>,
     /// By register, what code that preempts can write to it.
     pub register_changes: FxHashMap<Address, Option<Range>>,
+    /// By exclusive load, whether its pair is tried again when it fails.
+    pub retries: FxHashMap<Address, bool>,
     /// Functions that recursed past every limit.
     pub bottomless: FxHashSet<Address>,
     /// The most work that a call of each function has taken inline.

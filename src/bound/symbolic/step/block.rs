@@ -8,7 +8,7 @@ use crate::bound::dag::{Cause, Label, Step};
 use crate::bound::ending::{Gap, Hazard};
 use crate::bound::symbolic::graph::{Key, Saved, State};
 use crate::bound::symbolic::sharing::{Running, Touch};
-use crate::flow::{Block, Branch};
+use crate::flow::{Block, Branch, is_retried};
 use crate::image::Address;
 use crate::isa::{
     self, Addressing, DecodeError, Decoder, Fault, Features, Instruction, ItState, Operation,
@@ -158,7 +158,7 @@ impl Stepper<'_, '_> {
                 // An exception makes the exclusive store fail, whatever its handler touches.
                 if matches!(instruction.operation, Operation::LoadExclusive { .. }) {
                     effects.touches.extend(self.graph.is_preemptible().then_some(Touch::Control));
-                    self.unsettle_monitor(&mut thread.state);
+                    self.unsettle_monitor(&mut thread.state, instruction.address);
                 }
                 let (touches, left) = (std::mem::take(&mut effects.touches), departures.len());
                 if !matches!(effects.transfer, Transfer::Computed(..)) {
@@ -185,13 +185,16 @@ impl Stepper<'_, '_> {
         departures
     }
 
-    /// Where places are asked about, any handler may clear the monitor. Where time is, the retry is
-    /// not part of the iteration.
-    fn unsettle_monitor(&mut self, state: &mut State) {
+    /// Any handler may clear the monitor. If that only has the pair at `load` run again, the time is
+    /// the handler's doing, and no part of the iteration's.
+    fn unsettle_monitor(&mut self, state: &mut State, load: Address) {
         let (plan, problem) = (&self.graph.plan, self.graph.problem);
         let is_masked = !state.registers.primask.range.contains(0) && !problem.starts_masked();
         let asks_for_places = !plan.goals.is_empty() || !plan.branches.is_empty();
-        if asks_for_places && !is_masked && problem.other_handlers().next().is_some() {
+        let known = self.records.learned.retries.entry(load);
+        let counts =
+            asks_for_places || !*known.or_insert_with(|| is_retried(&mut problem.code(), load));
+        if counts && !is_masked && problem.other_handlers().next().is_some() {
             let coin = self.graph.fresh(Range::BIT);
             state.registers.exclusive = self.graph.as_bit(coin);
         }
