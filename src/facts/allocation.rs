@@ -35,6 +35,7 @@ impl Interpreter<'_> {
             0 => {}
             callers => return Err(Halt::Uses(callers)),
         }
+        let moved = moved.map(|it| world.blocks_among(it));
         let first = routine.graph.block(routine.graph.entry()).instructions.first();
         if let (Some(size), Some(moved), Some(first)) = (size, moved, first)
             && moved != Value::Exact(0)
@@ -48,7 +49,7 @@ impl Interpreter<'_> {
         // What it gives back is among its first arguments, unless it only gives out.
         let given = allocator.moved.map_or(0..3, |block| block.index()..block.index() + 1);
         for index in given.filter(|_| allocator.size.is_none() || moved.is_some()) {
-            let real = give_back(world, by, passed[index]);
+            let real = give_back(world, by, moved.unwrap_or(passed[index]));
             state.set(Register::new(index as u8), real);
         }
         let mut returns = self.enter(by, (from, function), state)?;
@@ -81,7 +82,8 @@ impl Interpreter<'_> {
         let gives_memory = is_sbrk(&domain.values.objects.chip.image, function);
         for state in returns.to_caller.iter().filter(|_| gives_memory) {
             for piece in domain.values.pointers(state.get(Register::new(0))) {
-                if piece.space == Space::Memory && heap.claim(&domain.values, piece.source().biased()) {
+                let is_heap = Heap::spread(&domain.values, &piece).is_some();
+                if is_heap && heap.claim(&domain.values, piece.source().address) {
                     store_readers.wake(HEAPS, HEAPS, stale);
                 }
             }
@@ -91,6 +93,20 @@ impl Interpreter<'_> {
 }
 
 impl World {
+    /// Those of `pointer` that an allocator can have given out.
+    fn blocks_among(&mut self, pointer: Value) -> Value {
+        let (heap, values) = (&self.heap, &mut self.domain.values);
+        let (mut pieces, pointers) = (values.pieces(pointer), values.pointers(pointer));
+        pieces.retain(|it| {
+            let is_in_heap = || {
+                Heap::spread(values, it).is_some()
+                    && heap.owns(values, it.space, it.source().address)
+            };
+            !pointers.contains(it) || it.is_wild() || it.space.is_site() || is_in_heap()
+        });
+        if pieces.is_empty() { Value::Exact(0) } else { values.make(pieces, Value::NOTHING) }
+    }
+
     /// Notes a block while the first run of start-up finds them, and says whether it is an object.
     fn may_be_block(&mut self, block: Extent) -> bool {
         if self.objects().blocks().is_empty() {

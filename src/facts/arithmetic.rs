@@ -68,6 +68,15 @@ impl Values {
         *self.memo.plain.entry(value).or_insert(plain)
     }
 
+    /// `value` as characters, which are no pointer whatever they look like.
+    pub fn as_number(&mut self, value: Value) -> Value {
+        match self.hull(value) {
+            hull if hull.unsigned().1 <= 0xffff => self.without_fragments(value),
+            _ if self.provenance(value) == Value::NOTHING => value,
+            _ => Value::ANY,
+        }
+    }
+
     /// Any number of this size, with the fragments of `from`.
     pub fn part_of(&mut self, from: Value, size: Size) -> Value {
         if from == Value::NOTHING && size == Size::Word {
@@ -131,6 +140,10 @@ impl Values {
     }
 
     fn of_sets(&mut self, op: Binary, [a, b]: [Value; 2], forms: [Linear; 2]) -> Value {
+        let has_parts = [a, b].map(|it| self.fragments(it) != Value::NOTHING);
+        let is_apart = self.hull(a).possible_bits() & self.hull(b).possible_bits() == 0;
+        let op =
+            if op == Binary::Add && has_parts == [true; 2] && is_apart { Binary::Or } else { op };
         let (mut left, mut right) = (self.pieces(a), self.pieces(b));
         if op == Binary::Mul && b.exact().is_some() {
             left = listed(left);
@@ -211,6 +224,7 @@ impl Values {
         }
         let fragments = match op {
             Binary::Add | Binary::Sub if b.exact().is_some() => self.fragments(a),
+            Binary::Add | Binary::Sub => Value::NOTHING,
             Binary::And if b.exact().is_some_and(|mask| mask.count_ones() < 8) => Value::NOTHING,
             Binary::And | Binary::Or
                 if pieces
@@ -231,9 +245,7 @@ impl Values {
             {
                 self.provenance(a)
             }
-            _ if b.exact().is_none_or(|by| keeps_much(op, by))
-                && !matches!(op, Binary::Add | Binary::Sub) =>
-            {
+            _ if b.exact().is_none_or(|by| keeps_much(op, by)) => {
                 let wholes = self.computed_from(a);
                 self.make(wholes, Value::NOTHING)
             }
@@ -242,7 +254,9 @@ impl Values {
         let is_listed =
             pieces.len() <= MOST_NUMBERS && pieces.iter().all(|p| p.constant().is_some());
         let value = self.make(pieces, fragments);
-        if matches!(op, Binary::Or | Binary::Xor) && !is_listed {
+        let sets_flags =
+            op == Binary::Or && b.exact().is_some_and(|bits| bits <= 0xffff) && !has_parts[1];
+        if matches!(op, Binary::Or | Binary::Xor) && !is_listed && !sets_flags {
             self.reassembled(value)
         } else {
             value

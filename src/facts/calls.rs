@@ -39,7 +39,9 @@ impl Program for Interpreter<'_> {
             Some(allocator) if !self.given.stubs.contains(&function) => {
                 self.allocate(by, (from, function), allocator, state)
             }
-            _ if self.progress.world.heap.is_allocator(from) => self.serve_allocator(by, (from, function), state),
+            _ if self.progress.world.heap.is_allocator(from) => {
+                self.serve_allocator(by, (from, function), state)
+            }
             _ => self.enter(by, (from, function), state),
         }
     }
@@ -221,7 +223,11 @@ impl Interpreter<'_> {
         world.footprint.iter_mut().for_each(|footprint| _ = footprint.functions.insert(function));
         let result = state.get(Register::new(0));
         let is_allocator = world.heap.is_allocator(from);
-        operation.perform(&mut Core { is_allocator, ..Core::new(world, by, &mut state, first) });
+        operation.perform(&mut Core {
+            is_allocator,
+            on_behalf: from,
+            ..Core::new(world, by, &mut state, first)
+        });
         forget_results(&mut state);
         state.set(Register::new(0), result);
         Ok(Returns { to_caller: SmallVec::from_iter([state]), ..Returns::default() })

@@ -67,8 +67,7 @@ impl Heap {
     }
 
     pub fn is_allocator(&self, instruction: Address) -> bool {
-        let next = self.code.get(self.code.partition_point(|one| one.last < instruction.0));
-        next.is_some_and(|one| one.contains(instruction.0))
+        Extent::any_holds(&self.code, instruction.0)
     }
 
     /// The allocators that give out a block.

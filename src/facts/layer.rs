@@ -4,7 +4,7 @@
 //! reached on the copy, so what was stored is one step narrower: an index that is stored modulo 16
 //! is known to be below 16, though its loads gave anything.
 
-use super::memo::Widening;
+use super::memo::{Held, Widening};
 use super::objects::Extent;
 use super::piece::{Location, Space, Value, aligned};
 use super::value::Values;
@@ -26,7 +26,19 @@ const MOST_WEAK: usize = 12;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Reading {
     Widened,
+    /// The same, by code that loads characters only one at a time.
+    PastText,
     Stored,
+}
+
+impl Reading {
+    /// Whether a load of `size` cannot be of what was stored. Zeros may come of clearing a whole object.
+    pub fn passes_over(self, size: Size, (length, value): Held) -> bool {
+        self == Self::PastText
+            && size > Size::Byte
+            && length == Some(Size::Byte)
+            && value != Value::Exact(0)
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +75,7 @@ impl Entry {
     }
 
     fn get(&self, reading: Reading) -> Value {
-        if reading == Reading::Widened { self.widened } else { self.stored }
+        if reading == Reading::Stored { self.stored } else { self.widened }
     }
 }
 

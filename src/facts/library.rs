@@ -1,11 +1,13 @@
 //! The library functions that are known by name, from the lists beside this file.
 
 use super::objects::{Extent, is_text};
-use crate::image::{Address, Image};
+use crate::image::{Address, Image, SymbolKind};
 use crate::isa::Register;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const FORMATTERS: &str = include_str!("formatters.txt");
+const STRINGS: &str = include_str!("strings.txt");
+const STREAMS: &str = include_str!("streams.txt");
 const MATHEMATICS: &str = include_str!("mathematics.txt");
 
 /// The registers that `list` gives after this name, if it has the name.
@@ -49,10 +51,50 @@ impl Formatters {
     }
 }
 
+fn names_in(list: &str) -> impl Iterator<Item = &str> {
+    list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+}
+
+/// The code that handles only text.
+pub struct Text {
+    strings: Vec<Extent>,
+    streams: Vec<Extent>,
+}
+
+impl Text {
+    pub fn new(image: &Image) -> Self {
+        let formatters = FORMATTERS.lines().filter(|line| !line.starts_with('#'));
+        let formatters = formatters.filter_map(|line| line.split_whitespace().next());
+        let code = |names: Vec<&str>| {
+            let is_listed = |name: &str| {
+                names
+                    .iter()
+                    .any(|it| it.strip_suffix('*').map_or(name == *it, |it| name.starts_with(it)))
+            };
+            let functions = image.symbols().iter().filter(|it| it.kind == SymbolKind::Function);
+            let listed = functions.filter(|it| is_listed(&it.name));
+            Extent::merged(listed.map(|it| Extent::of(it.address.0, it.size)).collect())
+        };
+        Self {
+            strings: code(names_in(STRINGS).collect()),
+            streams: code(names_in(STREAMS).chain(formatters).collect()),
+        }
+    }
+
+    /// Whether all that this instruction loads from outside its frame is characters.
+    pub fn loads_in_words(&self, instruction: Address) -> bool {
+        Extent::any_holds(&self.strings, instruction.0)
+    }
+
+    /// Whether its bytes are characters, and what else it loads is not.
+    pub fn loads_singly(&self, instruction: Address) -> bool {
+        Extent::any_holds(&self.streams, instruction.0)
+    }
+}
+
 /// The functions that `mathematics.txt` names.
 pub fn mathematics(image: &Image) -> FxHashSet<Address> {
-    let lines = MATHEMATICS.lines().filter(|line| !line.starts_with('#'));
-    let names: FxHashSet<&str> = lines.flat_map(str::split_whitespace).collect();
+    let names: FxHashSet<&str> = names_in(MATHEMATICS).collect();
     let is_listed = |name: &str| {
         let prefixes = ["__ieee754_", "__kernel_", "__hardfp_"];
         let name = prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name);

@@ -153,6 +153,7 @@ impl Reader<'_> {
             layers((threads, stores), self.by, self.state.started)
                 .for_each(|layer| layer.overlaps(values, place, self.reading, &mut overlaps));
         }
+        overlaps.retain(|it| !self.reading.passes_over(size, (Some(it.1), it.2)));
         if space == Space::Memory
             && overlaps.iter().any(|one| one.1 < size || values.fragments(one.2) != Value::NOTHING)
             && values.holds_number(address)
@@ -212,11 +213,6 @@ impl Reader<'_> {
         if is_covered {
             return self.world.values().part_of(Value::WILD, size);
         }
-        if size == Size::Byte
-            && matches!(space, Space::Frame(frame) if self.world.frame(frame).holds_text)
-        {
-            return self.world.values().part_of(Value::NOTHING, size);
-        }
         let held = self.held_among(space, addresses, extent, size);
         let wild = if is_collapsed { self.world.values().part_of(Value::WILD, size) } else { held };
         self.world.values().join(held, wild)
@@ -236,6 +232,7 @@ impl Reader<'_> {
         let layers = layers((threads, stores), self.by, self.state.started)
             .chain(is_spilled.then_some(&*spills));
         let stored = layers.flat_map(|layer| layer.within(&domain.values, space, extent));
+        let stored = stored.filter(|&it| !self.reading.passes_over(size, it));
         let mut parts: Vec<_> = stored.chain([(Some(size), base)]).collect();
         let is_anything = self.is_declared(space, extent)
             || self.is_strayed_to(Location::new(space, extent.first));

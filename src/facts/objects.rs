@@ -92,6 +92,13 @@ impl Extent {
         (self.first..=self.last).contains(&address)
     }
 
+    /// Whether one of the `merged` extents has this byte.
+    pub fn any_holds(merged: &[Self], address: u32) -> bool {
+        merged
+            .get(merged.partition_point(|it| it.last < address))
+            .is_some_and(|it| it.contains(address))
+    }
+
     pub fn meets(self, other: Self) -> bool {
         self.first <= other.last && other.first <= self.last
     }

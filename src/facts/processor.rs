@@ -45,6 +45,8 @@ pub struct Core<'a> {
     pub may_not_store: bool,
     /// The instruction is an allocator's, or does one's work.
     pub is_allocator: bool,
+    /// The instruction whose work it does: its own, or the call of a function that is taken whole.
+    pub on_behalf: Address,
 }
 
 impl<'a> Core<'a> {
@@ -58,6 +60,7 @@ impl<'a> Core<'a> {
             Default::default();
         Self {
             is_allocator: world.heap.is_allocator(instruction.address),
+            on_behalf: instruction.address,
             world,
             by,
             state,
@@ -73,7 +76,11 @@ impl<'a> Core<'a> {
     }
 
     pub fn reader(&mut self) -> Reader<'_> {
-        Reader { world: self.world, by: self.by, state: self.state, reading: Reading::Widened }
+        let reading = match self.world.text.loads_singly(self.instruction.address) {
+            true => Reading::PastText,
+            false => Reading::Widened,
+        };
+        Reader { world: self.world, by: self.by, state: self.state, reading }
     }
 
     /// Notes the words that an address was loaded from, if this is a probe.
@@ -98,7 +105,7 @@ impl<'a> Core<'a> {
     }
 
     pub fn targets(&mut self, address: Word, size: Size, is_store: bool) -> Targets {
-        let address = address.value;
+        let address = self.world.values().reassembled(address.value);
         let caller = self.by.is_inlined().then_some((self.by.frame, self.by.caller_stack));
         let mut targets = Targets::of(self.world, address, size, caller);
         targets.sift(self.world, size, is_store);
@@ -221,6 +228,85 @@ impl<'a> Core<'a> {
         is_scratch && !self.by.is_inlined() && self.reader().is_stored_straight(location, size)
     }
 
+    fn load_from(&mut self, address: Word, size: Size) -> Word {
+        if let Some(at) = address.value.exact() {
+            let objects = self.world.objects();
+            // Start-up may read the vector table at zero.
+            let is_plain = self.instruction.literal().is_some()
+                || objects.is_near_null(at) && self.by.is_inlined()
+                || is_rom_header(&objects.chip, at);
+            if is_plain && objects.kind(at) == Kind::Flash {
+                let at = objects.chip.map.canonical(Address(at)).0;
+                return Word::of(flash(self.world.values(), at, size));
+            }
+        }
+        let address = self.unless_null(address);
+        let mut targets = self.targets(address, size, false);
+        let overruns = self.drop_overruns(address, &mut targets);
+        if targets.starts_at_null {
+            let any = self.world.values().part_of(Value::NOTHING, size);
+            return self.world.domain.leaf(any);
+        }
+        self.note_lent(&targets, size);
+        match targets.only().filter(|_| !overruns) {
+            Some(only) if self.is_register(only.space(), Range::exactly(only.address())) => {
+                let value = self.load_register(only.address(), size).value;
+                return self.world.domain.leaf(value);
+            }
+            Some(only) => return self.load_at(only, size),
+            None => {}
+        }
+        let is_null =
+            self.world.values().pieces(address.value).iter().all(|piece| {
+                piece.constant().is_some_and(|at| self.world.objects().is_near_null(at))
+            });
+        if targets.is_wild {
+            self.world.use_wild(self.by, self.state);
+        }
+        let mut value = match () {
+            () if is_null => self.load_at_null(address.value, size),
+            () if targets.is_wild => {
+                self.world.threads[self.by.thread].registers.has_wild_load = true;
+                let wild = self.world.values().part_of(Value::WILD, size);
+                self.as_links(wild)
+            }
+            () if targets.is_unresolved || overruns => {
+                self.world.values().part_of(Value::NOTHING, size)
+            }
+            () if !targets.bits.is_empty() => self.world.values().number(Range::BIT),
+            () => Value::NOTHING,
+        };
+        let is_variable = targets.places.iter().all(|it| it.0 == Space::Memory || it.0.is_site());
+        for (space, addresses) in targets.places {
+            let one = match (self.is_register(space, addresses), addresses.single()) {
+                (true, Some(address)) => {
+                    self.is_weak = true;
+                    self.load_register(address, size).value
+                }
+                (true, None) => {
+                    self.note_register_use(crate::target::Access::Read, addresses);
+                    self.world.values().part_of(Value::NOTHING, size)
+                }
+                (false, _)
+                    if size == Size::Word
+                        && space == Space::Memory
+                        && self.world.objects().is_string(addresses.unsigned().0) =>
+                {
+                    Value::ANY
+                }
+                (false, _) => {
+                    let held = self.reader().among(space, addresses, size);
+                    if space == Space::Memory { self.as_links(held) } else { held }
+                }
+            };
+            value = self.world.values().join(value, one);
+        }
+        self.is_weak = false;
+        let value =
+            if value == Value::NOTHING { self.world.values().part_of(value, size) } else { value };
+        if is_variable { self.world.domain.held(value) } else { self.world.domain.leaf(value) }
+    }
+
     fn load_at(&mut self, location: Location, size: Size) -> Word {
         // Registers that were pushed are no object, so no store through a pointer reaches them.
         if location.space() == Space::Frame(self.by.frame)
@@ -273,82 +359,22 @@ impl Processor for Core<'_> {
     }
 
     fn load(&mut self, address: Word, size: Size, _: bool) -> Result<Word, Infeasible> {
-        if let Some(at) = address.value.exact() {
-            let objects = self.world.objects();
-            // Start-up may read the vector table at zero.
-            let is_plain = self.instruction.literal().is_some()
-                || objects.is_near_null(at) && self.by.is_inlined()
-                || is_rom_header(&objects.chip, at);
-            if is_plain && objects.kind(at) == Kind::Flash {
-                let at = objects.chip.map.canonical(Address(at)).0;
-                return Ok(Word::of(flash(self.world.values(), at, size)));
+        let loaded = self.load_from(address, size);
+        let World { text, domain, .. } = &*self.world;
+        let is_local = |it: &Piece| it.space == Space::Frame(self.by.frame);
+        let is_text = match size {
+            Size::Word => {
+                text.loads_in_words(self.on_behalf)
+                    && self.instruction.literal().is_none()
+                    && !domain.values.pieces(address.value).iter().any(is_local)
             }
-        }
-        let address = self.unless_null(address);
-        let mut targets = self.targets(address, size, false);
-        let overruns = self.drop_overruns(address, &mut targets);
-        if targets.starts_at_null {
-            let any = self.world.values().part_of(Value::NOTHING, size);
-            return Ok(self.world.domain.leaf(any));
-        }
-        self.note_lent(&targets, size);
-        match targets.only().filter(|_| !overruns) {
-            Some(only) if self.is_register(only.space(), Range::exactly(only.address())) => {
-                let value = self.load_register(only.address(), size).value;
-                return Ok(self.world.domain.leaf(value));
-            }
-            Some(only) => return Ok(self.load_at(only, size)),
-            None => {}
-        }
-        let is_null =
-            self.world.values().pieces(address.value).iter().all(|piece| {
-                piece.constant().is_some_and(|at| self.world.objects().is_near_null(at))
-            });
-        if targets.is_wild {
-            self.world.use_wild(self.by, self.state);
-        }
-        let mut value = match () {
-            () if is_null => self.load_at_null(address.value, size),
-            () if targets.is_wild => {
-                self.world.threads[self.by.thread].registers.has_wild_load = true;
-                let wild = self.world.values().part_of(Value::WILD, size);
-                self.as_links(wild)
-            }
-            () if targets.is_unresolved || overruns => {
-                self.world.values().part_of(Value::NOTHING, size)
-            }
-            () if !targets.bits.is_empty() => self.world.values().number(Range::BIT),
-            () => Value::NOTHING,
+            _ => text.loads_in_words(self.on_behalf) || text.loads_singly(self.on_behalf),
         };
-        let is_variable = targets.places.iter().all(|it| it.0 == Space::Memory || it.0.is_site());
-        for (space, addresses) in targets.places {
-            let one = match (self.is_register(space, addresses), addresses.single()) {
-                (true, Some(address)) => {
-                    self.is_weak = true;
-                    self.load_register(address, size).value
-                }
-                (true, None) => {
-                    self.note_register_use(crate::target::Access::Read, addresses);
-                    self.world.values().part_of(Value::NOTHING, size)
-                }
-                (false, _)
-                    if size == Size::Word
-                        && space == Space::Memory
-                        && self.world.objects().is_string(addresses.unsigned().0) =>
-                {
-                    Value::ANY
-                }
-                (false, _) => {
-                    let held = self.reader().among(space, addresses, size);
-                    if space == Space::Memory { self.as_links(held) } else { held }
-                }
-            };
-            value = self.world.values().join(value, one);
-        }
-        self.is_weak = false;
-        let value =
-            if value == Value::NOTHING { self.world.values().part_of(value, size) } else { value };
-        Ok(if is_variable { self.world.domain.held(value) } else { self.world.domain.leaf(value) })
+        Ok(if is_text {
+            Word { value: self.world.values().as_number(loaded.value), ..loaded }
+        } else {
+            loaded
+        })
     }
 
     fn store(&mut self, address: Word, size: Size, _: bool, word: Word) -> Result<(), Infeasible> {

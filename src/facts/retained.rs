@@ -22,7 +22,7 @@ impl Values {
     /// Notes that a variable is looked at which nothing may have written since reset.
     pub fn note_unset(&mut self, address: u32) {
         let objects = &self.objects;
- if objects.is_variable(address) || !objects.has_symbols() && objects.is_in_use(address) {
+        if objects.is_variable(address) || !objects.has_symbols() && objects.is_in_use(address) {
             self.unset.insert(address & !3);
         }
     }
@@ -67,7 +67,8 @@ impl World {
     /// The words of `extent`, which lies in one object, that may keep a pointer.
     pub fn unset_in(&self, extent: Extent) -> Vec<u32> {
         let (values, Retained(layer)) = (&self.domain.values, &self.retained);
-        let is_used = values.may_retain(extent) && !layer.within(values, Space::Memory, extent).is_empty();
+        let is_used =
+            values.may_retain(extent) && !layer.within(values, Space::Memory, extent).is_empty();
         values.unset.range(extent.first..=extent.last).copied().take_while(|_| is_used).collect()
     }
 

@@ -244,7 +244,6 @@ impl<'a, P: Program> Walk<'a, P> {
             && let Some(registers) = world.formatters.read_only(block.start)
         {
             registers.iter().for_each(|&register| state.set(register, Value::ANY));
-            world.frames[self.by.frame.index()].holds_text = true;
         }
         if self.routine.asked.contains(&id) && self.program.ends_there() {
             return Ok(());

@@ -6,7 +6,7 @@ use super::given::{Given, Start};
 use super::heap::Heap;
 use super::landings::Landings;
 use super::layer::{Layer, Store, last_of, object_key};
-use super::library::Formatters;
+use super::library::{Formatters, Text};
 use super::memo::Widening;
 use super::objects::{Class, Extent, Objects};
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
@@ -31,8 +31,6 @@ pub struct Frame {
     pub lowest: u32,
     /// Where it keeps its caller's registers, which is no object.
     pub saved: Option<Extent>,
-    /// It is a formatter's, whose bytes are characters and no parts of pointers.
-    pub holds_text: bool,
     /// The thread whose function keeps its locals there.
     pub owner: Option<ThreadId>,
     /// For a site, the last byte of its largest block.
@@ -106,6 +104,7 @@ pub struct World {
     pub domain: Expressions,
     pub heap: Heap,
     pub formatters: Formatters,
+    pub text: Text,
     pub threads: Threads,
     /// The stores of all the threads.
     pub stores: Layer,
@@ -193,6 +192,7 @@ impl World {
         let mut world = Self {
             heap: Heap::new(&objects.chip.image),
             formatters: Formatters::new(&objects.chip.image),
+            text: Text::new(&objects.chip.image),
             domain: Expressions::new(Values::new(objects)),
             threads: Threads::new(),
             stores: Layer::default(),
@@ -270,7 +270,6 @@ impl World {
             top,
             lowest: FRAME_TOP,
             saved: None,
-            holds_text: false,
             owner: None,
             last: FRAME_TOP - 1,
         });
