@@ -254,9 +254,8 @@ impl Values {
         let is_listed =
             pieces.len() <= MOST_NUMBERS && pieces.iter().all(|p| p.constant().is_some());
         let value = self.make(pieces, fragments);
-        let sets_flags =
-            op == Binary::Or && b.exact().is_some_and(|bits| bits <= 0xffff) && !has_parts[1];
-        if matches!(op, Binary::Or | Binary::Xor) && !is_listed && !sets_flags {
+
+        if matches!(op, Binary::Or | Binary::Xor) && !is_listed {
             self.reassembled(value)
         } else {
             value

@@ -105,7 +105,7 @@ impl<'a> Core<'a> {
     }
 
     pub fn targets(&mut self, address: Word, size: Size, is_store: bool) -> Targets {
-        let address = self.world.values().reassembled(address.value);
+        let address = address.value;
         let caller = self.by.is_inlined().then_some((self.by.frame, self.by.caller_stack));
         let mut targets = Targets::of(self.world, address, size, caller);
         targets.sift(self.world, size, is_store);
