@@ -3,6 +3,7 @@
 
 mod domain;
 mod float;
+mod magnitudes;
 mod operation;
 #[cfg(test)]
 pub mod random;
@@ -15,6 +16,7 @@ mod word;
 
 pub use domain::Domain;
 pub(crate) use domain::forward_domain;
+pub use magnitudes::{Format, Magnitudes};
 pub use operation::{Binary, Compare, Float, Logic, Rounding, Unary};
 pub use range::{Range, Ranges};
 pub use term::{Assignment, Bisected, Evaluator, Node, Term, Terms, bisect};

@@ -2,6 +2,7 @@
 
 use super::graph::Circuit;
 use super::sharing::{Sharing, Touch};
+use super::walk::{Kind, Reached};
 use crate::bound::dag::{Cause, Dag};
 use crate::bound::ending::Hazard;
 use crate::bound::waits::WaitFound;
@@ -10,6 +11,7 @@ use crate::problem::Confined;
 use crate::value::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 /// What one symbolic execution of a problem learns for the next. It is kept even if that one breaks
 /// off.
@@ -31,6 +33,8 @@ pub struct Learned {
     /// The loops that only [their states](finite) limit, each with the patience that it outlasted.
     pub finite: FxHashMap<Address, u64>,
     pub lemmas: LemmaCache,
+    /// The instructions that each kind of call of a soft-float routine can run, if that is known.
+    pub reaches: FxHashMap<(Address, Kind), Option<Arc<Reached>>>,
     /// The extent of the array at each address that a store has been based on.
     pub arrays: FxHashMap<Address, Option<(u32, u32)>>,
     /// The array that a store first pointed into, by its address and its base register's value.

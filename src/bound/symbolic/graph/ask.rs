@@ -5,7 +5,9 @@ use super::state::State;
 use crate::bound::guard::Guard;
 use crate::bound::heuristics::Effort;
 use crate::solver::Answer;
-use crate::value::{Compare, Domain, Evaluator, Term, Value};
+use crate::value::{Binary, Compare, Domain, Evaluator, Node, Term, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// Few loops that can be limited at all make more iterations than this.
 const MODEST: u32 = 256;
@@ -20,6 +22,9 @@ const LAST_TRY: Effort = 3;
 const TERMS_PER_CURIOSITY: usize = 3;
 /// The solver counts no work while it encodes a question, which it does at about this rate.
 const ENCODED_PER_EFFORT: usize = 8;
+
+/// A plain question has about so many terms.
+const PLAIN_TERMS: usize = 160;
 
 /// What is known at a point, and the horizon that goes with it.
 pub struct Context {
@@ -89,7 +94,7 @@ impl Builder<'_> {
     fn in_range(&mut self, Value { term, range }: Value) -> Term {
         let (low, high) = range.ends();
         let (offset, width) = (
-            self.terms.binary_with(crate::value::Binary::Sub, term, low),
+            self.terms.binary_with(Binary::Sub, term, low),
             self.terms.word(high.wrapping_sub(low)),
         );
         let beyond = self.terms.compare(Compare::LessUnsigned, width, offset);
@@ -103,6 +108,33 @@ impl Builder<'_> {
         let answer = ask(self);
         self.meter.is_curious = outer;
         answer
+    }
+
+    /// Whether `facts` contradict each other by their last few operations alone, products aside. The work is
+    /// not held against the plan.
+    pub fn is_plainly_false(&mut self, facts: &[Term]) -> bool {
+        let (mut near, mut level) = (FxHashSet::default(), facts.to_vec());
+        let is_product = |node| {
+            matches!(
+                node,
+                Node::Binary(Binary::Mul | Binary::MulHighUnsigned | Binary::DivUnsigned, ..)
+            )
+        };
+        while !level.is_empty() && near.len() < PLAIN_TERMS {
+            level.retain(|&term| !is_product(self.terms.node(term)) && near.insert(term));
+            level = level.iter().flat_map(|&term| self.terms.node(term).operands()).collect();
+        }
+        let operands = near.iter().flat_map(|&term| self.terms.node(term).operands());
+        let far: BTreeSet<Term> =
+            operands.chain(facts.iter().copied()).filter(|it| !near.contains(it)).collect();
+        let free = |term: Term| (term, self.terms.variable(self.terms.range(term)));
+        let free: FxHashMap<Term, Term> = far.into_iter().map(free).collect();
+        let facts = self.terms.substitute(facts, |term| free.get(&term).copied());
+        let began = self.asker.spent();
+        let answer =
+            self.asker.possible(&self.terms, &facts, Term::FIRST, self.plan.allowance.div_ceil(10));
+        self.meter.effort_apart += self.asker.spent() - began;
+        matches!(answer, Answer::Unsat(_))
     }
 
     pub fn ask(&mut self, context: &Context, also: &[Term]) -> Answer {

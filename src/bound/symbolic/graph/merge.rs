@@ -1,6 +1,7 @@
 //! Makes one state of several that have come to the same place.
 
 use super::builder::Builder;
+use super::floats::{Floats, Merged};
 use super::memory::{Cell, Key};
 use super::scan::unnarrowed;
 use super::state::{BITS, State, choose, values_of};
@@ -22,11 +23,19 @@ impl Builder<'_> {
         let node = self.close(&mut a, 1);
         self.close_at(&mut b, node);
         let (guard, on_a) = self.guards.merge(&mut self.terms, a.guard, b.guard);
+        let (mut words, has_floats) = (Vec::new(), !(a.floats.is_empty() && b.floats.is_empty()));
         for key in a.memory.differences(&b.memory) {
             let cell = match self.is_dead(&a, key) && self.is_dead(&b, key) {
                 true => None,
                 false => self.merge_cells(&a, &b, key, on_a),
             };
+            if has_floats
+                && let Some(Cell::Whole(both)) = cell
+                && let (Cell::Whole(ours), Cell::Whole(theirs)) =
+                    (self.peek(&a, key), self.peek(&b, key))
+            {
+                words.push(Merged { sides: [ours, theirs], both });
+            }
             a.memory.set(key, cell.unwrap_or(Cell::Unknown));
             self.meter.work += 1;
         }
@@ -36,8 +45,12 @@ impl Builder<'_> {
         {
             let on_ours = unnarrowed(&mut self.terms, &a.facts, *ours, theirs.term);
             let on_theirs = unnarrowed(&mut self.terms, &b.facts, *theirs, ours.term);
-            *ours = choose(&mut self.terms, on_a, on_ours, on_theirs, BITS.contains(&index));
+            let both = choose(&mut self.terms, on_a, on_ours, on_theirs, BITS.contains(&index));
+            words.extend(has_floats.then_some(Merged { sides: [*ours, *theirs], both }));
+            *ours = both;
         }
+        a.floats =
+            Floats::join(&mut self.terms, [&a, &b].map(|it| (&it.floats, &it.facts)), &words);
         for &stretch in b.forgotten.iter() {
             if !a.forgotten.contains(&stretch) {
                 Rc::make_mut(&mut a.forgotten).push(stretch);

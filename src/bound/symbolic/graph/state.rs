@@ -1,5 +1,6 @@
 //! The machine as one bundle of paths leaves it, and how such states fork.
 
+use super::floats::Floats;
 use super::memory::{Key, Memory};
 use super::passed::Passed;
 use crate::bound::dag::{Label, NodeId, Step};
@@ -51,6 +52,7 @@ pub struct State {
     pub forgotten: Rc<Vec<(Key, Key)>>,
     pub saved: SmallVec<[Saved; 8]>,
     pub facts: Facts,
+    pub floats: Floats,
     pub passed: Passed,
     /// The latest load from one of several addresses.
     pub looked_up: Option<Rc<LookUp>>,

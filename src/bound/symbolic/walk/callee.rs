@@ -6,6 +6,7 @@
 //! soft-float routines, and a modular one for every large callee.
 
 use super::executor::Executor;
+use super::soft_float::Kind;
 use super::summaries::{CallSite, Effects, Summary};
 use crate::bound::dag::{Callee, Cause, Exit, NodeId, Note, Sight};
 use crate::bound::exits::ask_about;
@@ -31,14 +32,14 @@ const PRESERVED: std::ops::Range<usize> = 4..12;
 /// A call site with this many summaries gets no more.
 const MOST_VARIANTS: usize = 24;
 
-type Arguments = Vec<(usize, Outline)>;
+pub type Arguments = Vec<(usize, Outline)>;
 
 impl Executor<'_> {
     /// A summary that covers the call which `state` is at the start of, if one is wanted.
     pub fn summary_for(
         &mut self,
         state: &mut State,
-        to: Address,
+        site: Option<CallSite>,
     ) -> Result<Option<Rc<Summary>>, Halt> {
         let (is_modular, summaries) = (self.graph.is_modular(), &self.summaries);
         let work = self.records.learned.work.get(&state.pc).copied().unwrap_or(0);
@@ -55,8 +56,8 @@ impl Executor<'_> {
             && state.trail.iteration.is_some();
         let is_refused = self.records.purity.is_spoilt
             || summaries.refused.contains(&state.pc)
-            || self.graph.plan.looks_inside();
-        let site = site_of(state, to).filter(|_| !is_refused && (as_computation || as_any));
+            || self.reach.is_some();
+        let site = site.filter(|_| !is_refused && (as_computation || as_any));
         let Some(site) = site else { return Ok(None) };
         let given = self.arguments(state);
         if !as_any {
@@ -79,6 +80,13 @@ impl Executor<'_> {
             values_of(&mut state.registers).into_iter().map(|value| *value).collect();
         let wanted = core.chain(singles).chain(MODES).chain([SINGLES.end]);
         wanted.map(|index| (index, self.graph.outline(state, values[index]))).collect()
+    }
+
+    /// Only those that say what mode the core is in.
+    pub(super) fn modes(&mut self, state: &State) -> Arguments {
+        let mut all = self.arguments(&mut state.clone());
+        all.retain(|(index, _)| MODES.contains(index) || *index == SINGLES.end);
+        all
     }
 
     /// The arguments that a computation is summarised for: only its first few sets of constants count.
@@ -153,7 +161,7 @@ impl Executor<'_> {
     }
 
     /// Runs `make` with a dag and records of its own. A computation is given up once it does more.
-    fn apart(
+    pub(super) fn apart(
         &mut self,
         site: CallSite,
         is_pure: bool,
@@ -199,7 +207,12 @@ impl Executor<'_> {
     }
 
     /// The callee's start, from any caller at `site` that passes `arguments`.
-    fn any_call(&mut self, site: CallSite, arguments: &Arguments, caller: &State) -> Box<State> {
+    pub(super) fn any_call(
+        &mut self,
+        site: CallSite,
+        arguments: &Arguments,
+        caller: &State,
+    ) -> Box<State> {
         let mut state = Box::new(State {
             pc: site.callee,
             registers: caller.registers.clone(),
@@ -207,6 +220,7 @@ impl Executor<'_> {
             forgotten: Default::default(),
             saved: caller.saved.clone(),
             facts: Default::default(),
+            floats: Default::default(),
             passed: Default::default(),
             looked_up: None,
             guard: Guard::ALWAYS,
@@ -234,7 +248,9 @@ impl Executor<'_> {
     ) -> Result<Option<Summary>, Halt> {
         let (mut start, returns_to) =
             (self.any_call(site, &arguments, caller), Address::of_code(site.link));
-        let mut ends = self.invoke(start.clone(), None, Some(returns_to))?;
+        let mut ends = self.within_reach(site.callee, site.kind, |it| {
+            it.invoke(start.clone(), None, Some(returns_to))
+        })?;
         if ends.iter().any(|end| (end.pc, end.stack_pointer()) != (returns_to, Some(site.stack))) {
             return Ok(None);
         }
@@ -399,12 +415,13 @@ impl Executor<'_> {
     }
 }
 
-fn site_of(state: &State, returns_to: Address) -> Option<CallSite> {
+pub fn site_of(state: &State, returns_to: Address, kind: Option<Kind>) -> Option<CallSite> {
     let link = state.registers.general[Register::LR.index()].range.single();
     Some(CallSite {
         callee: state.pc,
         link: link.filter(|&link| link == returns_to.0 | 1)?,
         stack: state.stack_pointer().filter(|&top| top >= FRAMES)?,
         exception: state.registers.exception,
+        kind,
     })
 }

@@ -4,8 +4,10 @@
 //! The control-flow graph only gives the order. A state that leaves it by an edge it lacks adds the
 //! edge, and the call starts over.
 
+use super::callee::site_of;
 use super::executor::Executor;
 use super::routine::{Pending, Routine};
+use super::soft_float::Kind;
 use crate::bound::dag::{Cause, Region};
 use crate::bound::ending::Gap;
 use crate::bound::symbolic::execution::Halt;
@@ -124,6 +126,9 @@ impl Executor<'_> {
             return Ok(());
         }
         let block = routine.block(rank);
+        if !self.may_reach(block, &state) {
+            return Ok(());
+        }
         let Some(state) = self.preempted(state)? else { return Ok(()) };
         let mut arrivals = Vec::new();
         for (state, onward) in self.stepper().execute(block, state) {
@@ -138,8 +143,12 @@ impl Executor<'_> {
                     let mut call = self.begin_call(&state);
                     let gives_block =
                         self.graph.problem.heaps().gives_block(last_of(block), state.pc);
-                    for mut state in self.call(block, state, returns_to)? {
+                    let known = self.as_arithmetic(&state);
+                    for mut state in
+                        self.call(block, state, (returns_to, known.and_then(|it| it.kind)))?
+                    {
                         if state.pc == returns_to {
+                            known.inspect(|&it| self.note_result(&mut state, it));
                             if gives_block {
                                 self.note_block(&mut state);
                             }
@@ -213,11 +222,17 @@ impl Executor<'_> {
         &mut self,
         from: &Block,
         mut state: Box<State>,
-        returns_to: Address,
+        (returns_to, kind): (Address, Option<Kind>),
     ) -> Result<Vec<Box<State>>, Halt> {
         if self.stop_at == Some(state.pc) {
             return Ok(vec![state]);
-        } else if let Some(summary) = self.summary_for(&mut state, returns_to)? {
+        }
+        let site = site_of(&state, returns_to, kind).filter(|_| !self.graph.plan.looks_inside());
+        let kind = site.and(kind);
+        if let Some((site, kind)) = site.zip(kind) {
+            self.learn_reach(&state, site, kind)?;
+        }
+        if let Some(summary) = self.summary_for(&mut state, site)? {
             return Ok(Vec::from_iter(self.apply(&summary, state, (last_of(from), returns_to))));
         }
         let under_way = self.graph.frames.iter().filter(|frame| frame.start == state.pc).count();
@@ -237,7 +252,9 @@ impl Executor<'_> {
             return Ok(Vec::new());
         }
         let (callee, began) = (state.pc, self.graph.meter.work);
-        let left = self.invoke(state, Some(last_of(from)), Some(returns_to));
+        let left = self.within_reach(callee, kind, |it| {
+            it.invoke(state, Some(last_of(from)), Some(returns_to))
+        });
         let is_astray = left.iter().flatten().any(|state| state.pc != returns_to);
         self.summaries.refused.extend(is_astray.then_some(callee));
         let most = self.records.learned.work.entry(callee).or_default();

@@ -1,6 +1,7 @@
 //! Takes states through calls, loops and iterations.
 
 use super::routine::Routine;
+use super::soft_float::{Arithmetic, Reach};
 use super::summaries::Summaries;
 use crate::bound::asker::{Asker, Stop};
 use crate::bound::budget::Budget;
@@ -27,6 +28,8 @@ pub struct Executor<'a> {
     pub(super) cuts: Vec<Address>,
     pub(super) routines: FxHashMap<Address, Rc<Routine>>,
     pub(super) summaries: Summaries,
+    pub(super) arithmetic: FxHashMap<Address, Arithmetic>,
+    pub(super) reach: Option<Reach>,
     /// Paths leave every call when they get here.
     pub(super) stop_at: Option<Address>,
     /// How many calls and iterations are under way.
@@ -95,6 +98,8 @@ impl<'a> Executor<'a> {
             cuts,
             routines,
             summaries,
+            arithmetic: Arithmetic::all(&problem.image),
+            reach: None,
             stop_at,
             nesting,
             admitted,

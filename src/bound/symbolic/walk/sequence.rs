@@ -191,6 +191,7 @@ impl Executor<'_> {
             forgotten: Default::default(),
             saved: Default::default(),
             facts: Default::default(),
+            floats: Default::default(),
             passed: Default::default(),
             looked_up: None,
             guard: Guard::ALWAYS,

@@ -1,5 +1,6 @@
 //! The summaries that one symbolic execution has made, of callees and of loops.
 
+use super::soft_float::Kind;
 use crate::bound::dag::{Callee, Exit};
 use crate::bound::symbolic::graph::{Key, Outline, Pieces, Saved};
 use crate::bound::symbolic::induction::Invariant;
@@ -17,6 +18,7 @@ pub struct CallSite {
     pub link: u32,
     pub stack: u32,
     pub exception: u16,
+    pub kind: Option<Kind>,
 }
 
 /// Registers are named by their index in [`values_of`](crate::bound::symbolic::graph::values_of).
