@@ -1,7 +1,7 @@
 //! The library functions that are known by name, from the lists beside this file.
 
 use super::objects::{Extent, is_text};
-use crate::image::{Address, Image, SymbolKind};
+use crate::image::{Address, Image, Symbol, SymbolKind};
 use crate::isa::Register;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -102,6 +102,11 @@ pub fn mathematics(image: &Image) -> FxHashSet<Address> {
     };
     let listed = image.symbols().iter().filter(|it| is_listed(&it.name));
     listed.map(|it| it.address).filter(|&it| image.holds_code(it)).collect()
+}
+
+/// Whether this is one of the run-time ABI's among them.
+pub fn is_soft_float(symbol: &Symbol) -> bool {
+    symbol.name.starts_with("__aeabi_") && names_in(MATHEMATICS).any(|it| it == symbol.name)
 }
 
 pub fn is_setjmp(image: &Image, function: Address) -> bool {

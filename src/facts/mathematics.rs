@@ -6,13 +6,14 @@
 use super::analysis::Facts;
 use super::expression::Word;
 use super::interpreter::Interpreter;
-use super::piece::Value;
+use super::library::is_soft_float;
+use super::piece::{Space, Value};
 use super::program::{Returns, forget_results};
 use super::progress::Progress;
 use super::state::{Activation, State};
-use crate::flow::Block;
+use crate::flow::{Block, Graph};
 use crate::image::Address;
-use crate::isa::{Flow, Instruction, Operation, RegisterSet};
+use crate::isa::{FloatingPoint, Flow, Instruction, Operation, Register, RegisterSet, SingleSet};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
@@ -49,8 +50,11 @@ impl Interpreter<'_> {
         let live = graph.live_in_given(graph.entry(), RegisterSet::EMPTY).iter();
         let core = live.filter(|it| it.index() < 4).map(|it| state.get(it));
         let singles = (0..4).filter(|it| singles >> it & 1 == 1);
-        let mut arguments = core.chain(singles.map(|it| state.registers.single[it].value));
-        if arguments.all(|it| it.exact().is_some()) {
+        let arguments =
+            Vec::from_iter(core.chain(singles.map(|it| state.registers.single[it].value)));
+        if arguments.iter().all(|it| it.exact().is_some())
+            || arguments.iter().any(|&it| self.points_into_ram(it))
+        {
             return None;
         }
         let (world, computation) =
@@ -71,7 +75,17 @@ impl Interpreter<'_> {
         Some(Returns { to_caller: SmallVec::from_iter([state]), ..Returns::default() })
     }
 
-    /// `None` if it names a variable, as one that sets `errno` does, or has a part that is asked about.
+    fn points_into_ram(&mut self, argument: Value) -> bool {
+        let pointers = self.progress.world.values().pointers(argument);
+        pointers.iter().any(|it| match it.space {
+            Space::Memory => self.progress.world.objects().is_in_use(it.source().address),
+            Space::Frame(_) => true,
+            Space::Entry(_) => false,
+        })
+    }
+
+    /// `None` if it names a variable, as one that sets `errno` does, or has a part that is asked about. A
+    /// program's own `log` or `round` may be anything, so it must also compute with floats and store nowhere else.
     fn computation(&mut self, function: Address) -> Option<Computation> {
         let (mut called, mut waiting) = (BTreeSet::new(), vec![function]);
         let (mut functions, mut uses_floats) = (BTreeSet::new(), false);
@@ -87,10 +101,14 @@ impl Interpreter<'_> {
                     waiting.push(target);
                 }
             }
+            (!stores_to_constant(&routine.graph)).then_some(())?;
             let is_float = |it: &Instruction| matches!(it.operation, Operation::FloatingPoint(_));
             uses_floats |= routine.graph.instructions().any(is_float);
         }
-        Some(Computation { functions, uses_floats })
+        let image = &self.progress.world.objects().chip.image;
+        (uses_floats
+            || image.symbols().iter().any(|it| is_soft_float(it) && called.contains(&it.address)))
+        .then_some(Computation { functions, uses_floats })
     }
 
     fn is_closed(&self, block: &Block) -> bool {
@@ -106,4 +124,30 @@ impl Interpreter<'_> {
             || self.given.place.iter().chain(&self.given.stubs).any(is_asked)
             || block.instructions.iter().any(names_variable))
     }
+}
+
+/// Whether some store's base was last set, in the order of the code, from constants alone.
+fn stores_to_constant(graph: &Graph) -> bool {
+    let mut instructions = Vec::from_iter(graph.instructions());
+    instructions.sort_by_key(|it| it.address);
+    let mut constants = RegisterSet::EMPTY;
+    instructions.iter().any(|one| {
+        let address = match one.operation {
+            Operation::Store { at, .. }
+            | Operation::StoreDual { at, .. }
+            | Operation::FloatingPoint(FloatingPoint::Store { at, .. }) => at.reads(),
+            Operation::StoreMultiple { base, .. } => RegisterSet::of([base.n]),
+            _ => RegisterSet::EMPTY,
+        };
+        let is_constant = |set: RegisterSet| set.iter().all(|it| constants.contains(it));
+        let is_found = address.count() > 0 && is_constant(address);
+        constants = match one.flow() {
+            Flow::Call { .. } => constants - RegisterSet::of((0..4).map(Register::new)),
+            _ if is_constant(one.reads()) && one.reads_singles() == SingleSet::default() => {
+                constants | one.writes()
+            }
+            _ => constants - one.writes(),
+        };
+        is_found
+    })
 }

@@ -403,3 +403,17 @@ fn a_handler_may_make_an_exchange_fail_that_is_not_tried_again() {
         "{strong:#}"
     );
 }
+
+#[test]
+fn a_programs_own_function_may_have_a_mathematical_name() {
+    for source in [
+        "KEPT void log(int *to, float level) { *to = level * 1.5f; } LOOP(, log(&mode, IN))",
+        "KEPT void round(int *volatile *to) { **to = 3; } int *volatile held = &mode; LOOP(, round((void *)IN))",
+    ] {
+        comes_to_slow(&format!("{MODE}{source}"), "-mcpu=cortex-m4 -fno-builtin", "cortex-m4");
+    }
+    let source = "KEPT void floor(float level) { AT(0x4000002c) = level * 1.5f; }
+        KEPT void step(void) { if (AT(0x4000002c) == 3) slow(); }
+        LOOP(AT(0x4000002c) = 1, floor(AT(0x40020010)))";
+    comes_to_slow(source, "-mcpu=cortex-m4 -fno-builtin", "stm32f407");
+}
