@@ -14,7 +14,7 @@ pub enum Hazard {
     FrameOverwrite,
     /// A store through a computed address that leaves the object it points into.
     OutOfBoundsStore,
-    /// A load from a local array that leaves its function's frame.
+    /// A load that leaves the frame, or the variable, that it walks along.
     OutOfBoundsLoad,
     /// The firmware asks for a reset.
     Reset,

@@ -73,6 +73,13 @@ impl Facts {
         self.progress().world.landings.of(at)
     }
 
+    /// The variable or the block of the heap that holds this byte, unless a table has gathered it.
+    pub fn variable_at(&self, address: u32) -> Option<Extent> {
+        let progress = self.progress();
+        let objects = progress.world.objects();
+        objects.is_variable(address).then(|| objects.object(address))
+    }
+
     /// A store through a wild pointer, if the program has one.
     pub fn wild_store(&self) -> Option<Address> {
         let world = &self.progress().world;

@@ -1,10 +1,45 @@
-//! The arrays that indexed stores have to keep to.
+//! The arrays that indexed stores, and loads that walk, have to keep to.
 
 use super::definition::Problem;
 use crate::image::Address;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// For the accesses that can leave their objects: the first byte and the end of each that they index.
-pub type Confined = std::collections::BTreeMap<Address, std::collections::BTreeSet<(u32, u32)>>;
+/// What is asked of the accesses that can leave their objects.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Confined {
+    /// The first byte and the end of each object that they index.
+    pub objects: BTreeMap<Address, BTreeSet<(u32, u32)>>,
+    pub fences: BTreeMap<Address, BTreeSet<Fence>>,
+}
+
+impl Confined {
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty() && self.fences.is_empty()
+    }
+}
+
+/// The end of the variable that a load walks along.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fence {
+    /// The furthest address that it may come to.
+    pub last: u32,
+    pub stride: i32,
+}
+
+impl Fence {
+    /// The first and the last address on its near side.
+    pub fn allowed(self) -> (u32, u32) {
+        if self.stride > 0 { (0, self.last) } else { (self.last, u32::MAX) }
+    }
+
+    /// Whether one step of the walk passes it. Another walk by the same load may start beyond it.
+    pub fn lies_between(self, from: u32, to: u32) -> bool {
+        let (first, last) = self.allowed();
+        (first..=last).contains(&from)
+            && !(first..=last).contains(&to)
+            && from.abs_diff(to) <= self.stride.unsigned_abs()
+    }
+}
 
 /// The first address and the end of the array that holds `address`, or else of its object.
 pub fn array_at(problem: &Problem, address: Address) -> Option<(u32, u32)> {

@@ -51,7 +51,7 @@ mod words;
 #[cfg(test)]
 pub use allowed::Order;
 pub use allowed::{Allowed, constant, joined, low_mask};
-pub use arrays::{Confined, array_at, objects_of_store};
+pub use arrays::{Confined, Fence, array_at, objects_of_store};
 pub use assumption::{Assumption, List};
 pub use changes::Change;
 pub use definition::{Between, Problem, Shape, halfword};

@@ -195,7 +195,7 @@ impl Subject<'_> {
             Hazard::Endless => "a loop or sleep that never ends".to_owned(),
             Hazard::FrameOverwrite => "a store over registers saved on the stack".to_owned(),
             Hazard::OutOfBoundsLoad => {
-                "a load outside the frame of the array that it reads".to_owned()
+                "a load outside the frame or the variable that it walks along".to_owned()
             }
             Hazard::OutOfBoundsStore => "a store outside the object that it points into".to_owned(),
             Hazard::Reset => "a request for a reset".to_owned(),

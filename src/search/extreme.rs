@@ -162,6 +162,7 @@ impl<'a> Search<'a> {
             } else {
                 incumbent.budget.heuristics.modular_after
             },
+            fences_walks: self.watch.is_none(),
             watch: self.watch.clone(),
             ..Plan::new(span.iterations as u32, incumbent.budget)
         };

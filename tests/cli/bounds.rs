@@ -399,3 +399,79 @@ fn a_table_of_functions_is_not_mixed_with_the_shared_words_after_it() {
     assert_eq!(found["status"], "exact", "{found:#}");
     assert!(number(&found["worst_cycles"]) > 500);
 }
+
+/// The cycles of `step` once `main` has run `fill`, and the result for any contents of its arrays.
+fn filled_and_any(source: &str, fill: &str, flags: &str) -> (u64, Value) {
+    let main = format!("int main(void) {{ {fill}; for (;;) step(), receive(); }}");
+    let bench = built(&format!("{source}\n{main}"), &format!("-mcpu=cortex-m3 {flags}"));
+    let question = "program.elf step --target cortex-m3";
+    let run = number(&bench.json(&format!("replay {question}"))["cycles"]);
+    (run, bench.json(&format!("wcet {question} --jobs 1 --timeout 10s")))
+}
+
+#[test]
+fn a_walk_along_a_variable_ends_with_it() {
+    let arrays = "char a[24], b[SIZE], c[SIZE];
+        ENTRY void receive(void) {
+            unsigned at = REGISTER(0x40030000);
+            sink = a[at % 24] = b[at % SIZE] = c[at % SIZE] = REGISTER(0x40030004);
+        }
+        ENTRY void scan(volatile char *text, int by) { while (*text) text += by, sink++; }
+        char *strcpy(char *, const char *);";
+    let fill = |first: u32| {
+        format!(
+            "for (int i = {first}; i < {first} + 23; i++) ((volatile char *)a)[i] = 'x';
+            for (int i = {first}; i < {first} + SIZE - 1; i++) ((volatile char *)b)[i] = 'x'"
+        )
+    };
+    for (body, first, flags) in [
+        ("for (int i = 0; b[i]; i++) sink++; for (char *p = a; *p; p++) sink++;", 0, "-DSIZE=40"),
+        ("for (int i = 0; b[i]; i++) sink++;", 0, "-DSIZE=3000"),
+        ("for (char *p = b; *p; p++) sink++;", 0, "-DSIZE=40 -O0"),
+        ("scan(a + 23, -1), scan(b + SIZE - 1, -1);", 1, "-DSIZE=40"),
+        ("strcpy(c, b);", 0, "-DSIZE=40 -fno-toplevel-reorder -Wl,-u,strcpy -lc"),
+    ] {
+        let source = format!("{arrays} ENTRY void step(void) {{ {body} }}");
+        let (longest, found) = filled_and_any(&source, &fill(first), flags);
+        let bound = number(&found["bound_cycles"]);
+        assert!((longest..longest * 5 / 4).contains(&bound), "{body}: {longest}, {found:#}");
+        assert!(found["faults"].to_string().contains("walks along"), "{body}: {found:#}");
+    }
+}
+
+#[test]
+fn a_walk_is_not_kept_to_a_variable_that_it_did_not_come_from() {
+    let arrays = "char before[4], text[200]; char *next[2] = { before, before };
+        ENTRY void receive(void) { text[REGISTER(0x40030000) % 200] = REGISTER(0x40030004); }";
+    let fill =
+        "for (int i = 0; i < 199; i++) ((volatile char *)text)[i] = 'x'; before[0] = before[1] = 1";
+    for body in [
+        "for (int i = 0; ((volatile char *)text)[i]; i++) if (i > 2) sink = ((volatile char *)text)[i - 3];",
+        "next[0] = before; for (int i = 0; (*(char *volatile *)next)[i]; i++) next[i != 1] = text;",
+    ] {
+        let source = format!("{arrays} ENTRY void step(void) {{ {body} }}");
+        let (longest, found) = filled_and_any(&source, fill, "-fno-toplevel-reorder");
+        let bound = found["bound_cycles"].as_u64();
+        assert!(longest > 1000 && bound.is_none_or(|it| it >= longest), "{body}: {found:#}");
+    }
+}
+
+#[test]
+fn a_remainder_of_any_float_is_bounded_near_that_of_the_largest() {
+    let source = "float fmodf(float, float); volatile float angle = 3.4e38f;
+        ENTRY void receive(void) { angle = *(volatile float *)0x40030000; }
+        ENTRY void step(void) { sink = fmodf(angle, 6.28f); }";
+    let (longest, found) = filled_and_any(source, "", "-Wl,-u,fmodf,--gc-sections -lm -lc");
+    let bound = number(&found["bound_cycles"]);
+    assert!((longest..2 * longest).contains(&bound), "{longest}, {found:#}");
+}
+
+#[test]
+fn a_polynomial_in_a_float_is_not_charged_for_subnormal_doubles() {
+    let source = "volatile float x = 0.7f; volatile double y;
+        ENTRY void receive(void) { x = *(volatile float *)0x40030000; }
+        ENTRY void step(void) { double v = x, sum = 0.3; for (int i = 0; i < 40; i++) sum = sum * v + 0.1; y = sum; }";
+    let (usual, found) = filled_and_any(source, "", "");
+    let [worst, bound] = ["worst_cycles", "bound_cycles"].map(|key| number(&found[key]));
+    assert!(usual <= worst && worst <= bound && bound < 2 * usual, "{usual}, {found:#}");
+}

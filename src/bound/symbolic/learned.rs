@@ -1,8 +1,8 @@
 //! What one symbolic execution of a problem learns for the next.
 
 use super::graph::Circuit;
+use super::graph::arithmetic::{Kind, Reached};
 use super::sharing::{Sharing, Touch};
-use super::walk::{Kind, Reached};
 use crate::bound::dag::{Cause, Dag};
 use crate::bound::ending::Hazard;
 use crate::bound::waits::WaitFound;
@@ -39,7 +39,7 @@ pub struct Learned {
     pub arrays: FxHashMap<Address, Option<(u32, u32)>>,
     /// The array that a store first pointed into, by its address and its base register's value.
     pub indexed: FxHashMap<(Address, u32), (u32, u32)>,
-    /// For each of those stores, all that it has been seen to keep to.
+    /// For each such access, all that it has been seen to keep to.
     pub kept_to: Confined,
     pub waits: BTreeMap<Address, WaitFound>,
     /// The waits and the sleeps that lie in an iteration, and not between two.
@@ -57,9 +57,11 @@ impl Learned {
         let out_of_bounds_at = dag.exits.iter().filter(|exit| {
             matches!(exit.cause, Cause::Hazard(Hazard::OutOfBoundsStore | Hazard::OutOfBoundsLoad))
         });
-        out_of_bounds_at
-            .filter_map(|exit| Some((exit.at, self.kept_to.get(&exit.at)?.clone())))
-            .collect()
+        let (places, mut confined) =
+            (BTreeSet::from_iter(out_of_bounds_at.map(|exit| exit.at)), self.kept_to.clone());
+        confined.objects.retain(|at, _| places.contains(at));
+        confined.fences.retain(|at, _| places.contains(at));
+        confined
     }
 
     /// The waits that an iteration meets. A sleep is a wait with no body.
@@ -113,8 +115,10 @@ pub struct LoopHints {
     pub defies_solver: bool,
     /// Its limit is best found at once, before its own iterations clutter the question.
     pub is_summarised_first: bool,
+    /// The return addresses of the calls in which only the end of a variable limits it.
+    pub fenced_for: Vec<Option<Address>>,
     /// Whether nothing can leave it, once it has been found endless.
     pub is_sealed: Option<bool>,
     /// The call sites from which it is known not to be a wait.
-    pub computing_for: Vec<Option<crate::image::Address>>,
+    pub computing_for: Vec<Option<Address>>,
 }

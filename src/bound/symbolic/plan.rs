@@ -24,6 +24,8 @@ pub struct Plan {
     pub confine_stores: bool,
     /// So is any access that is based in a frame to stay in that.
     pub confine_to_frames: bool,
+    /// A loop with no other limit ends with the variable that it walks along.
+    pub fences_walks: bool,
     /// A store that can land anywhere is a gap.
     pub stops_at_wild_stores: bool,
     /// A pointer whose targets are not known is any word, where otherwise it is a gap.
@@ -95,6 +97,7 @@ impl Plan {
             preemptions: 0,
             confine_stores: false,
             confine_to_frames: false,
+            fences_walks: false,
             stops_at_wild_stores: false,
             follows_unknown: false,
             pins_stack: false,

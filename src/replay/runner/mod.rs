@@ -115,6 +115,7 @@ impl<'s> Runner<'s> {
 
     pub fn iterate<O: Observer>(&mut self, stimulus: &Stimulus, observer: &mut O) -> Iteration {
         self.books.ports.clear();
+        self.books.walked.clear();
         self.books.changed.begin(stimulus);
         self.expect_preemptions(stimulus);
         (self.books.ticks_taken, self.books.out_of_bounds) = (0, None);

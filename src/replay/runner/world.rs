@@ -7,10 +7,11 @@ use crate::boot::StubSite;
 use crate::image::Address;
 use crate::machine::{Access, Control, Exception, Hooks};
 use crate::problem::{
-    Cell, Confined, Delivery, Devices, Port, Problem, Stimulus, constant, low_mask,
+    Cell, Confined, Delivery, Devices, Fence, Port, Problem, Stimulus, constant, low_mask,
 };
 use crate::replay::iteration::Observer;
 use crate::value::{Domain, Words};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// What hooks keep from one run of the machine to the next.
 #[derive(Default)]
@@ -20,6 +21,8 @@ pub struct Books {
     pub confined: Confined,
     /// The first of those accesses that has left its objects.
     pub out_of_bounds: Option<Address>,
+    /// Where each load that has a fence last was.
+    pub walked: BTreeMap<Address, u32>,
     pub trips: Trips,
     /// The last word written to each register that a latched output is in.
     pub latched: Vec<(Address, u32)>,
@@ -50,7 +53,14 @@ impl Books {
     #[inline(always)]
     fn check_bounds(&mut self, access: Access) {
         let is_inside = |&(first, end): &(u32, u32)| (first..end).contains(&access.address.0);
-        if self.confined.get(&access.at).is_some_and(|objects| !objects.iter().any(is_inside)) {
+        let Confined { objects, fences } = &self.confined;
+        let passes = |all: &BTreeSet<Fence>| {
+            let from = self.walked.insert(access.at, access.address.0);
+            from.is_some_and(|from| all.iter().any(|it| it.lies_between(from, access.address.0)))
+        };
+        if objects.get(&access.at).is_some_and(|all| !all.iter().any(is_inside))
+            || fences.get(&access.at).is_some_and(passes)
+        {
             self.out_of_bounds.get_or_insert(access.at);
         }
     }

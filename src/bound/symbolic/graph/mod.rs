@@ -1,5 +1,6 @@
 //! States, and the graph that their forks and merges make.
 
+pub mod arithmetic;
 mod ask;
 mod automaton;
 mod builder;

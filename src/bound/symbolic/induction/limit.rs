@@ -1,12 +1,13 @@
 //! How many iterations a summarised loop can make.
 //!
 //! Each comparison of a counter suggests the iteration at which the loop must stop, and the solver
-//! checks that it does. Failing that there may be a
+//! checks that it does. Failing that its values may [come to rest](super::settling), or have a
 //! [rank](super::ranking), and last a value that moves one way on every
 //! iteration limits the iterations to its range.
 
 use super::invariant::{Change, Invariant, Limit, Spot, Trial, at_spot, cone, new_variables};
 use super::ranking::ranked_limit;
+use super::settling::settling_limit;
 use crate::bound::dag::Basis;
 use crate::bound::symbolic::graph::{Builder, State};
 use crate::solver::Answer;
@@ -28,7 +29,8 @@ pub fn find_limit(
     guesses.dedup();
     let near = guesses.iter().copied().find(|&last| stops_within(graph, last, trial, false));
     if near.is_none()
-        && let ranked @ Some(_) = ranked_limit(graph, first, invariant, trial)
+        && let ranked @ Some(_) = settling_limit(graph, first, invariant, trial)
+            .or_else(|| ranked_limit(graph, first, invariant, trial))
     {
         return ranked;
     }

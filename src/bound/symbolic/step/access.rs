@@ -69,6 +69,7 @@ impl Symbolic<'_, '_> {
                 .map(|word| self.word(word))
                 .unwrap_or_else(|| self.graph.fresh(range)));
         }
+        self.keep_to_fences(address, size)?;
         let address = self.follow(address)?;
         self.note_followed(address)?;
         self.keep_to_frame(address, size, Hazard::OutOfBoundsLoad)?;
@@ -89,6 +90,7 @@ impl Symbolic<'_, '_> {
                 let value = self.load_routed(route, size);
                 if let Route::Memory(from) = route {
                     self.note_loaded(from, value);
+                    self.note_held_pointer(from, value);
                 }
                 return Ok(value);
             }
@@ -234,7 +236,7 @@ impl Symbolic<'_, '_> {
         let mut many = match self.spread(address, size, aligned, Event::store, true)? {
             Spread::One(route) => {
                 if let (Some(objects), Route::Memory(at)) =
-                    (self.records.learned.kept_to.get_mut(&self.state.pc), route)
+                    (self.records.learned.kept_to.objects.get_mut(&self.state.pc), route)
                     && !objects.iter().any(|&(first, end)| (first..end).contains(&at.0))
                 {
                     objects.insert((at.0, at.0.saturating_add(size.bytes())));

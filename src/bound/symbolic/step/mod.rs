@@ -16,7 +16,9 @@ mod settings;
 mod started;
 mod stepper;
 mod system;
+mod walks;
 mod watch;
 
 pub use block::Onward;
 pub use stepper::{FRAMES, Records, Scouting, Stepper};
+pub use walks::{Fenced, Load, Log};

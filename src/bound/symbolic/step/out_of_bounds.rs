@@ -130,7 +130,7 @@ impl Symbolic<'_, '_> {
         } else if !self.records.in_frames.contains(&(pc, frame.start)) {
             return Ok(());
         }
-        let kept_to = self.records.learned.kept_to.entry(pc).or_default();
+        let kept_to = self.records.learned.kept_to.objects.entry(pc).or_default();
         kept_to.insert((frame.start, frame.end));
         // What else a load reads is not recorded, so a replay only watches it near the frame.
         if hazard == Hazard::OutOfBoundsLoad {
@@ -196,7 +196,7 @@ impl Symbolic<'_, '_> {
         let holds_all =
             |&(first, end): &(u32, u32)| first <= low && high.saturating_add(size.bytes()) <= end;
         if let Some(holder) = array(Address(low)).filter(holds_all) {
-            self.records.learned.kept_to.entry(self.state.pc).or_default().insert(holder);
+            self.records.learned.kept_to.objects.entry(self.state.pc).or_default().insert(holder);
             if let Some(base) = self.base {
                 self.records.learned.indexed.entry((self.state.pc, base)).or_insert(holder);
             }
@@ -228,7 +228,7 @@ impl Symbolic<'_, '_> {
         let earlier = site.and_then(|site| self.records.learned.indexed.get(&site).copied());
         let Some((first, end)) = earlier.or(extent.filter(in_reach)) else { return Ok(false) };
         self.records.learned.indexed.extend(site.map(|site| (site, (first, end))));
-        self.records.learned.kept_to.entry(self.state.pc).or_default().insert((first, end));
+        self.records.learned.kept_to.objects.entry(self.state.pc).or_default().insert((first, end));
         if !self.graph.plan.confine_stores && many.listed.is_some() {
             let spent = self.graph.spent();
             self.graph.findings.out_of_bounds_at.get_or_insert(spent);
@@ -248,7 +248,7 @@ impl Symbolic<'_, '_> {
             let is_known = allowed.iter().any(|it| it.0 <= array.0 && array.1 <= it.1);
             allowed.extend((!is_known).then_some(array));
         }
-        self.records.learned.kept_to.entry(self.state.pc).or_default().extend(&allowed);
+        self.records.learned.kept_to.objects.entry(self.state.pc).or_default().extend(&allowed);
         for (first, end) in allowed {
             if self.lies_within(address, first, end - size.bytes())? {
                 return Ok(true);

@@ -1,5 +1,6 @@
 //! What instructions run against: the graph, and the records that their accesses keep.
 
+use super::walks::Walks;
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::graph::Builder;
 use crate::bound::symbolic::learned::Learned;
@@ -83,6 +84,7 @@ pub struct Records<'a> {
     pub polls: Vec<Address>,
     /// The accesses that have been seen to index a frame, each with the start of that.
     pub in_frames: FxHashSet<(Address, u32)>,
+    pub walks: Walks,
     /// For a sum of an address in RAM and unknowns, that address as the code first had it.
     pub origins: FxHashMap<Term, u32>,
     /// The unknowns that point into a block of the heap, or are null.
@@ -113,6 +115,7 @@ impl<'a> Records<'a> {
             delivering,
             polls,
             in_frames,
+            walks: Walks::default(),
             origins: FxHashMap::default(),
             blocks: FxHashSet::default(),
             links: FxHashMap::default(),

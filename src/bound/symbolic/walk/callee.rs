@@ -6,12 +6,12 @@
 //! soft-float routines, and a modular one for every large callee.
 
 use super::executor::Executor;
-use super::soft_float::Kind;
 use super::summaries::{CallSite, Effects, Summary};
 use crate::bound::dag::{Callee, Cause, Exit, NodeId, Note, Sight};
 use crate::bound::exits::ask_about;
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::execution::Halt;
+use crate::bound::symbolic::graph::arithmetic::Kind;
 use crate::bound::symbolic::graph::{
     Caller, Cell, Context, MODES, Memory, Outline, SINGLES, State, Trail, values_of,
 };
@@ -175,6 +175,7 @@ impl Executor<'_> {
             std::mem::take(&mut records.accesses),
             std::mem::take(&mut records.polls),
             std::mem::take(&mut records.signals),
+            std::mem::take(&mut records.walks),
             records.scouting.take(),
             std::mem::replace(&mut records.purity.below, is_pure.then_some(site.stack)),
         );
@@ -193,6 +194,7 @@ impl Executor<'_> {
             records.accesses,
             records.polls,
             records.signals,
+            records.walks,
             records.scouting,
             records.purity.below,
         ) = outer;

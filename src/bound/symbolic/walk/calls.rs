@@ -7,10 +7,10 @@
 use super::callee::site_of;
 use super::executor::Executor;
 use super::routine::{Pending, Routine};
-use super::soft_float::Kind;
 use crate::bound::dag::{Cause, Region};
 use crate::bound::ending::Gap;
 use crate::bound::symbolic::execution::Halt;
+use crate::bound::symbolic::graph::arithmetic::Kind;
 use crate::bound::symbolic::graph::{Frame, State};
 use crate::bound::symbolic::step::Onward;
 use crate::flow::{Block, Graph};

@@ -1,7 +1,7 @@
 //! Takes states through calls, loops and iterations.
 
 use super::routine::Routine;
-use super::soft_float::{Arithmetic, Reach};
+use super::soft_float::Reach;
 use super::summaries::Summaries;
 use crate::bound::asker::{Asker, Stop};
 use crate::bound::budget::Budget;
@@ -9,6 +9,7 @@ use crate::bound::dag::Dag;
 use crate::bound::symbolic::execution::{Execution, Halt};
 use crate::bound::symbolic::graph::Builder;
 use crate::bound::symbolic::graph::Meter;
+use crate::bound::symbolic::graph::arithmetic::Arithmetic;
 use crate::bound::symbolic::learned::Learned;
 use crate::bound::symbolic::plan::Plan;
 use crate::bound::symbolic::step::{Records, Stepper};

@@ -16,12 +16,15 @@ use crate::bound::symbolic::graph::{Builder, State, values_of};
 use crate::bound::symbolic::induction::Limit;
 use crate::bound::symbolic::learned::LoopHints;
 use crate::bound::symbolic::plan::MOST_UNROLLING;
+use crate::image::Address;
 use crate::isa::Registers;
 use crate::problem::Shared;
 use crate::value::Range;
 
 /// A limit above this says little more than that the loop ends.
 const ALL_OF_A_TYPE: u32 = 1 << 30;
+/// A loop that walks along a variable for so many iterations has left it.
+const PAST_ANY_ARRAY: u32 = 1 << 20;
 /// An iteration of less work than this is cheap enough to be unrolled once for each bit of a double.
 const CHEAP_TRIP: u64 = 32;
 
@@ -48,6 +51,8 @@ struct Progress {
     is_modular: bool,
     /// Unrolling has not ended it in an earlier call, or no longer narrows any register.
     is_hopeless: bool,
+    /// Fences have been looked for.
+    is_fenced: bool,
     next_question: u64,
     next_induction: (u64, u64),
 }
@@ -76,7 +81,14 @@ impl Executor<'_> {
         index: usize,
         pending: &mut Pending,
     ) -> Result<(), Halt> {
-        let site = Site { routine, index };
+        let fences = self.records.walks.fenced.len();
+        let result = self.iterate(Site { routine, index }, pending);
+        self.records.walks.fenced.truncate(fences);
+        result
+    }
+
+    fn iterate(&mut self, site: Site, pending: &mut Pending) -> Result<(), Halt> {
+        let Site { routine, index } = site;
         let (head, ranks) = (site.of().head(), site.of().ranks.clone());
         self.drive(routine, Some(index), site.of().body(), pending)?;
         let declared = self.graph.problem.loop_bound(head, &site.of().blocks);
@@ -100,6 +112,7 @@ impl Executor<'_> {
             first: None,
             is_hopeless: false,
             is_modular: false,
+            is_fenced: declared.is_some() || !self.graph.plan.fences_walks,
             next_question: self.graph.plan.heuristics.first_question.max(usual + 2),
             // Inside a trial the bounds of inner loops are loose, so they are summarised early.
             next_induction: if self.graph.trials > 0 {
@@ -224,6 +237,10 @@ impl Executor<'_> {
             progress.next_induction = (undecided.min(soon), work.min(self.unroll()));
         }
         if made == 0 {
+            if !progress.is_fenced && self.hints_of(site).fenced_for.contains(&key.1) {
+                progress.is_fenced = true;
+                self.fence(site, state)?;
+            }
             return match self.as_known_finite(site, state, declared)? {
                 Some((induction, trips)) => Ok(Next::Summarise(Box::new(induction), trips)),
                 None => self.as_known_wait(site, state),
@@ -308,7 +325,10 @@ impl Executor<'_> {
         }
         let due = is_due.then_some((work, trip_work));
         let trips = self.trips_to_summarise(&induction, progress, declared, due);
-        if is_modular && matches!(trips, Some(Trips::Unbounded)) && induction.forgets() {
+        let is_open = matches!(trips, Some(Trips::Unbounded | Trips::AtMost(PAST_ANY_ARRAY..)));
+        if is_open && self.fence_at_last(site, key.1, progress)? {
+            return Ok(Next::Unroll);
+        } else if is_modular && matches!(trips, Some(Trips::Unbounded)) && induction.forgets() {
             self.summaries.given_up.insert(key);
             return Ok(Next::GiveUp);
         } else if is_modular {
@@ -319,6 +339,27 @@ impl Executor<'_> {
             self.start_over_if_finite(site, first)?;
         }
         Ok(trips.map_or(Next::Unroll, |trips| Next::Summarise(Box::new(induction), trips)))
+    }
+
+    /// Returns whether a loop with no other limit has got fences, and so is due for another induction.
+    fn fence_at_last(
+        &mut self,
+        site: Site,
+        caller: Option<Address>,
+        progress: &mut Progress,
+    ) -> Result<bool, Halt> {
+        let is_tried = std::mem::replace(&mut progress.is_fenced, true);
+        let Some(first) = progress.first.as_ref().filter(|_| !is_tried) else { return Ok(false) };
+        if !self.fence(site, first)? {
+            return Ok(false);
+        }
+        self.hints_of(site).fenced_for.push(caller);
+        // The iterations so far may have passed them, but a modular execution has no time to go back.
+        if !progress.is_modular {
+            return Err(Halt::StartOver);
+        }
+        (progress.next_induction, self.graph.findings.coarse) = ((0, 0), true);
+        Ok(true)
     }
 
     /// How many iterations a summary is to stand for, unless it is better to go on unrolling. If

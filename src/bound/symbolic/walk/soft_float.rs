@@ -9,87 +9,19 @@ use super::summaries::CallSite;
 use crate::bound::dag::Cause;
 use crate::bound::guard::Guard;
 use crate::bound::symbolic::execution::Halt;
+use crate::bound::symbolic::graph::arithmetic::{
+    Arithmetic, Kind, Operand, Operation, Reached, in_registers,
+};
 use crate::bound::symbolic::graph::{Float, State};
 use crate::flow::Block;
-use crate::image::{Address, Image};
-
+use crate::image::Address;
 use crate::value::{Binary, Compare, Domain, Format, Logic, Magnitudes, SIGN, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Operation {
-    Sum,
-    Product,
-    Quotient,
-    From(Format),
-    FromWhole,
-}
-
-/// An operation, with the format of its result.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Arithmetic(Operation, Format);
-
-/// What a finite operand is, unless it is zero.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Operand {
-    Any,
-    Normal,
-    Moderate,
-}
-
-/// A kind of call.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Kind(Arithmetic, [Operand; 2]);
-
-/// The addresses of instructions.
-pub type Reached = FxHashSet<Address>;
 
 /// The instructions that the call under way can run.
 pub enum Reach {
     Sought { given: Vec<Term>, found: Reached },
     Known(Arc<Reached>),
-}
-
-impl Arithmetic {
-    pub fn all(image: &Image) -> FxHashMap<Address, Self> {
-        let format = |letter: &str| match letter {
-            "f" => Some(Format::Single),
-            "d" => Some(Format::Double),
-            _ => None,
-        };
-        let named = |name: &str| {
-            let name = name.strip_prefix("__aeabi_")?;
-            let (to, operation) = match (name.split_once('2'), name.split_at_checked(1)?) {
-                (Some(("i" | "ui" | "l" | "ul", to)), _) => (to, Operation::FromWhole),
-                (Some((from, to)), _) => (to, Operation::From(format(from)?)),
-                (_, (to, "add" | "sub" | "rsub")) => (to, Operation::Sum),
-                (_, (to, "mul")) => (to, Operation::Product),
-                (_, (to, "div")) => (to, Operation::Quotient),
-                _ => return None,
-            };
-            Some(Self(operation, format(to)?))
-        };
-        image.symbols().iter().filter_map(|it| Some((it.address, named(&it.name)?))).collect()
-    }
-
-    fn operands(self, state: &State) -> SmallVec<[Float; 2]> {
-        let (format, count) = match self {
-            Self(Operation::FromWhole, format) => (format, 0),
-            Self(Operation::From(format), _) => (format, 1),
-            Self(_, format) => (format, 2),
-        };
-        (0..count).map(|index| in_registers(state, format, index)).collect()
-    }
-}
-
-fn in_registers(state: &State, format: Format, index: usize) -> Float {
-    let words = &state.registers.general;
-    match format {
-        Format::Single => Float { format, high: words[index], low: words[index] },
-        Format::Double => Float { format, high: words[2 * index + 1], low: words[2 * index] },
-    }
 }
 
 /// What is known of one call.

@@ -1,7 +1,7 @@
 //! The summaries that one symbolic execution has made, of callees and of loops.
 
-use super::soft_float::Kind;
 use crate::bound::dag::{Callee, Exit};
+use crate::bound::symbolic::graph::arithmetic::Kind;
 use crate::bound::symbolic::graph::{Key, Outline, Pieces, Saved};
 use crate::bound::symbolic::induction::Invariant;
 use crate::image::Address;

@@ -51,13 +51,13 @@ pub struct Traits {
     leaves: bool,
     /// Some path stops inside it.
     stops: bool,
-    skipped_a_store: bool,
+    pub skipped_a_store: bool,
     /// Some path writes a constant to a register.
     pub signals: bool,
     /// Some path cannot be followed.
     pub has_gap: bool,
     /// The first gap that ends a path. The invariant leaves out what that path would go on to do.
-    cut_at: Option<(Gap, Address)>,
+    pub cut_at: Option<(Gap, Address)>,
 }
 
 /// What the iterations of a summary come to.
