@@ -35,6 +35,10 @@ pub struct Reserve {
 #[derive(Clone)]
 pub struct Budget {
     pub deadline: Option<Instant>,
+    /// The deadline of the budget that this is a part of.
+    pub whole: Option<Instant>,
+    /// A later deadline for the first timing of a closed graph, which would otherwise have been made in vain.
+    pub overtime: Option<Instant>,
     /// Set from outside, as by Ctrl-C.
     pub interrupted: Arc<AtomicBool>,
     /// Set just before that by whoever sees that the process has all the memory it may.
@@ -57,6 +61,8 @@ impl Default for Budget {
     fn default() -> Self {
         Self {
             deadline: None,
+            whole: None,
+            overtime: None,
             interrupted: Arc::default(),
             is_full: Arc::default(),
             reserve: None,
@@ -100,13 +106,24 @@ impl Budget {
     /// This budget, but ending after `time` at the latest.
     pub fn at_most(&self, time: Duration) -> Self {
         let ends = self.deadline.into_iter().chain(Instant::now().checked_add(time));
-        Self { deadline: ends.min(), ..self.clone() }
+        Self { deadline: ends.min(), whole: self.whole.or(self.deadline), ..self.clone() }
+    }
+
+    /// `time` for rounding off, even if this budget is spent. However often that is asked for, it ends no more than
+    /// `late` after the whole.
+    pub fn grace(&self, time: Duration, late: Duration) -> Self {
+        let deadline = self.whole.or(self.deadline).and_then(|end| end.checked_add(late));
+        Self { deadline, ..Self::default() }.at_most(time)
     }
 
     /// This budget, for a search that is only to come to a first bound, unless it is soon done.
     pub fn for_first_bound(&self) -> Self {
         const SOON: Duration = Duration::from_millis(100);
         Self { content_from: self.deadline.map(|_| Instant::now() + SOON), ..self.clone() }
+    }
+
+    pub fn with_overtime(&self) -> Self {
+        Self { deadline: self.overtime.or(self.deadline), ..self.clone() }
     }
 
     /// This budget, with only a fraction of the time that is left.

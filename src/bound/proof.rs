@@ -73,7 +73,7 @@ impl Proof {
                 weigh_at_pace(dag, execution, span, *sense, &budget.heuristics, is_hasty, &stop)
             };
             // Each callee is timed for each state of the caches, which may take more time than there is.
-            let hasty = if is_long { Some(weigh(true, budget)?) } else { None };
+            let hasty = if is_long { Some(weigh(true, &budget.with_overtime())?) } else { None };
             let full = weigh(false, &budget.share(if is_long { 0.5 } else { 1.0 }));
             self.is_hasty = full.is_none();
             let timed = full.or(hasty)?;

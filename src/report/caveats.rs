@@ -1,5 +1,6 @@
 //! Words for what a search leaves open: reasons, waits, hazards and deadlines, each with its fix.
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::page::{Fact, Note, Tone};
@@ -45,7 +46,8 @@ impl Subject<'_> {
                 );
             }
             Reason::Unfinished(functions) => {
-                let names: Vec<_> = functions.iter().map(|&at| self.function(at)).collect();
+                let distinct = IndexSet::<_>::from_iter(functions.iter().copied());
+                let names: Vec<_> = distinct.into_iter().map(|at| self.function(at)).collect();
                 return Note::with_fix(
                     format!("symbolic execution got no further than {}", names.join(" > ")),
                     "narrow the inputs of those functions, or give one a cost under `stubs`",

@@ -391,7 +391,8 @@ impl<'a> Search<'a> {
     /// The leader, which may have to be replayed again if waits were found after it was.
     fn witness(&self, problem: &Problem) -> Option<Witness> {
         let incumbent = self.incumbent;
-        let grace = Budget::default().at_most(GRACE);
+        let is_wanted = incumbent.budget.until != Until::Gap;
+        let grace = incumbent.budget.grace(GRACE, if is_wanted { GRACE } else { Duration::ZERO });
         let stop = || grace.is_spent();
         let mut submitter = Submitter::new(Replayer::new(problem, self.span, &stop));
         let mut former = std::mem::take(&mut incumbent.books().former);
@@ -417,7 +418,6 @@ impl<'a> Search<'a> {
         }
         let leader = incumbent.books().leader.take()?;
         let (replayer, most) = (&mut submitter.replayer, incumbent.budget.heuristics.minimising);
-        let is_wanted = incumbent.budget.until != Until::Gap;
         Some(if is_wanted { minimised(problem, replayer, leader, most) } else { leader.1 })
     }
 
@@ -474,7 +474,7 @@ impl<'a> Search<'a> {
             };
         if let Some(attempt) = self.attempt.as_mut().filter(|_| is_wanted) {
             let (grace, iterations) =
-                (Budget::default().at_most(GRACE / 2), self.span.iterations as u32);
+                (incumbent.budget.grace(GRACE / 2, GRACE * 3 / 2), self.span.iterations as u32);
             let places = (problem.entry, self.learned.loops.keys().copied());
             outcome.account =
                 Account::of(&mut attempt.proof, places, iterations, &|| grace.is_spent());

@@ -176,7 +176,8 @@ impl<Search: Fn(&Problem, &Budget) -> Outcome> Rounds<'_, Search> {
                 facts.extend(missing.cloned().collect::<Vec<_>>());
             }
             let Some((problem, environment)) = under(facts, self.startup, options) else { break };
-            let share = Budget { heuristics, ..grain.share_of(budget, needed) }.for_first_bound();
+            let (overtime, share) = (budget.deadline, grain.share_of(budget, needed));
+            let share = Budget { heuristics, overtime, ..share }.for_first_bound();
             let outcome = &(self.search)(&problem, &share);
             let unfinished = outcome.unfinished();
             let is_unfinished = unfinished.is_some();
