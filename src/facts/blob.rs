@@ -125,6 +125,7 @@ fn reach(objects: &Objects, pointer: &Piece) -> Reach {
     if at == objects.object(at).first && objects.may_end_array(at) {
         extents.push(whole(at - 1));
     }
-    extents.retain(|extent| objects.kind(extent.first) != Kind::Unmapped);
+    extents.retain(|it| objects.kind(it.first) != Kind::Unmapped);
+    extents.retain(|it| !(objects.is_only_named(it.first) && objects.is_only_named(it.last)));
     extents
 }

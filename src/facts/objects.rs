@@ -12,6 +12,7 @@ use crate::value::Range;
 use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 
+const REENTRANCY: &str = "_impure_ptr";
 /// Null plus a field's offset is below this, where flash does not start at zero, and where it does.
 const NEAR_NULL: [u32; 2] = [0x1000, 0x80];
 /// Below this, where flash starts at zero, a number may well pass for an address.
@@ -187,6 +188,8 @@ pub struct Objects {
     blocks: Vec<Extent>,
     /// The tables that the linker has gathered from several objects.
     tables: Vec<Extent>,
+    /// See [`Objects::is_only_named`].
+    only_named: Option<Extent>,
     has_symbols: bool,
     /// The end of the RAM that the image shows itself to use.
     ram_end: u32,
@@ -227,6 +230,7 @@ impl Objects {
             clocks.chain(chip.model.setting_registers()).map(|one| one.0 / DEVICE_BLOCK).collect();
         let mut objects = Self {
             tables: linked_tables(&chip.image),
+            only_named: chip.image.symbol(REENTRANCY).map(|it| Extent::of(it.address.0, 4)),
             chip,
             starts,
             blocks,
@@ -471,6 +475,12 @@ impl Objects {
         let bytes = word.to_le_bytes();
         let length = bytes.iter().take_while(|&&byte| is_text(byte)).count();
         length == 4 || length > 0 && bytes[length] == 0 && self.class(word) == Class::Number
+    }
+
+    /// Whether this is in newlib's pointer to `errno` and the streams. Nothing takes its address, though that
+    /// lies beside others that are taken, and may be a round number.
+    pub fn is_only_named(&self, address: u32) -> bool {
+        self.only_named.is_some_and(|it| it.contains(address))
     }
 
     /// Whether an array in RAM may end just before this address.

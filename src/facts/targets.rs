@@ -34,6 +34,8 @@ pub struct Targets {
     /// It is only a small number, such as null plus an index. Flash may be programmed by such
     /// addresses, but nothing is looked up there.
     pub starts_at_null: bool,
+    /// It may walk from one object into the next, as start-up does.
+    is_across: bool,
     /// The frames whose callers were looked at, and the sites whose sizes were.
     pub called: SmallVec<[FrameId; 1]>,
 }
@@ -56,13 +58,19 @@ impl Targets {
     }
 
     /// Leaves out, of several places, those that a program that keeps to its objects cannot access:
-    /// one that is not aligned, and for a store a constant.
+    /// one that is not aligned, and for a store a constant or a variable whose address is never taken.
     pub fn sift(&mut self, world: &World, size: Size, is_store: bool) {
+        let is_across = self.is_across;
         let is_sound = |&(space, range): &(Space, Range)| {
             let is_constant = is_store
                 && space == Space::Memory
                 && world.objects().kind(range.unsigned().0) == Kind::Flash;
+            let is_only_named = is_store
+                && !is_across
+                && space == Space::Memory
+                && range.single().is_some_and(|at| world.objects().is_only_named(at));
             !is_constant
+                && !is_only_named
                 && range.single().is_none_or(|at| {
                     at.is_multiple_of(size.bytes())
                         || space != Space::Memory
@@ -107,6 +115,7 @@ impl Targets {
                 (_, None) if low == high && objects.is_near_null(low) => {}
                 (_, None) if low == high => self.add_memory(world, piece.range),
                 (_, Some(origin)) => {
+                    self.is_across |= origin.heading == Heading::Across;
                     let reach = objects
                         .reach(origin, piece.range, self.size.unwrap_or(Size::Byte))
                         .into_iter();

@@ -136,7 +136,8 @@ impl World {
         self.stores.is_stray
             && self.has_escaped(location)
             && (location.space() != Space::Memory
-                || self.objects().kind(location.address()) == Kind::Ram)
+                || self.objects().kind(location.address()) == Kind::Ram
+                    && !self.objects().is_only_named(location.address()))
     }
 
     pub fn let_overwrite_blob(&mut self, thread: ThreadId) {
