@@ -73,11 +73,12 @@ impl Facts {
         self.progress().world.landings.of(at)
     }
 
-    /// The variable or the block of the heap that holds this byte, unless a table has gathered it.
+    /// The symbol in RAM that holds this byte, unless a table has gathered it. A heap counts whole.
     pub fn variable_at(&self, address: u32) -> Option<Extent> {
         let progress = self.progress();
         let objects = progress.world.objects();
-        objects.is_variable(address).then(|| objects.object(address))
+        let is_named = objects.chip.image.object_at(Address(address)).is_some();
+        (is_named && objects.is_variable(address)).then(|| objects.symbol(address))
     }
 
     /// A store through a wild pointer, if the program has one.

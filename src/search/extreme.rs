@@ -28,6 +28,8 @@ const FUZZING_SHARE: f64 = 0.05;
 const FUZZING_SLICE: Effort = 6;
 /// Timing the first closed graph leaves some time for a conditional bound.
 const FIRST_TIMING_SHARE: f64 = 0.6;
+/// If a modular graph can be had instead it gets this share, once it has had this long.
+const INLINED_TIMING: (f64, Duration) = (0.15, Duration::from_secs(2));
 /// The last replay may overrun the deadline by this much.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -82,6 +84,15 @@ pub fn extreme_or_else(
         }
         outcome
     })
+}
+
+fn timing_budget(budget: &Budget, is_first: bool, may_be_smaller: bool) -> Budget {
+    let may_need_more = is_first && budget.reserve.is_some();
+    let usual = budget.share(if may_need_more { FIRST_TIMING_SHARE } else { 1.0 });
+    match budget.remaining().filter(|_| may_be_smaller) {
+        Some(left) => usual.at_most(left.mul_f64(INLINED_TIMING.0).max(INLINED_TIMING.1)),
+        None => usual,
+    }
 }
 
 pub struct Search<'a> {
@@ -192,11 +203,17 @@ impl<'a> Search<'a> {
             }
             let is_closed = attempt.proof.is_closed();
             if is_closed {
-                let may_need_more =
-                    incumbent.ceiling().is_none() && incumbent.budget.reserve.is_some();
-                let share = if may_need_more { FIRST_TIMING_SHARE } else { 1.0 };
-                if attempt.proof.time(span, &incumbent.budget.share(share)).is_none() {
+                let is_first = incumbent.ceiling().is_none();
+                let may_be_smaller = is_first
+                    && !attempt.proof.execution.findings.is_modular
+                    && plan.modular_after > 0;
+                let budget = timing_budget(incumbent.budget, is_first, may_be_smaller);
+                if attempt.proof.time(span, &budget).is_none() {
                     self.learned.halted_in = vec![problem.entry];
+                    if may_be_smaller {
+                        plan.modular_after = 0;
+                        continue;
+                    }
                     break;
                 }
                 incumbent.confine(confined);
