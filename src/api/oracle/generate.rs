@@ -270,11 +270,7 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub fn new(seed: u64) -> Self {
-        Self::with(seed, |_| {})
-    }
-
-    /// The same firmware, with what `add` writes as well.
+    /// The firmware of a seed, with what `add` writes as well.
     pub fn with(seed: u64, add: impl FnOnce(&mut Writer)) -> Self {
         let boards: &[Board] = if seed < LATER_SEEDS { &BOARDS } else { &LATER_BOARDS };
         let board = &boards[(seed % LATER_SEEDS) as usize % boards.len()];

@@ -8,6 +8,7 @@
 mod claims;
 mod features;
 mod generate;
+mod loops;
 mod observe;
 mod preempted;
 mod real;
@@ -20,7 +21,7 @@ use std::path::Path;
 
 use crate::search::tests::programs::seeds;
 use claims::Claims;
-use generate::Generated;
+use generate::{Generated, Writer};
 use observe::Observed;
 
 /// What the runs did that the claims deny, each with its kind.
@@ -52,8 +53,8 @@ struct Totals {
 }
 
 impl Totals {
-    fn check(&mut self, seed: u64) {
-        let firmware = Generated::new(seed);
+    fn check(&mut self, seed: u64, add: fn(&mut Writer)) {
+        let firmware = Generated::with(seed, add);
         let both = || {
             let (problem, claims) = claims::claims(&firmware, &mut fastrand::Rng::with_seed(seed));
             (
@@ -88,23 +89,28 @@ impl Totals {
 
 #[test]
 fn default_results_cover_every_run_from_reset() {
-    campaign(seeds(21));
+    campaign(seeds(21), |_| {});
 }
 
 #[test]
 fn so_do_those_on_the_later_cores() {
-    campaign(seeds(5).map(|seed| generate::LATER_SEEDS + seed));
+    campaign(seeds(5).map(|seed| generate::LATER_SEEDS + seed), |_| {});
+}
+
+#[test]
+fn so_do_those_of_loops_with_no_counter() {
+    campaign(seeds(10), loops::add_one);
 }
 
 /// Their stacks were too small, or their indices were kept to the wrong arrays.
 #[test]
 fn so_do_those_that_have_shown_faults() {
-    campaign([5516, 7210, 7613, 8843, 13507, 13594, 14222].into_iter());
+    campaign([5516, 7210, 7613, 8843, 13507, 13594, 14222].into_iter(), |_| {});
 }
 
-fn campaign(seeds: impl Iterator<Item = u64>) {
+fn campaign(seeds: impl Iterator<Item = u64>, add: fn(&mut Writer)) {
     let mut totals = Totals::default();
-    seeds.for_each(|seed| totals.check(seed));
+    seeds.for_each(|seed| totals.check(seed, add));
     let Totals { firmwares, failed, failures, mut bounds, stack_bounds, dead_branches } = totals;
     bounds.sort_unstable();
     println!(
