@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 /// A search that ends by itself after less work than this leaves nothing.
 const LONG: Effort = 1000;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Record {
     /// Of the graphs that had a bound, in order.
     summaries: Vec<Summary>,

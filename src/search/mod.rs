@@ -5,6 +5,7 @@
 
 mod attempt;
 pub mod classes;
+mod conclusion;
 mod cover;
 mod crossing;
 mod earlier;
