@@ -448,6 +448,9 @@ fn a_walk_is_not_kept_to_a_variable_that_it_did_not_come_from() {
     for body in [
         "for (int i = 0; ((volatile char *)text)[i]; i++) if (i > 2) sink = ((volatile char *)text)[i - 3];",
         "next[0] = before; for (int i = 0; (*(char *volatile *)next)[i]; i++) next[i != 1] = text;",
+        "char *own[2] = { before, before }; for (int i = 0; (*(char *volatile *)own)[i]; i++) own[i != 1] = text;",
+        "static volatile char moved[2]; volatile char *p = before; moved[0] = 0;
+        for (int i = 0; p[i]; i++) { moved[i != 1] = 1; if (moved[0]) p = text; }",
     ] {
         let source = format!("{arrays} ENTRY void step(void) {{ {body} }}");
         let (longest, found) = filled_and_any(&source, fill, "-fno-toplevel-reorder");

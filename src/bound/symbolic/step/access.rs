@@ -90,7 +90,6 @@ impl Symbolic<'_, '_> {
                 let value = self.load_routed(route, size);
                 if let Route::Memory(from) = route {
                     self.note_loaded(from, value);
-                    self.note_held_pointer(from, value);
                 }
                 return Ok(value);
             }

@@ -29,8 +29,8 @@ pub struct Fenced {
 pub struct Log {
     pub depth: usize,
     pub loads: Vec<Load>,
-    /// A pointer was loaded from a variable, where a store may change it.
-    pub has_held_pointer: bool,
+    /// The iteration has looked at a fixed place, which a store that a scout passes over may change.
+    pub may_see_stores: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -44,10 +44,13 @@ pub struct Load {
 impl Symbolic<'_, '_> {
     pub fn keep_to_fences(&mut self, address: Value, size: Size) -> Result<(), Stop> {
         let (at, depth, walks) = (self.state.pc, self.graph.frames.len(), &mut self.records.walks);
-        if let Some(log) = walks.log.as_mut().filter(|it| it.depth == depth)
-            && !log.loads.iter().any(|it| (it.at, it.address) == (at, address.term))
-        {
-            log.loads.push(Load { at, address: address.term, size, guard: self.state.guard });
+        if let Some(log) = &mut walks.log {
+            let may_change = |from| self.graph.chip.map.kind_at(Address(from)) != Kind::Flash;
+            log.may_see_stores |= address.range.single().is_some_and(may_change);
+            let is_known = |it: &Load| (it.at, it.address) == (at, address.term);
+            if log.depth == depth && !log.loads.iter().any(is_known) {
+                log.loads.push(Load { at, address: address.term, size, guard: self.state.guard });
+            }
         }
         let own = walks.fenced.iter().filter(|it| (it.at, it.depth) == (at, depth));
         for (first, last) in Vec::from_iter(own.map(|it| it.fence.allowed())) {
@@ -56,14 +59,5 @@ impl Symbolic<'_, '_> {
             }
         }
         Ok(())
-    }
-
-    pub fn note_held_pointer(&mut self, from: Address, value: Value) {
-        let Some(log) = &mut self.records.walks.log else { return };
-        let is_ram = |word: u32| self.graph.chip.map.kind_at(Address(word)) == Kind::Ram;
-        let (base, (least, most)) = (self.graph.terms.linear(value.term).1, value.range.unsigned());
-        log.has_held_pointer |= is_ram(from.0)
-            && !self.graph.is_own_frame(from)
-            && [base, least, most].into_iter().any(is_ram);
     }
 }

@@ -233,6 +233,7 @@ impl Executor<'_> {
             self.learn_reach(&state, site, kind)?;
         }
         if let Some(summary) = self.summary_for(&mut state, site)? {
+            self.records.walks.log.iter_mut().for_each(|log| log.may_see_stores = true);
             return Ok(Vec::from_iter(self.apply(&summary, state, (last_of(from), returns_to))));
         }
         let under_way = self.graph.frames.iter().filter(|frame| frame.start == state.pc).count();

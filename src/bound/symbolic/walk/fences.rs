@@ -25,13 +25,13 @@ impl Executor<'_> {
             return Ok(false);
         }
         let depth = self.graph.frames.len();
-        let log = Log { depth, loads: Vec::new(), has_held_pointer: false };
+        let log = Log { depth, loads: Vec::new(), may_see_stores: false };
         let outer = self.records.walks.log.replace(log);
         let tried = self.trial(site, &first, (&invariant, None, &[]), true, |_, _| ());
         let log = std::mem::replace(&mut self.records.walks.log, outer);
         let (Some((trial, traits, ())), Some(mut log)) = (tried?, log) else { return Ok(false) };
         // What a scout passes over could move the pointer to another object.
-        if traits.cut_at.is_some() || traits.skipped_a_store && log.has_held_pointer {
+        if traits.cut_at.is_some() || traits.skipped_a_store && log.may_see_stores {
             return Ok(false);
         }
         let before = self.records.walks.fenced.len();
