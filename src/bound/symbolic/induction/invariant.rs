@@ -102,3 +102,18 @@ pub fn set_spot(graph: &mut Builder, state: &mut State, spot: Spot, value: Value
         Spot::Piece(key, offset, size) => graph.put(state, key, offset, size, value),
     }
 }
+
+/// For each spot that keeps only a range: its value at the first arrival, at the start of a trial, and at its end.
+pub fn varying(
+    graph: &mut Builder,
+    first: &mut State,
+    invariant: &Invariant,
+    trial: &mut Trial,
+) -> Vec<[Value; 3]> {
+    let values = |(&spot, change): (&Spot, &Change)| {
+        let [start, now, next] =
+            [&mut *first, &mut trial.general, &mut trial.again].map(|it| at_spot(graph, it, spot));
+        matches!(change, Change::Varying { .. }).then_some([start?, now?, next?])
+    };
+    invariant.changes.iter().filter_map(values).collect()
+}

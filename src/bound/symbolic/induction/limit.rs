@@ -5,7 +5,9 @@
 //! [rank](super::ranking), and last a value that moves one way on every
 //! iteration limits the iterations to its range.
 
-use super::invariant::{Change, Invariant, Limit, Spot, Trial, at_spot, cone, new_variables};
+use super::invariant::{
+    Change, Invariant, Limit, Spot, Trial, at_spot, cone, new_variables, varying,
+};
 use super::ranking::ranked_limit;
 use super::settling::settling_limit;
 use crate::bound::dag::Basis;
@@ -181,11 +183,8 @@ fn monotone_limit(
 ) -> Option<u32> {
     let tested = cone(&graph.terms, &trial.staying.facts, trial.staying.horizon);
     let mut moves = Vec::new();
-    for (&spot, change) in &invariant.changes {
-        let values = [&mut *first, &mut trial.general, &mut trial.again]
-            .map(|state| at_spot(graph, state, spot));
-        if let (Change::Varying { .. }, [Some(start), Some(now), Some(next)]) = (change, values)
-            && tested.contains(&now.term)
+    for [start, now, next] in varying(graph, first, invariant, trial) {
+        if tested.contains(&now.term)
             && cone(&graph.terms, &[next.term], trial.staying.horizon).contains(&now.term)
         {
             let (from, to) = (start.range.unsigned(), next.range.unsigned());

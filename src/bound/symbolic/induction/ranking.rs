@@ -2,7 +2,7 @@
 //! between two indices of a ring buffer, say. What the loop compares suggests it, and the solver
 //! checks it.
 
-use super::invariant::{Change, Invariant, Limit, Trial, at_spot, cone, new_variables};
+use super::invariant::{Invariant, Limit, Trial, cone, new_variables, varying};
 use crate::bound::dag::Basis;
 use crate::bound::symbolic::graph::{Builder, State};
 use crate::solver::Answer;
@@ -22,13 +22,8 @@ pub fn ranked_limit(
     // For each variable of the general state, its value at first and after an iteration.
     let one_more = graph.terms.binary_with(Binary::Add, trips, 1);
     let mut moves = BTreeMap::from([(trips, [graph.terms.word(0), one_more])]);
-    for (&spot, change) in &invariant.changes {
-        let values = [&mut *first, &mut trial.general, &mut trial.again]
-            .map(|state| at_spot(graph, state, spot));
-        if let (Change::Varying { .. }, [Some(start), Some(now), Some(next)]) = (change, values)
-            && now.term >= horizon
-            && graph.terms.node(now.term) == Node::Variable
-        {
+    for [start, now, next] in varying(graph, first, invariant, trial) {
+        if now.term >= horizon && graph.terms.node(now.term) == Node::Variable {
             moves.insert(now.term, [start.term, next.term]);
         }
     }

@@ -3,7 +3,7 @@
 //! Their ranges are taken through one iteration after another. Once they are constants that stay, the solver
 //! checks that the next iteration is the last.
 
-use super::invariant::{Change, Invariant, Limit, Trial, at_spot, new_variables};
+use super::invariant::{Invariant, Limit, Trial, new_variables, varying};
 use crate::bound::dag::Basis;
 use crate::bound::symbolic::graph::{Builder, State};
 use crate::solver::Answer;
@@ -21,14 +21,10 @@ pub fn settling_limit(
     invariant: &Invariant,
     trial: &mut Trial,
 ) -> Option<Limit> {
-    let (horizon, mut moves) = (trial.staying.horizon, BTreeMap::new());
-    for (&spot, _) in invariant.changes.iter().filter(|it| matches!(it.1, Change::Varying { .. })) {
-        let values =
-            [&mut *first, &mut trial.general, &mut trial.again].map(|it| at_spot(graph, it, spot));
-        if let [Some(start), Some(now), Some(next)] = values {
-            moves.insert(now.term, (start.range, next));
-        }
-    }
+    let (horizon, moves) = (trial.staying.horizon, varying(graph, first, invariant, trial));
+    let moves = BTreeMap::from_iter(
+        moves.into_iter().map(|[start, now, next]| (now.term, (start.range, next))),
+    );
     let mut deciding: BTreeMap<Term, Range> = BTreeMap::new();
     let mut waiting = Vec::from_iter(new_variables(&graph.terms, &trial.staying.facts, horizon));
     while let Some(variable) = waiting.pop() {
