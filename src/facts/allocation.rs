@@ -1,10 +1,10 @@
 //! Calls into an allocator. It sees only the chip's addresses, and the program only blocks and sites.
 
 use super::blocks::BlockOperation;
+use super::extent::Extent;
 use super::heap::{Allocator, HEAPS, Heap};
 use super::interpreter::Interpreter;
 use super::library::is_sbrk;
-use super::objects::Extent;
 use super::piece::{FRAME_TOP, Location, Piece, Space, Value};
 use super::processor::Core;
 use super::program::{Halt, Returns};

@@ -1,9 +1,10 @@
 //! The facts of one image: working them out, and keeping them.
 
 use super::effort::most_objects;
+use super::extent::Extent;
 use super::given::{Given, Start};
 use super::interpreter::Interpreter;
-use super::objects::{Extent, Objects};
+use super::objects::Objects;
 use super::program::Halt;
 use super::progress::{Incomplete, Progress};
 use super::world::World;

@@ -3,10 +3,10 @@
 //! A pointer plus a number points into the same object. Any other operation on a pointer gives a
 //! number that keeps the pointer as a fragment, which comes back when parts are put together again.
 
+use super::extent::Extent;
 use super::memo::Linear;
-use super::objects::{
-    Class, Extent, FOLDED_BYTES, Heading, LOW_MEMORY, Origin, common_stride, kept_stride,
-};
+use super::objects::{Class, FOLDED_BYTES, LOW_MEMORY};
+use super::origin::{Heading, Origin, common_stride, kept_stride};
 use super::piece::{Piece, Pieces, Space, Value, aligned, is_open};
 use super::value::{MOST_NUMBERS, Values};
 use crate::isa::Size;

@@ -5,7 +5,9 @@
 //! pointer or passed to a wild call, and when an object in the blob holds it. So whatever is loaded
 //! from the blob is wild again, and what its objects hold need not be tracked.
 
-use super::objects::{Extent, Heading, Objects};
+use super::extent::Extent;
+use super::objects::Objects;
+use super::origin::Heading;
 use super::piece::{FRAME_TOP, Location, PUSHED_ARGUMENTS, Piece, Space};
 use crate::image::Address;
 use crate::isa::{Size, bit_band};

@@ -8,7 +8,7 @@ use super::interpreter::Interpreter;
 use super::layer::{Reading, Store};
 use super::loads::Reader;
 use super::moment::Moment;
-use super::objects::Heading;
+use super::origin::Heading;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
 use super::program::{Halt, Program};

@@ -1,7 +1,9 @@
 //! What peripherals may write, given the addresses that the program writes to them.
 
+use super::extent::Extent;
 use super::layer::Store;
-use super::objects::{Class, Extent, Heading, Objects, Origin};
+use super::objects::{Class, Objects};
+use super::origin::{Heading, Origin};
 use super::piece::{Piece, Pieces, Space, Value};
 use super::processor::Core;
 use super::starts::{overwrite_registers, words_in};

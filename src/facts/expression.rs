@@ -1,7 +1,7 @@
 //! How each value in the registers was computed, so that a branch narrows what it compared.
 
 use super::memo::Linear;
-use super::objects::common_stride;
+use super::origin::common_stride;
 use super::piece::{Location, Space, Value};
 use super::value::Values;
 use crate::isa::Size;

@@ -1,6 +1,6 @@
 //! What the user has declared, as far as the facts depend on it.
 
-use super::objects::Extent;
+use super::extent::Extent;
 use crate::image::Address;
 use crate::isa::Instruction;
 

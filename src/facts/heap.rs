@@ -5,8 +5,9 @@
 //! start-up is an object by itself. All the others that one call gets are one *site*, which lies
 //! apart from the chip's memory as a frame does, so that a heap's objects do not mix.
 
+use super::extent::Extent;
 use super::library::listed;
-use super::objects::{Extent, Heading, Origin};
+use super::origin::{Heading, Origin};
 use super::piece::{FrameId, Location, Piece, Space, Value, aligned};
 use super::value::Values;
 use crate::image::{Address, Image};

@@ -1,7 +1,7 @@
 //! What the facts tell of the allocators, in the chip's own addresses.
 
+use super::extent::Extent;
 use super::moment::Moment;
-use super::objects::Extent;
 use super::piece::{Location, Space};
 use crate::image::Address;
 use crate::isa::{Register, Size};

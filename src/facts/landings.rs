@@ -1,6 +1,7 @@
 //! Where each store instruction lands, over all runs.
 
-use super::objects::{Extent, Objects};
+use super::extent::Extent;
+use super::objects::Objects;
 use super::piece::Space;
 use super::targets::Targets;
 use crate::image::Address;

@@ -4,8 +4,8 @@
 //! reached on the copy, so what was stored is one step narrower: an index that is stored modulo 16
 //! is known to be below 16, though its loads gave anything.
 
+use super::extent::Extent;
 use super::memo::{Held, Widening};
-use super::objects::Extent;
 use super::piece::{Location, Space, Value, aligned};
 use super::value::Values;
 use crate::isa::Size;

@@ -1,6 +1,7 @@
 //! The library functions that are known by name, from the lists beside this file.
 
-use super::objects::{Extent, is_text};
+use super::extent::Extent;
+use super::objects::is_text;
 use crate::image::{Address, Image, Symbol, SymbolKind};
 use crate::isa::Register;
 use rustc_hash::{FxHashMap, FxHashSet};

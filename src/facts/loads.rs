@@ -3,9 +3,10 @@
 //! That is what start-up left there, and whatever any thread may store. Start-up itself has the
 //! memory of its own state, and sees only the threads that it has started.
 
+use super::extent::Extent;
 use super::layer::{Layer, Overlap, Reading, overlay};
 use super::memory::Memory;
-use super::objects::{Class, Extent, LOW_MEMORY};
+use super::objects::{Class, LOW_MEMORY};
 use super::piece::{Location, Pieces, Space, Value};
 use super::readers::JobId;
 use super::state::{Activation, State};

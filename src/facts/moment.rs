@@ -1,10 +1,11 @@
 //! What the machine can hold whenever control comes to one place, and who else can change it.
 
 use super::analysis::Facts;
+use super::extent::Extent;
 use super::given::Start;
 use super::layer::Reading;
 use super::loads::Reader;
-use super::objects::{Class, Extent, Objects};
+use super::objects::{Class, Objects};
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::preemption::{Other, others};
 use super::readers::JobId;

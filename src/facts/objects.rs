@@ -4,6 +4,8 @@
 //! a constant starts one, unless it is only compared with, or is within a few bytes of the last.
 
 use super::constants::named_by;
+use super::extent::Extent;
+use super::origin::{Heading, Origin};
 use super::tables::linked_tables;
 use crate::image::{Address, FARTHEST, Symbol, SymbolKind};
 use crate::isa::{Features, Size, bit_band};
@@ -30,87 +32,8 @@ const DEVICE_BLOCK: u32 = 0x400;
 const SYSTEM_BLOCK: u32 = 0x80;
 const PRIORITIES: u32 = 0xe000_e400;
 
-/// An array with no more elements than this has them told apart.
-const MOST_STEPS: u32 = 64;
-
-/// The stride of a pointer that has either of two, where zero stands for no index at all.
-pub fn common_stride(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
-}
-
-/// A stride as an origin keeps it. One below a word's is of no use.
-pub fn kept_stride(stride: u32) -> u16 {
-    u16::try_from(stride).ok().filter(|&stride| stride > 4).unwrap_or(1)
-}
-
 pub fn is_text(byte: u8) -> bool {
     byte.is_ascii_graphic() || byte.is_ascii_whitespace() || byte == 0x1b
-}
-
-/// Bytes from `first` through `last`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Extent {
-    pub first: u32,
-    pub last: u32,
-}
-
-impl Extent {
-    pub const ALL: Self = Self { first: 0, last: u32::MAX };
-
-    pub fn of(first: u32, bytes: u32) -> Self {
-        Self { first, last: first.saturating_add(bytes.max(1) - 1) }
-    }
-
-    /// What lies before `other`, and what lies after it.
-    pub fn without(self, other: Self) -> impl Iterator<Item = Self> {
-        let before =
-            other.first.checked_sub(1).map(|last| Self { last: last.min(self.last), ..self });
-        let after =
-            other.last.checked_add(1).map(|first| Self { first: first.max(self.first), ..self });
-        before.into_iter().chain(after).filter(|part| part.first <= part.last)
-    }
-
-    /// The same bytes, sorted and with no two extents overlapping.
-    pub fn merged(extents: Vec<Self>) -> Vec<Self> {
-        Self::merged_where(extents, 1)
-    }
-
-    /// The same, joining those that start within `reach` bytes of the last one's end.
-    pub fn merged_where(mut extents: Vec<Self>, reach: u32) -> Vec<Self> {
-        extents.sort_unstable();
-        extents.dedup_by(|next, kept| {
-            let touches = next.first <= kept.last.saturating_add(reach);
-            kept.last = if touches { kept.last.max(next.last) } else { kept.last };
-            touches
-        });
-        extents
-    }
-
-    pub fn contains(self, address: u32) -> bool {
-        (self.first..=self.last).contains(&address)
-    }
-
-    /// Whether one of the `merged` extents has this byte.
-    pub fn any_holds(merged: &[Self], address: u32) -> bool {
-        merged
-            .get(merged.partition_point(|it| it.last < address))
-            .is_some_and(|it| it.contains(address))
-    }
-
-    pub fn meets(self, other: Self) -> bool {
-        self.first <= other.last && other.first <= self.last
-    }
-
-    /// The members of `range` that lie in it.
-    pub fn clip(self, range: Range) -> Option<Range> {
-        let inside = Range::between(self.first, self.last);
-        let both = range.meet(inside)?;
-        let (mask, value) = range.known_bits();
-        if both.within(inside) { Some(both) } else { inside.meet(Range::with_bits(mask, value)) }
-    }
 }
 
 /// What a constant may be. This only steers precision: a number that is used as an address is
@@ -120,64 +43,6 @@ pub enum Class {
     Number,
     Code,
     Data,
-}
-
-/// Which way an unknown index may lead from a pointer's origin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Heading {
-    Up,
-    Either,
-    /// Anywhere in the object, whatever is added.
-    InObject,
-    /// Anywhere in a heap, as an allocator's links do.
-    InHeap,
-    /// From object to object, as start-up walks the sections that the linker lays out.
-    Across,
-    /// To any object in the blob.
-    Anywhere,
-}
-
-/// The address that a pointer was made from, before an unknown index was added.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Origin {
-    pub address: u32,
-    /// The constants added since, such as a field's offset.
-    pub bias: i32,
-    /// The index that was added is a multiple of this, as the size of an array's elements.
-    pub stride: u16,
-    pub heading: Heading,
-    /// An index was added. A pointer that has only been stepped has none.
-    pub has_index: bool,
-}
-
-impl Origin {
-    pub fn at(address: u32) -> Self {
-        Self { address, bias: 0, stride: 1, heading: Heading::Up, has_index: false }
-    }
-
-    pub fn biased(self) -> u32 {
-        self.address.wrapping_add_signed(self.bias)
-    }
-
-    /// Whether an index can lead here, as far as the stride says.
-    pub fn is_in_step(self, address: u32) -> bool {
-        address.abs_diff(self.biased()).is_multiple_of(self.stride.into())
-    }
-
-    /// The members of `range`, which lies in one object, that an index can lead to. They are listed
-    /// if the range has others too, and they are few.
-    pub fn steps_in(self, range: Range) -> SmallVec<[Range; 2]> {
-        let ((low, high), stride) = (range.unsigned(), u32::from(self.stride));
-        let alignment: u32 = 1 << range.known_bits().0.trailing_ones().min(16);
-        if alignment.is_multiple_of(stride) && self.is_in_step(low)
-            || (high - low) / stride >= MOST_STEPS
-        {
-            return smallvec![range];
-        }
-        let ahead = (i64::from(self.biased()) - i64::from(low)).rem_euclid(stride.into()) as u32;
-        let steps = (low.saturating_add(ahead)..=high).step_by(stride as usize);
-        steps.filter(|&at| range.contains(at)).map(Range::exactly).collect()
-    }
 }
 
 pub struct Objects {

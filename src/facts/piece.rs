@@ -1,6 +1,6 @@
 //! The spaces that addresses lie in, and the ranges of words that value sets are made of.
 
-use super::objects::{Heading, Origin, common_stride, kept_stride};
+use super::origin::{Heading, Origin, common_stride, kept_stride};
 use crate::value::Range;
 use smallvec::SmallVec;
 

@@ -1,10 +1,12 @@
 //! The core that instructions run on: their loads and stores, and what those start.
 
 use super::expression::{Bit, Word};
+use super::extent::Extent;
 use super::heap::HEAPS;
 use super::layer::{Reading, Store};
 use super::loads::{Reader, flash};
-use super::objects::{Extent, Heading, LOW_MEMORY, is_rom_header};
+use super::objects::{LOW_MEMORY, is_rom_header};
+use super::origin::Heading;
 use super::piece::{Location, Piece, Space, Value};
 use super::state::{Activation, State};
 use super::targets::Targets;

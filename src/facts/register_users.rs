@@ -1,8 +1,8 @@
 //! Which threads read and write each register.
 
 use super::analysis::Facts;
+use super::extent::Extent;
 use super::moment::Moment;
-use super::objects::Extent;
 use super::piece::Space;
 use super::processor::Core;
 use super::threads::{Role, Thread};

@@ -1,8 +1,8 @@
 //! The registers of the peripherals and of the system, and the threads that writing them starts.
 
 use super::expression::Word;
+use super::extent::Extent;
 use super::layer::Store;
-use super::objects::Extent;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
 use super::threads::Role;

@@ -3,8 +3,8 @@
 //! Such a word holds any number at first. It is a pointer only if an earlier run has left one there,
 //! and that is one which the program stores there at some time.
 
+use super::extent::Extent;
 use super::layer::{Layer, Reading, Store};
-use super::objects::Extent;
 use super::piece::{Location, Space, Value, is_open};
 use super::readers::JobId;
 use super::value::Values;

@@ -3,10 +3,12 @@
 use super::blob::{AMONG_ARGUMENTS, NEAR_ARGUMENTS};
 use super::dma::run_dma;
 use super::expression::Word;
+use super::extent::Extent;
 use super::interpreter::Interpreter;
 use super::layer::Reading;
 use super::loads::Reader;
-use super::objects::{Class, Extent, Heading};
+use super::objects::Class;
+use super::origin::Heading;
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::processor::Core;
 use super::program::{Halt, Program};

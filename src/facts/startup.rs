@@ -3,9 +3,10 @@
 use super::contexts::{Job, Stage};
 use super::effort::most_objects;
 use super::expression::Word;
+use super::extent::Extent;
 use super::given::Start;
 use super::interpreter::Interpreter;
-use super::objects::{Extent, Objects};
+use super::objects::Objects;
 use super::piece::{FRAME_TOP, Location, Space, Value};
 use super::program::{Halt, Returns};
 use super::progress::Progress;

@@ -1,8 +1,8 @@
 //! One instruction on one state.
 
 use super::expression::{Bit, NodeId, Word};
+use super::extent::Extent;
 use super::memo::Widening;
-use super::objects::Extent;
 use super::piece::{FRAME_TOP, Location, Space, Value};
 use super::processor::{Core, Infeasible};
 use super::state::{Activation, PASSED, State};

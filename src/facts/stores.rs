@@ -1,8 +1,8 @@
 //! Where a store goes: to the state, to the layer of its thread, or to the blob.
 
 use super::expression::Word;
+use super::extent::Extent;
 use super::layer::Store;
-use super::objects::Extent;
 use super::piece::{Location, Piece, Space, Value};
 use super::processor::Core;
 use super::step::switch_to;

@@ -1,6 +1,6 @@
 //! The tables that a linker gathers from several objects, which a pointer walks as one.
 
-use super::objects::Extent;
+use super::extent::Extent;
 use crate::image::{Address, Image};
 use rustc_hash::FxHashSet;
 

@@ -1,6 +1,8 @@
 //! Where an access through a value can go, if the program keeps to its objects.
 
-use super::objects::{Class, Extent, Heading, Origin};
+use super::extent::Extent;
+use super::objects::Class;
+use super::origin::{Heading, Origin};
 use super::piece::{FRAME_TOP, FrameId, Location, PUSHED_ARGUMENTS, Piece, Space, Value};
 use super::world::World;
 use crate::image::Address;

@@ -3,7 +3,8 @@
 //! A kernel starts a task by way of a stack that holds its function's address. So there is one at
 //! most if only one word of all the stacks ever holds that.
 
-use super::objects::{Class, Heading};
+use super::objects::Class;
+use super::origin::Heading;
 use super::piece::{Location, Space, Value};
 use super::targets::Targets;
 use super::world::World;

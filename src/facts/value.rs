@@ -5,7 +5,8 @@
 
 use super::blob::Blob;
 use super::memo::Memo;
-use super::objects::{Class, Heading, Objects, Origin};
+use super::objects::{Class, Objects};
+use super::origin::{Heading, Origin};
 use super::piece::{FRAME_TOP, FrameId, Location, Piece, Pieces, Space, Value, is_open};
 use crate::image::{Address, Leaf, Scalar};
 use crate::isa::Size;

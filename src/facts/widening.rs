@@ -1,7 +1,8 @@
 //! Widening: how a value set that keeps growing is made to stop.
 
 use super::memo::Widening;
-use super::objects::{Class, Heading};
+use super::objects::Class;
+use super::origin::Heading;
 use super::piece::{Piece, Pieces, Space, Value, aligned, is_open};
 use super::value::{LONGEST_STEP, Values, order};
 use crate::machine::Kind;

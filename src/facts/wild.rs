@@ -1,7 +1,8 @@
 //! Loads, stores and calls through wild pointers, and how they make the blob grow.
 
+use super::extent::Extent;
 use super::layer::last_of;
-use super::objects::{Class, Extent};
+use super::objects::Class;
 use super::piece::{Location, Space, Value};
 use super::state::{Activation, State};
 use super::threads::{Role, ThreadId, ThreadSet};

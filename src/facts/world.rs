@@ -2,13 +2,14 @@
 
 use super::dma::Dma;
 use super::expression::Expressions;
+use super::extent::Extent;
 use super::given::{Given, Start};
 use super::heap::Heap;
 use super::landings::Landings;
 use super::layer::{Layer, Store, last_of, object_key};
 use super::library::{Formatters, Text};
 use super::memo::Widening;
-use super::objects::{Class, Extent, Objects};
+use super::objects::{Class, Objects};
 use super::piece::{FRAME_TOP, FrameId, Location, Space, Value};
 use super::readers::{JobId, Readers};
 use super::retained::Retained;

@@ -1,8 +1,8 @@
 //! Which other threads can change a variable, between two arrivals at a place or in mid-iteration.
 
+use super::extent::Extent;
 use super::layer::{Overlap, Reading, overlay};
 use super::moment::Moment;
-use super::objects::Extent;
 use super::piece::{Location, Space, Value};
 use super::preemption::Other;
 use super::progress::Progress;
