@@ -88,8 +88,10 @@ impl Clock {
     pub fn count(&mut self, block: &Block, part: Option<usize>, trail: &Trail) {
         let Self { automaton, state, caches, .. } = self;
         let (state, cycles) = match part {
-            None => automaton.run_whole(*state, block.timing, trail, caches),
-            Some(done) => automaton.run(*state, block.timing, 0..done, trail.events(), caches),
+            None => automaton.run_whole(*state, &block.timing, trail, caches),
+            Some(done) => {
+                automaton.run(*state, block.timing.block, 0..done, trail.events(), caches)
+            }
         };
         self.state = state;
         self.now += cycles;

@@ -15,7 +15,7 @@ use super::state::State;
 use crate::image::Address;
 use crate::isa::{DecodeError, Decoder, Features, Flow, Instruction, ItState, Size};
 use crate::target::Target;
-use crate::timing::BlockId;
+use crate::timing::Latest;
 
 /// The most instructions in a block.
 pub(super) const LONGEST_BLOCK: usize = 64;
@@ -29,7 +29,7 @@ pub(super) struct Block {
     key: u64,
     pub instructions: Box<[Instruction]>,
     pub chain: Chain,
-    pub timing: BlockId,
+    pub timing: Latest,
     /// Where it falls through to, and in what state.
     pub next: Address,
     pub it_after: ItState,
@@ -208,7 +208,7 @@ impl Code {
             let code = |address| State::halfword(&state.memory, &state.chip, address);
             self.blocks.push(Block {
                 key: STALE,
-                timing: state.clock.automaton.block(&instructions, &code),
+                timing: Latest::new(state.clock.automaton.block(&instructions, &code)),
                 chain: Chain::new(&instructions),
                 instructions: instructions.as_slice().into(),
                 next: last.next(),

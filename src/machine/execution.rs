@@ -232,7 +232,9 @@ impl Bank for Execution<'_> {
     fn now(&mut self) -> u64 {
         let State { clock, trail, index, .. } = &mut *self.state;
         match self.block {
-            Some(block) => clock.cycle_of_access(block.timing, 0..*index + 1, trail.events()).0,
+            Some(block) => {
+                clock.cycle_of_access(block.timing.block, 0..*index + 1, trail.events()).0
+            }
             None => clock.now.0,
         }
     }

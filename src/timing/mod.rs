@@ -28,7 +28,7 @@ mod tests;
 mod trail;
 
 pub use access::{AccessClass, Stretch};
-pub use automaton::{Automaton, BlockId, SpanId, StateId};
+pub use automaton::{Automaton, BlockId, Latest, SpanId, StateId};
 pub use caches::{Caches, Footprint, KnownCaches, Persistence, Rebates, Scope};
 pub use contention::Traffic;
 pub use context::Stall;

@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use memo::{Memo, Node, Task};
+pub use recent::Latest;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
@@ -279,11 +280,7 @@ impl Automaton {
                 }
             }
         };
-        let cycles = Cycles(cycles.into());
-        if self.model.has_dividers {
-            caches.elapse(cycles);
-        }
-        (state, cycles)
+        self.take(state, cycles, caches)
     }
 
     /// Simulates a transition with the answers in `path`, and then those that `answer` gives, and

@@ -1,4 +1,7 @@
-//! Replay's short cut past the memo's hashing: a direct-mapped table of whole blocks' transitions.
+//! Replay's short cuts past the memo's hashing: each block's latest transitions, and behind them a
+//! direct-mapped table of whole blocks' transitions.
+
+use std::cell::Cell;
 
 use super::memo::{Node, Task};
 use super::{Automaton, BlockId, StateId};
@@ -32,6 +35,30 @@ struct Slot {
 #[derive(Debug, Default)]
 pub(super) struct Recent(Vec<Slot>);
 
+/// A block, with its latest transition by a branch and its latest without. Their place is known before
+/// the block runs, so the host need not wait for one look-up to begin the next.
+pub struct Latest {
+    pub block: BlockId,
+    transitions: [Cell<Transition>; 2],
+}
+
+#[derive(Clone, Copy)]
+struct Transition {
+    bytes: u64,
+    target: u32,
+    from: StateId,
+    to: StateId,
+    cycles: u32,
+}
+
+impl Latest {
+    pub fn new(block: BlockId) -> Self {
+        let nowhere = StateId(u32::MAX);
+        let none = Transition { bytes: 0, target: 0, from: nowhere, to: nowhere, cycles: 0 };
+        Self { block, transitions: [none; 2].map(Cell::new) }
+    }
+}
+
 impl Key {
     /// The state comes in last, for it is all that one block's look-up needs of the one before.
     #[inline(always)]
@@ -51,24 +78,35 @@ impl Automaton {
     pub fn run_whole(
         &mut self,
         from: StateId,
-        block: BlockId,
+        latest: &Latest,
         trail: &Trail,
         caches: &mut Caches,
     ) -> (StateId, Cycles) {
-        let key = trail.usual_key().map(|(bytes, target)| Key { bytes, target, block, from });
-        if let Some(key) = key
-            && let Some(slot) = self.memo.recent.0.get(key.place())
-            && slot.key == key
-            && slot.cycles != ASKS
-        {
-            let cycles = Cycles(slot.cycles.into());
-            if self.model.has_dividers {
-                caches.elapse(cycles);
+        let block = latest.block;
+        if let Some((bytes, target)) = trail.usual_key() {
+            let (key, kept) =
+                (Key { bytes, target, block, from }, &latest.transitions[target as usize & 1]);
+            let it = kept.get();
+            if it.from == from && it.bytes == bytes && it.target == target {
+                return self.take(it.to, it.cycles, caches);
+            } else if let Some(&Slot { to, cycles, .. }) =
+                self.memo.recent.0.get(key.place()).filter(|it| it.key == key && it.cycles != ASKS)
+            {
+                kept.set(Transition { bytes, target, from, to, cycles });
+                return self.take(to, cycles, caches);
             }
-            return (slot.to, cycles);
         }
         rarely();
         self.run_and_note(from, block, trail, caches)
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&self, to: StateId, cycles: u32, caches: &mut Caches) -> (StateId, Cycles) {
+        let cycles = Cycles(cycles.into());
+        if self.model.has_dividers {
+            caches.elapse(cycles);
+        }
+        (to, cycles)
     }
 
     #[inline(never)]
