@@ -11,9 +11,9 @@ use super::piece::{Space, Value};
 use super::program::{Returns, forget_results};
 use super::progress::Progress;
 use super::state::{Activation, State};
-use crate::flow::{Block, Graph};
+use crate::flow::{Block, stores_locally};
 use crate::image::Address;
-use crate::isa::{FloatingPoint, Flow, Instruction, Operation, Register, RegisterSet, SingleSet};
+use crate::isa::{Flow, Instruction, Operation, RegisterSet};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
@@ -101,10 +101,10 @@ impl Interpreter<'_> {
                     waiting.push(target);
                 }
             }
-            (!stores_to_constant(&routine.graph)).then_some(())?;
             let is_float = |it: &Instruction| matches!(it.operation, Operation::FloatingPoint(_));
             uses_floats |= routine.graph.instructions().any(is_float);
         }
+        stores_locally(&mut self.code, function).then_some(())?;
         let image = &self.progress.world.objects().chip.image;
         (uses_floats
             || image.symbols().iter().any(|it| is_soft_float(it) && called.contains(&it.address)))
@@ -124,30 +124,4 @@ impl Interpreter<'_> {
             || self.given.place.iter().chain(&self.given.stubs).any(is_asked)
             || block.instructions.iter().any(names_variable))
     }
-}
-
-/// Whether some store's base was last set, in the order of the code, from constants alone.
-fn stores_to_constant(graph: &Graph) -> bool {
-    let mut instructions = Vec::from_iter(graph.instructions());
-    instructions.sort_by_key(|it| it.address);
-    let mut constants = RegisterSet::EMPTY;
-    instructions.iter().any(|one| {
-        let address = match one.operation {
-            Operation::Store { at, .. }
-            | Operation::StoreDual { at, .. }
-            | Operation::FloatingPoint(FloatingPoint::Store { at, .. }) => at.reads(),
-            Operation::StoreMultiple { base, .. } => RegisterSet::of([base.n]),
-            _ => RegisterSet::EMPTY,
-        };
-        let is_constant = |set: RegisterSet| set.iter().all(|it| constants.contains(it));
-        let is_found = address.count() > 0 && is_constant(address);
-        constants = match one.flow() {
-            Flow::Call { .. } => constants - RegisterSet::of((0..4).map(Register::new)),
-            _ if is_constant(one.reads()) && one.reads_singles() == SingleSet::default() => {
-                constants | one.writes()
-            }
-            _ => constants - one.writes(),
-        };
-        is_found
-    })
 }
