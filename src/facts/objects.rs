@@ -3,7 +3,7 @@
 //! Symbols and types give the objects. Without symbols, each address in RAM that the image holds as
 //! a constant starts one, unless it is only compared with, or is within a few bytes of the last.
 
-use super::constants::named_by;
+use super::constants::{is_only_named, named_by};
 use super::extent::Extent;
 use super::origin::{Heading, Origin};
 use super::tables::linked_tables;
@@ -93,9 +93,13 @@ impl Objects {
             chip.target.clock_tree(&at_reset).controls().into_iter().map(|field| field.address);
         let clock_blocks =
             clocks.chain(chip.model.setting_registers()).map(|one| one.0 / DEVICE_BLOCK).collect();
+        let features = Features::of(&chip.target);
+        let reentrancy = image.symbol(REENTRANCY).map(|it| it.address.0);
         let mut objects = Self {
             tables: linked_tables(&chip.image),
-            only_named: chip.image.symbol(REENTRANCY).map(|it| Extent::of(it.address.0, 4)),
+            only_named: reentrancy
+                .filter(|&it| is_only_named(image, features, it))
+                .map(|it| Extent::of(it, 4)),
             chip,
             starts,
             blocks,
@@ -105,7 +109,6 @@ impl Objects {
             clock_blocks,
         };
         if !has_symbols {
-            let features = Features::of(&objects.chip.target);
             let mut named = named_by(&objects.chip.image, features, |word| objects.is_ram(word));
             named.sort_unstable();
             named.dedup_by(|next, last| *next - *last < FOLDED_BYTES / 2);
@@ -342,8 +345,9 @@ impl Objects {
         length == 4 || length > 0 && bytes[length] == 0 && self.class(word) == Class::Number
     }
 
-    /// Whether this is in newlib's pointer to `errno` and the streams. Nothing takes its address, though that
-    /// lies beside others that are taken, and may be a round number.
+    /// Whether this is in newlib's pointer to `errno` and the streams, and nothing takes its address. That
+    /// lies beside others that are taken, and may be a round number. Any other variable may be reached from its
+    /// neighbour's address, but this one's source file has no code.
     pub fn is_only_named(&self, address: u32) -> bool {
         self.only_named.is_some_and(|it| it.contains(address))
     }
