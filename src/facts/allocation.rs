@@ -75,13 +75,23 @@ impl Interpreter<'_> {
         &mut self,
         by: &Activation,
         (from, function): (Address, Address),
-        state: Box<State>,
+        mut state: Box<State>,
     ) -> Result<Returns, Halt> {
+        let (values, first) = (self.progress.world.values(), Register::new(0));
+        let gives_memory = is_sbrk(&values.objects.chip.image, function);
+        // Differences of unrelated addresses would step the break out of its heap, where any number keeps it in.
+        let bytes = state.get(first);
+        if gives_memory
+            && bytes.exact().is_none()
+            && values.entries(bytes) == 0
+            && values.hull(bytes).signed().0 < 0
+        {
+            state.set(first, Value::ANY);
+        }
         let returns = self.enter(by, (from, function), state)?;
         let World { heap, domain, store_readers, stale, .. } = &mut self.progress.world;
-        let gives_memory = is_sbrk(&domain.values.objects.chip.image, function);
         for state in returns.to_caller.iter().filter(|_| gives_memory) {
-            for piece in domain.values.pointers(state.get(Register::new(0))) {
+            for piece in domain.values.pointers(state.get(first)) {
                 let is_heap = Heap::spread(&domain.values, &piece).is_some();
                 if is_heap && heap.claim(&domain.values, piece.source().address) {
                     store_readers.wake(HEAPS, HEAPS, stale);
@@ -97,13 +107,7 @@ impl World {
     fn blocks_among(&mut self, pointer: Value) -> Value {
         let (heap, values) = (&self.heap, &mut self.domain.values);
         let (mut pieces, pointers) = (values.pieces(pointer), values.pointers(pointer));
-        pieces.retain(|it| {
-            let is_in_heap = || {
-                Heap::spread(values, it).is_some()
-                    && heap.owns(values, it.space, it.source().address)
-            };
-            !pointers.contains(it) || it.is_wild() || it.space.is_site() || is_in_heap()
-        });
+        pieces.retain(|it| !pointers.contains(it) || heap.may_have_given(values, it));
         if pieces.is_empty() { Value::Exact(0) } else { values.make(pieces, Value::NOTHING) }
     }
 

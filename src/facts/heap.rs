@@ -29,7 +29,7 @@ pub const HEAPS: Location = Location(u64::MAX - 3);
 pub struct Allocator {
     /// The size of the block that it gives out.
     pub size: Option<Register>,
-    /// The block whose contents it keeps.
+    /// The block that it takes back. If it gives one out too, that has the same contents.
     pub moved: Option<Register>,
 }
 
@@ -57,7 +57,7 @@ impl Heap {
             if let Some(registers) = listed(ALLOCATORS, name) {
                 code.push(Extent::of(symbol.address.0, symbol.size));
                 let register =
-                    |index: usize| registers.get(index).copied().filter(|_| suffix.is_empty());
+                    |index: usize| registers.get(index).copied()?.filter(|_| suffix.is_empty());
                 let allocator = Allocator { size: register(0), moved: register(1) };
                 allocators.insert(symbol.address, allocator);
             }
@@ -94,6 +94,17 @@ impl Heap {
         space != Space::Memory
             || objects.kind(address) == Kind::Ram
                 && (is_unnamed() || self.own.contains(&objects.symbol(address).first))
+    }
+
+    /// Whether this pointer may be into a block.
+    pub fn may_have_given(&self, values: &Values, pointer: &Piece) -> bool {
+        let at = pointer.source().address;
+        let is_of_startup =
+            || self.blocks.iter().chain(values.objects.blocks()).any(|it| it.contains(at));
+        pointer.is_wild()
+            || pointer.space.is_site()
+            || Self::spread(values, pointer).is_some() && self.owns(values, pointer.space, at)
+            || pointer.space == Space::Memory && is_of_startup()
     }
 
     /// Whether this byte is in one of start-up's blocks, that is never given back.

@@ -11,12 +11,12 @@ const STRINGS: &str = include_str!("strings.txt");
 const STREAMS: &str = include_str!("streams.txt");
 const MATHEMATICS: &str = include_str!("mathematics.txt");
 
-/// The registers that `list` gives after this name, if it has the name.
-pub fn listed(list: &str, name: &str) -> Option<Vec<Register>> {
+/// The registers that `list` gives after this name, if it has the name. A `-` stands for none.
+pub fn listed(list: &str, name: &str) -> Option<Vec<Option<Register>>> {
     let lines = list.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let mut lines = lines.map(str::split_whitespace);
     let words = lines.find_map(|mut words| (words.next() == Some(name)).then_some(words))?;
-    words.map(|word| Some(Register::new(word.strip_prefix('r')?.parse().ok()?))).collect()
+    Some(words.map(|word| Some(Register::new(word.strip_prefix('r')?.parse().ok()?))).collect())
 }
 
 /// The functions that format text. They only read their format and their arguments, so any number
@@ -34,6 +34,7 @@ impl Formatters {
         let mut found = Self::default();
         for symbol in image.symbols().iter().filter(|one| one.name.contains("rintf")) {
             if let Some(registers) = listed(FORMATTERS, &symbol.name) {
+                let registers = Vec::from_iter(registers.into_iter().flatten());
                 found.code.push(Extent::of(symbol.address.0, symbol.size));
                 found
                     .read_only
@@ -156,9 +157,11 @@ mod tests {
 
     #[test]
     fn a_list_gives_the_registers_after_a_name() {
-        let list = "# free r9\n\nfree\nrealloc r1 r0\n";
-        assert_eq!(listed(list, "free"), Some(Vec::new()));
-        assert_eq!(listed(list, "realloc"), Some(vec![Register::new(1), Register::new(0)]));
+        let list = "# free r9\n\nfree - r0\nrealloc r1 r0\ntrim\n";
+        let [r0, r1] = [0, 1].map(|it| Some(Register::new(it)));
+        assert_eq!(listed(list, "trim"), Some(Vec::new()));
+        assert_eq!(listed(list, "free"), Some(vec![None, r0]));
+        assert_eq!(listed(list, "realloc"), Some(vec![r1, r0]));
         assert_eq!(
             [listed(list, "#"), listed(list, ""), listed(list, "alloc")],
             [None, None, None]
