@@ -72,8 +72,7 @@ impl Freeing<'_> {
         self.keep_code();
         let image = program.image;
         // An array that holds a stack is a pool of memory, and its type says nothing.
-        let pools =
-            stacks.map(|sp| image.global_at(Address(sp)).filter(|pool| pool.address.0 < sp));
+        let pools = stacks.map(|sp| image.global_at(Address(sp.wrapping_sub(1))));
         let is_variable = |leaf: &Leaf| {
             let is_in = |pool: &&Variable| {
                 leaf.address.0.wrapping_sub(pool.address.0) < image.size_of(pool.type_id)
