@@ -3,7 +3,7 @@
 use super::effort::most_objects;
 use super::extent::Extent;
 use super::given::{Given, Start};
-use super::interpreter::Interpreter;
+use super::interpreter::{Interpreter, Stop};
 use super::objects::Objects;
 use super::program::Halt;
 use super::progress::{Incomplete, Progress};
@@ -103,11 +103,11 @@ impl Facts {
         }
         world.reads_null = true;
         world.stale.append(&mut world.null_loads);
-        self.settle(progress, &|| false);
+        self.settle(progress, &|_| false);
         self.unvisited(progress, missed.into_iter())
     }
 
-    fn settle(&self, progress: &mut Progress, stop: &(dyn Fn() -> bool + Sync)) {
+    fn settle(&self, progress: &mut Progress, stop: &Stop) {
         progress.world.domain.values.most_objects = Some(most_objects(progress.world.effort()));
         let began = Instant::now();
         progress.incomplete = self.interpret(progress, stop, |this| this.settle());
@@ -142,7 +142,7 @@ impl Facts {
     pub(super) fn interpret(
         &self,
         progress: &mut Progress,
-        stop: &(dyn Fn() -> bool + Sync),
+        stop: &Stop,
         work: impl FnOnce(&mut Interpreter) -> Result<(), Halt> + Send,
     ) -> Option<Incomplete> {
         let Self { booted, given, .. } = self;
@@ -172,12 +172,7 @@ pub struct Cache(Arc<Mutex<Vec<Arc<Facts>>>>);
 
 impl Cache {
     /// The facts of `booted`'s image. An analysis that was stopped goes on from where it got to.
-    pub fn facts(
-        &self,
-        booted: &Snapshot,
-        given: Given,
-        stop: &(dyn Fn() -> bool + Sync),
-    ) -> Arc<Facts> {
+    pub fn facts(&self, booted: &Snapshot, given: Given, stop: &Stop) -> Arc<Facts> {
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_same = |known: &&Arc<Facts>| {
             let [a, b] = [&known.booted, booted].map(Snapshot::chip);

@@ -2,6 +2,7 @@
 
 use super::contexts::Job;
 use super::effort::{Detail, HURRIED_AFTER, Run, most_objects};
+use super::extent::Extent;
 use super::given::{Given, Start};
 use super::piece::{FRAME_TOP, FrameId};
 use super::program::{Halt, Returns};
@@ -13,11 +14,12 @@ use super::threads::{Role, ThreadId};
 use super::walk::Walk;
 use super::world::EXCEPTION_FRAME;
 use crate::flow::{Code, Graph};
-use crate::image::Address;
+use crate::image::{Address, SymbolKind};
 use crate::isa::Register;
 use crate::machine::Snapshot;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 /// A context whose last run took this much is expensive.
 pub const EXPENSIVE_JOB: u64 = 600;
@@ -25,15 +27,23 @@ pub const EXPENSIVE_JOB: u64 = 600;
 const PROBING_WORK: u64 = 100_000;
 /// The analysis is given up after so many instructions, and so many more for each byte of the image.
 const MOST_WORK: (u64, u64) = (4_000_000, 40);
+/// A program with a kernel, a heap or a USB stack takes about this many for each byte of its code, or more.
+const USUAL_WORK_PER_BYTE: u64 = 8;
 /// A guess gets this many in all.
 const GUESSING_WORK: u64 = 150_000;
+
+/// Says whether to stop, given how much longer the analysis is likely to take.
+pub type Stop<'a> = dyn Fn(Duration) -> bool + Sync + 'a;
 
 pub struct Interpreter<'a> {
     pub progress: &'a mut Progress,
     pub code: Code<'a>,
     pub given: &'a Given,
     pub booted: &'a Snapshot,
-    stop: &'a dyn Fn() -> bool,
+    stop: &'a Stop<'a>,
+    resumed: Instant,
+    /// The work that an image with so much code takes at the least, as a rule.
+    usual_work: u64,
     /// The probe that is under way.
     probing: Option<ThreadId>,
     /// The work at which start-up's present run would have begun had it skipped nothing, and at which the clock was last looked at.
@@ -55,10 +65,19 @@ impl<'a> Interpreter<'a> {
         code: Code<'a>,
         given: &'a Given,
         booted: &'a Snapshot,
-        stop: &'a dyn Fn() -> bool,
+        stop: &'a Stop<'a>,
     ) -> Self {
         let (under_way, inlined, probing, began, checked, in_calls, nesting) = Default::default();
+        let functions =
+            booted.chip().image.symbols().iter().filter(|it| it.kind == SymbolKind::Function);
+        let code_bytes: u64 =
+            Extent::merged(functions.map(|it| Extent::of(it.address.0, it.size)).collect())
+                .iter()
+                .map(|it| u64::from(it.last - it.first))
+                .sum();
         Self {
+            resumed: Instant::now(),
+            usual_work: USUAL_WORK_PER_BYTE * code_bytes,
             progress,
             code,
             given,
@@ -96,7 +115,9 @@ impl<'a> Interpreter<'a> {
             } else {
                 self.exhausted().is_some()
             };
-            is_spent || (self.stop)()
+            let (spent, left) =
+                (self.progress.time + self.resumed.elapsed(), self.usual_work.saturating_sub(work));
+            is_spent || (self.stop)(spent.mul_f64(left as f64 / work.max(1) as f64))
         }
     }
 

@@ -3,6 +3,7 @@
 use super::analysis::Facts;
 use super::extent::Extent;
 use super::given::Start;
+use super::interpreter::Stop;
 use super::layer::Reading;
 use super::loads::Reader;
 use super::objects::{Class, Objects};
@@ -168,7 +169,7 @@ impl Moment {
 
     /// Finds what the code from `place` on touches, and adds what it stores if its registers and
     /// `free` hold any numbers.
-    pub fn probe(&mut self, place: Address, free: &[Extent], stop: &(dyn Fn() -> bool + Sync)) {
+    pub fn probe(&mut self, place: Address, free: &[Extent], stop: &Stop) {
         let mut progress = self.facts.progress();
         let (world, mut state) = (&mut progress.world, State::new());
         for (index, &value) in self.registers.iter().enumerate() {

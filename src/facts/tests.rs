@@ -55,7 +55,7 @@ impl Program {
         let mut target = Target::load("cortex-m3").unwrap();
         target.fit(&image).unwrap();
         let reset = Machine::new(image.clone(), Arc::new(target)).snapshot();
-        let facts = Cache::default().facts(&reset, Given::default(), &|| false);
+        let facts = Cache::default().facts(&reset, Given::default(), &|_| false);
         assert_eq!(facts.incomplete(), None);
         Self { image, reset, facts }
     }
@@ -315,4 +315,22 @@ fn the_end_of_a_list_has_no_owner() {
     assert!(ends.contains(&program.address("after_end")));
     assert!(program.may_hold("owned", 5));
     assert_eq!(program.value("neighbour"), Value::Exact(7));
+}
+
+#[test]
+fn the_variable_beside_a_heap_is_none_whatever_sizes_are_asked_for_and_whatever_seems_freed() {
+    for more in ["got = malloc(INPUT ? 8 : 100)", "free(INPUT ? got : large.rest + 40)"] {
+        let program = Program::new(&format!(
+            "struct {{ int *member, rest[300]; }} large;
+            int target;
+            void *volatile got;
+            int main(void) {{
+                for (large.member = &target;; step()) got = malloc(INPUT ? 428 : 60), {more};
+            }}"
+        ));
+        let (heaps, large) = (program.at("step").heaps(), program.address("large"));
+        assert!(!heaps.blocks.is_empty(), "{more}");
+        assert!(!heaps.links.iter().any(|it| it.contains(large)), "{more}");
+        assert_eq!(program.value("large.rest[290]"), Value::Exact(0), "{more}");
+    }
 }

@@ -25,8 +25,8 @@ use std::time::{Duration, Instant};
 
 /// The facts get this share of the time that is left, so that an input is found even without them.
 const FACTS_SHARE: f64 = 0.5;
-/// Beside a kernel's lists they take long, so they then leave this time, if they still get this share.
-const BESIDE_KERNEL: (Duration, f64) = (Duration::from_secs(6), 0.15);
+/// They end after this share if they are not likely to be complete within that one.
+const TRIAL_SHARE: f64 = 0.15;
 /// Without them, so much goes to guessing what else the state can be, and as much to what the entry loads.
 const GUESS_SHARE: f64 = 0.1;
 /// The members of a range are listed if they are no more than this: of a number, and of a pointer.
@@ -75,13 +75,13 @@ fn facts_given(
     options: &Options,
 ) -> (Arc<Facts>, Option<Incomplete>) {
     let is_whole = !given.ends_there && given.start != Start::Alone;
-    let left = options.deadline.map(|end| end.saturating_duration_since(Instant::now()));
-    let share = match left.filter(|_| is_whole && Kernel::of(&startup.image).is_some()) {
-        Some(left) => (1.0 - BESIDE_KERNEL.0.div_duration_f64(left)).max(BESIDE_KERNEL.1),
-        None => FACTS_SHARE,
+    let [trial, share] = [TRIAL_SHARE, FACTS_SHARE].map(|it| end_of(options, it));
+    let stop = |needed| {
+        options.is_spent()
+            || is_past(share, Duration::ZERO)
+            || is_whole && is_past(trial, Duration::ZERO) && is_past(share, needed)
     };
-    let facts =
-        options.facts.facts(&startup.snapshot, given, &share_of(options, share.min(FACTS_SHARE)));
+    let facts = options.facts.facts(&startup.snapshot, given, &stop);
     // Boot is one real run, so the facts are wrong if they leave out any of it.
     let missed = || {
         let missed =
@@ -129,11 +129,20 @@ fn given(startup: &Startup, stubs: &[Stub], options: &Options) -> Given {
     }
 }
 
-fn share_of(options: &Options, share: f64) -> impl Fn() -> bool + Sync {
+/// When this share of the time that is left will have passed.
+fn end_of(options: &Options, share: f64) -> Option<Instant> {
     let now = Instant::now();
     let end = options.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
-    let end = end.into_iter().chain(options.facts_time.map(|most| now + most)).min();
-    move || options.is_spent() || end.is_some_and(|end| Instant::now() >= end)
+    end.into_iter().chain(options.facts_time.map(|most| now + most)).min()
+}
+
+fn is_past(end: Option<Instant>, after: Duration) -> bool {
+    end.is_some_and(|end| end.saturating_duration_since(Instant::now()) <= after)
+}
+
+fn share_of(options: &Options, share: f64) -> impl Fn(Duration) -> bool + Sync {
+    let end = end_of(options, share);
+    move |_| options.is_spent() || is_past(end, Duration::ZERO)
 }
 
 fn extents(places: impl IntoIterator<Item = Place>) -> Vec<Extent> {

@@ -417,3 +417,32 @@ fn a_programs_own_function_may_have_a_mathematical_name() {
         LOOP(AT(0x4000002c) = 1, floor(AT(0x40020010)))";
     comes_to_slow(source, "-mcpu=cortex-m4 -fno-builtin", "stm32f407");
 }
+
+#[test]
+fn a_function_with_a_mathematical_name_may_be_passed_a_register() {
+    let source = "KEPT void log(volatile unsigned *port, float level) { port[11] = level * 1.5f; }
+        KEPT void step(void) { if (AT(0x4000002c) == 3) slow(); }
+        LOOP(AT(0x4000002c) = 1, log(&AT(0x40000000), AT(0x40020010)))";
+    comes_to_slow(source, "-mcpu=cortex-m4 -fno-builtin", "stm32f407");
+}
+
+#[test]
+fn a_program_may_take_the_address_of_newlibs_pointer() {
+    for set in [
+        "int *places[] = { &other, &mode }; KEPT void set(void) { *places[IN & 1] = 3; }",
+        "KEPT void set(void) { int *volatile to = IN ? &other : &mode; *to = 3; }",
+        "KEPT void set(void) { *(IN ? &other : &mode) = 3; }",
+    ] {
+        let source = format!("#define mode _impure_ptr\n{MODE}int other; {set} LOOP(, set())");
+        comes_to_slow(&source, "-mcpu=cortex-m4 -fdata-sections", "cortex-m4");
+    }
+}
+
+#[test]
+fn a_stack_that_ends_with_its_array_keeps_its_return_addresses() {
+    let source = r#"unsigned stack[64], *volatile taken = stack;
+        void tick(void) { *(volatile unsigned *)IN = IN; }
+        KEPT void step(void) { slow(), slow(), OUT = 1; }
+        int main(void) { START; __asm volatile("mov sp, %0\n1: bl step\nb 1b" :: "r"(stack + 64)); }"#;
+    comes_to_slow(&format!("{TICKING}{source}"), "-mcpu=cortex-m4", "cortex-m4");
+}
