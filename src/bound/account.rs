@@ -1,4 +1,4 @@
-//! Where the cycles of a graph's longest path are spent.
+//! Where the cycles are spent of a graph's longest path that has not been refuted.
 //!
 //! The path is timed again step by step. A summarised loop or callee shares its cycles out as its own
 //! longest path does. No bound depends on this.
@@ -8,7 +8,6 @@ use super::persistence::Pass;
 use super::proof::Proof;
 use super::timing::Clock;
 use super::weight::{Sense, Weight};
-use super::weighted::Weighted;
 use crate::image::Address;
 use crate::timing::{Cycles, KnownCaches};
 use smallvec::smallvec;
@@ -38,7 +37,8 @@ impl Account {
         iterations: u32,
         stop: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let path = longest_path(proof.timed.as_ref()?);
+        let timed = proof.timed.as_ref()?;
+        let path = proof.shared_conflicts.heaviest_path().unwrap_or_else(|| timed.heaviest_path());
         let start = Context { state: proof.execution.first, caches: KnownCaches::unknown() };
         let (dag, automaton) = (&proof.dag, &mut proof.execution.automaton);
         let is_rough = proof.execution.findings.is_modular;
@@ -107,7 +107,7 @@ impl Account {
             ..plain
         };
         let graph = inner.spread(from, to, start.clone(), Pass::Plain)?.weighted(to);
-        let mut account = Self::along(&mut inner, &longest_path(&graph), start, at)?;
+        let mut account = Self::along(&mut inner, &graph.heaviest_path(), start, at)?;
         account.arrivals.values_mut().for_each(|count| *count = count.saturating_mul(times));
         Some(account)
     }
@@ -135,9 +135,4 @@ impl Account {
             summarised.inspect(|&it| self.note_loop(head, it));
         }
     }
-}
-
-fn longest_path(graph: &Weighted) -> Vec<EdgeId> {
-    let next = |node| graph.leaving(node).iter().find(|link| graph.slack(link) == 0);
-    std::iter::successors(next(0), |link| next(link.to)).map(|link| link.edge).collect()
 }

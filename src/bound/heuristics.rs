@@ -134,6 +134,8 @@ heuristics! {
     low_bound: u32 = 256, 0..=512;
     /// How many states of the caches a small graph keeps apart at each node.
     cache_variants: usize = 6, 1..=12;
+    /// So many times as many are kept apart when a graph is timed again.
+    more_variants: usize = 3, 1..=6;
     /// A flash line that may miss at so many nodes, and is not evicted between them, is charged once.
     repeated_misses: usize = 3, 1..=6;
     /// A graph of fewer edges than this is small.

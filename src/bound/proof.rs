@@ -10,7 +10,7 @@ use super::exits::{Exits, Show};
 use super::prove::SharedConflicts;
 use super::proved::Bound;
 use super::symbolic::Execution;
-use super::timing::weigh_at_pace;
+use super::timing::{Pace, weigh_at_pace};
 use super::weight::{BEYOND_COUNT, NO_PATH, Sense, Weight};
 use super::weighted::Weighted;
 use crate::problem::{Premise, Problem, Span};
@@ -18,18 +18,20 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 pub struct Proof {
     pub dag: Dag,
     pub execution: Execution,
-    sense: Sense,
+    pub(super) sense: Sense,
     premises: Arc<[Premise]>,
     exits: Mutex<Exits>,
     is_closed: AtomicBool,
-    /// Absent if no path completes, or until it is timed.
+    /// Absent if no path completes, or until it is timed. It may lack paths that are no heavier than `floor`.
     pub(super) timed: Option<Weighted>,
     /// It was [timed in haste](super::timing::Clock::is_hasty).
     pub(super) is_hasty: bool,
+    pub(super) timing_time: Duration,
     pub(super) shared_conflicts: SharedConflicts,
     /// No complete path is heavier.
     pub(super) ceiling: AtomicI64,
@@ -56,6 +58,7 @@ impl Proof {
             sense,
             timed: None,
             is_hasty: false,
+            timing_time: Duration::ZERO,
             shared_conflicts,
             batches,
             is_tree_too_wide,
@@ -68,14 +71,16 @@ impl Proof {
             let has_callees = self.dag.notes.iter().any(|note| matches!(note, Note::Call(_)));
             let is_long =
                 has_callees && self.execution.findings.is_modular && budget.deadline.is_some();
-            let mut weigh = |is_hasty, budget: &Budget| {
+            let mut weigh = |pace, budget: &Budget| {
                 let (Self { dag, execution, sense, .. }, stop) = (&mut *self, || budget.is_spent());
-                weigh_at_pace(dag, execution, span, *sense, &budget.heuristics, is_hasty, &stop)
+                weigh_at_pace(dag, execution, span, *sense, &budget.heuristics, pace, &stop)
             };
             // Each callee is timed for each state of the caches, which may take more time than there is.
-            let hasty = if is_long { Some(weigh(true, &budget.with_overtime())?) } else { None };
-            let full = weigh(false, &budget.share(if is_long { 0.5 } else { 1.0 }));
-            self.is_hasty = full.is_none();
+            let hasty =
+                if is_long { Some(weigh(Pace::Hasty, &budget.with_overtime())?) } else { None };
+            let began = Instant::now();
+            let full = weigh(Pace::Usual, &budget.share(if is_long { 0.5 } else { 1.0 }));
+            (self.is_hasty, self.timing_time) = (full.is_none(), began.elapsed());
             let timed = full.or(hasty)?;
             (self.ceiling, self.timed) = (timed.heaviest().into(), Some(timed));
         }

@@ -8,6 +8,7 @@ use super::dag::{Callee, Context, Dag, Edge, EdgeId, NodeId, Note, Reached, Repe
 use super::heuristics::Heuristics;
 use super::persistence::Pass;
 use super::symbolic::Execution;
+use super::variants::settle;
 use super::weight::{NO_PATH, Sense, Weight, plus};
 use super::weighted::{Link, Weighted};
 use crate::problem::Span;
@@ -50,6 +51,9 @@ pub struct Clock<'a> {
     pub is_rough: bool,
     /// Some bound is wanted soon: callees start from any caches, and no line is charged only once.
     pub is_hasty: bool,
+    /// For each edge whether to take it, on the way from the dag's start to its end. With this, variants are
+    /// [joined with care](super::variants).
+    pub kept: Option<&'a [bool]>,
     /// Asked now and then whether to give up.
     pub stop: &'a dyn Fn() -> bool,
     /// If it is rough, the iterations of each loop from each pipeline state, whatever the caches hold.
@@ -136,6 +140,7 @@ impl<'a> Clock<'a> {
             repeated_misses: Heuristics::USUAL.repeated_misses,
             is_rough: false,
             is_hasty: false,
+            kept: None,
             stop,
             closures: FxHashMap::default(),
             trips: FxHashMap::default(),
@@ -179,22 +184,25 @@ impl<'a> Clock<'a> {
     ) -> Option<Spread> {
         let dag = self.dag;
         let leads = dag.leading_to(from, to);
-        let useful = |edge: &Edge| edge.from >= from && leads[edge.to.index() - from.index()];
+        let kept = self.kept.filter(|_| Some(to) == dag.end);
+        let useful = |index: usize| {
+            let edge = &dag.edges[index];
+            edge.from >= from
+                && leads[edge.to.index() - from.index()]
+                && kept.is_none_or(|it| it[index])
+        };
         let span = dag.edges_between(from, to);
         let mut uses = vec![0u32; leads.len()];
-        for edge in dag.edges[span.clone()].iter().filter(|edge| useful(edge)) {
-            uses[edge.from.index() - from.index()] += 1;
+        for index in span.clone().filter(|&index| useful(index)) {
+            uses[dag.edges[index].from.index() - from.index()] += 1;
         }
         let mut split: Vec<(u32, Vec<Context>)> = vec![(0, Vec::new()); leads.len()];
         split[0].1.push(start);
         let (mut origins, mut links) = (vec![from], Vec::new());
-        let mut arrivals: Vec<(Link, Context)> = Vec::new();
+        let (mut arrivals, mut so_far): (Vec<(Link, Context)>, _) = (Vec::new(), vec![0]);
         let mut used = std::mem::take(&mut self.used);
-        for index in span {
+        for index in span.filter(|&index| useful(index)) {
             let edge = &dag.edges[index];
-            if !useful(edge) {
-                continue;
-            }
             let source = edge.from.index() - from.index();
             let charge = match &mut pass {
                 Pass::Charging(charges) => charges.enter(edge, &mut self.rebates),
@@ -213,10 +221,15 @@ impl<'a> Clock<'a> {
             if uses[source] == 0 {
                 split[source].1 = Vec::new();
             }
-            let mut others = dag.edges[index + 1..].iter().take_while(|next| next.to == edge.to);
+            let mut others =
+                (index + 1..dag.edges.len()).take_while(|&next| dag.edges[next].to == edge.to);
             if !others.any(useful) {
                 let first = origins.len() as u32;
-                let contexts = self.settle(&mut arrivals);
+                let weight = |link: &Link| plus(so_far[link.from as usize], link.weight);
+                let prices = kept.map(|_| &*self.automaton);
+                let (contexts, weights): (Vec<_>, Vec<_>) =
+                    settle(&mut arrivals, weight, self.variants, prices).into_iter().unzip();
+                so_far.extend(weights);
                 origins.extend(contexts.iter().map(|_| edge.to));
                 links.extend(
                     arrivals.drain(..).map(|(link, _)| Link { to: first + link.to, ..link }),
@@ -238,29 +251,6 @@ impl<'a> Clock<'a> {
 
     fn counts(&self, edge: &Edge) -> bool {
         edge.iteration.is_some_and(|iteration| self.counted.contains(&iteration))
-    }
-
-    /// The distinct contexts of `arrivals`. Each arrival's link is pointed at its own.
-    fn settle(&self, arrivals: &mut [(Link, Context)]) -> Vec<Context> {
-        arrivals.sort_by_key(|(_, context)| context.state);
-        let mut contexts: Vec<Context> = Vec::new();
-        for alike in arrivals.chunk_by_mut(|a, b| a.1.state == b.1.state) {
-            let first = contexts.len();
-            for (link, context) in alike.iter_mut() {
-                let known = contexts[first..].iter().position(|known| known == context);
-                link.to = known.map_or(contexts.len(), |offset| first + offset) as u32;
-                if known.is_none() {
-                    contexts.push(context.clone());
-                }
-            }
-            if contexts.len() - first > self.variants {
-                for other in contexts.split_off(first + 1) {
-                    contexts[first].caches = contexts[first].caches.join(&other.caches);
-                }
-                alike.iter_mut().for_each(|(link, _)| link.to = first as u32);
-            }
-        }
-        contexts
     }
 
     fn follow(&mut self, edge: &Edge, from: &Context) -> Option<Reached> {
@@ -520,19 +510,29 @@ pub fn weigh(
     heuristics: &Heuristics,
     stop: &dyn Fn() -> bool,
 ) -> Option<Weighted> {
-    weigh_at_pace(dag, execution, span, sense, heuristics, false, stop)
+    weigh_at_pace(dag, execution, span, sense, heuristics, Pace::Usual, stop)
 }
 
-/// The same, perhaps [in haste](Clock::is_hasty).
+#[derive(Clone, Copy)]
+pub(super) enum Pace<'a> {
+    /// See [`Clock::is_hasty`].
+    Hasty,
+    Usual,
+    /// See [`Clock::kept`].
+    Careful(&'a [bool]),
+}
+
 pub(super) fn weigh_at_pace(
     dag: &Dag,
     execution: &mut Execution,
     span: Span,
     sense: Sense,
     heuristics: &Heuristics,
-    is_hasty: bool,
+    pace: Pace,
     stop: &dyn Fn() -> bool,
 ) -> Option<Weighted> {
+    let (is_hasty, kept) =
+        (matches!(pace, Pace::Hasty), if let Pace::Careful(it) = pace { Some(it) } else { None });
     let window = span.window.min(span.iterations) as u32;
     let is_rough = execution.findings.is_modular;
     let variants = if !is_rough
@@ -542,10 +542,12 @@ pub(super) fn weigh_at_pace(
     } else {
         1
     };
+    let variants = variants * if kept.is_some() { heuristics.more_variants } else { 1 };
     let graphs = (0..=span.iterations as u32 - window).map(|first| {
         let plain = Clock::new(dag, &mut execution.automaton, sense, stop);
         let (counted, repeated_misses) = (first..first + window, heuristics.repeated_misses);
-        let mut clock = Clock { counted, variants, repeated_misses, is_rough, is_hasty, ..plain };
+        let mut clock =
+            Clock { counted, variants, repeated_misses, is_rough, is_hasty, kept, ..plain };
         let start = Context { state: execution.first, caches: KnownCaches::unknown() };
         Some(clock.spread_with_scopes(dag.end?, start)?.weighted(dag.end?))
     });

@@ -79,6 +79,11 @@ impl Weighted {
         self.remaining[0]
     }
 
+    pub fn heaviest_path(&self) -> Vec<EdgeId> {
+        let next = |node| self.leaving(node).iter().find(|link| self.slack(link) == 0);
+        std::iter::successors(next(0), |link| next(link.to)).map(|link| link.edge).collect()
+    }
+
     pub fn leaving(&self, node: u32) -> &[Link] {
         &self.links
             [self.first_link[node as usize] as usize..self.first_link[node as usize + 1] as usize]

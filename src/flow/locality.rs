@@ -117,9 +117,15 @@ impl State {
                 Operand::Immediate { value, .. } => {
                     (d, self.get(n).plus(value.wrapping_neg() as i32))
                 }
-                Operand::Register(m) if self.get(m) != Held::Other => (d, Held::Other),
+                // As an index, the distance from a frame to somewhere else leads there.
+                Operand::Register(m) if self.get(m) != Held::Other => {
+                    (self.get(n) != Held::Other).then_some((d, Held::Other))?
+                }
                 _ => (d, self.get(n).indexed()),
             }),
+            Operation::ReverseSubtract(Data { n, .. }) if self.get(n) != Held::Other => {
+                return None;
+            }
             _ => {}
         }
         if let Some(Transfer { at, registers, is_store }) = Transfer::of(instruction.operation) {

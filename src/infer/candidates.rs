@@ -45,12 +45,13 @@ struct Candidate {
     is_doubtful: bool,
 }
 
-/// Loads those of these chips that have memory for the image, its vectors and its stack.
+/// The [outlines](Target::outline) of those of these chips that have memory for the image, its vectors and its stack.
 pub(super) fn with_room(
     image: &Image,
     names: impl IntoIterator<Item = &'static str>,
 ) -> Result<Vec<Target>, TargetError> {
-    let mut chips: Vec<Target> = names.into_iter().map(Target::load).collect::<Result<_, _>>()?;
+    let mut chips: Vec<Target> =
+        names.into_iter().map(Target::outline).collect::<Result<_, _>>()?;
     chips.retain(|chip| {
         let has_stack = image.vector_table().is_none_or(|table| has_stack_at(chip, table.stack));
         is_at_home(chip, image) && has_stack && chip.check_room(image).is_ok()
@@ -156,7 +157,7 @@ fn unnamed(image: &Image, scan: &Scan, processor: Processor) -> Result<Vec<Targe
         return Ok(chips);
     }
     for family in Target::listings().chunk_by(|one, other| one.family == other.family) {
-        let first = Target::load(family[0].name)?;
+        let first = Target::outline(family[0].name)?;
         let suits = processor.runs_on(&first) && processor.may_be_for(first.core);
         let is_near = |flash: Address| {
             image.vector_table().is_some_and(|it| it.address.0 >> 24 == flash.0 >> 24)

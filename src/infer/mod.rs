@@ -36,6 +36,14 @@ pub struct Inferred {
     pub reason: Evidence,
 }
 
+impl Inferred {
+    fn new(name: &str, image: &Image, reason: Evidence) -> Result<Self, TargetError> {
+        let mut target = Target::load(name)?;
+        target.fit(image)?;
+        Ok(Self { target, reason })
+    }
+}
+
 /// Why a target was chosen.
 #[derive(Clone, Debug)]
 pub enum Evidence {
@@ -116,15 +124,14 @@ pub fn target(image: &Arc<Image>) -> Result<Inferred, TargetError> {
             BootHeader::Block => "rp2350",
             BootHeader::ImageVectors => "mimxrt1062",
         };
-        if let Some(mut target) = candidates::with_room(image, [chip])?.pop() {
-            target.fit(image)?;
-            return Ok(Inferred { target, reason: Evidence::Header(header) });
+        if !candidates::with_room(image, [chip])?.is_empty() {
+            return Inferred::new(chip, image, Evidence::Header(header));
         }
     }
     let mut named = candidates::with_room(image, names.chips.iter().map(|(chip, _)| *chip))?;
     named.retain(|chip| stated.is_none_or(|processor| processor.runs_on(chip)));
-    let (mut target, reason) = match (named.as_slice(), &names.relative) {
-        ([chip], None) => (chip.clone(), Evidence::Named(names.source_of(&chip.name))),
+    let (name, reason) = match (named.as_slice(), &names.relative) {
+        ([chip], None) => (chip.name.clone(), Evidence::Named(names.source_of(&chip.name))),
         _ => {
             let scan = Scan::of(image);
             let processor = Processor::of(image, &scan, stated)?;
@@ -134,11 +141,10 @@ pub fn target(image: &Arc<Image>) -> Result<Inferred, TargetError> {
                 None => candidates::choose(image, &scan, &names, processor, named)?,
             };
             match chosen {
-                Ok(chosen) => chosen,
-                Err(reason) => (Target::load(processor.bare_target())?, reason),
+                Ok((chip, reason)) => (chip.name, reason),
+                Err(reason) => (processor.bare_target().into(), reason),
             }
         }
     };
-    target.fit(image)?;
-    Ok(Inferred { target, reason })
+    Inferred::new(&name, image, reason)
 }

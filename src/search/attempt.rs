@@ -10,7 +10,7 @@ use super::proposals::{Proposals, REPLAYED_TRIPS};
 use crate::bound::dag::{Cause, Dag, Edge, Label, Repeat};
 use crate::bound::symbolic::Execution;
 use crate::bound::threads::on_each;
-use crate::bound::{Asker, Effort, Enumeration, Proof, Reason, Refiner, Sense};
+use crate::bound::{Asker, Budget, Effort, Enumeration, Proof, Reason, Refiner, Sense};
 use crate::image::Address;
 use crate::problem::InputId;
 use crate::problem::{Problem, Span};
@@ -171,10 +171,50 @@ impl Attempt {
         corpora: &mut [Corpus],
         most: Effort,
     ) {
+        self.work_within(problem, span, incumbent, corpora, (most, incumbent.budget));
+    }
+
+    /// Works in spells, for as long as [timing the graph again](Proof::retime) after each lowers it.
+    pub fn work_and_retime(
+        &mut self,
+        problem: &Problem,
+        span: Span,
+        incumbent: &Incumbent,
+        corpora: &mut [Corpus],
+    ) {
+        // Where an earlier search has refuted paths, the first spell is short.
+        let (budget, mut is_resumed) =
+            (incumbent.budget, self.spent() == 0 && self.proof.has_conflicts());
+        while let Some(needed) = self.proof.retiming_time()
+            && budget.remaining().is_none_or(|it| it.mul_f64(RETIMING_SHARE) > needed)
+        {
+            let spell = budget.share(1.0 - RETIMING_SHARE);
+            let most = if is_resumed { budget.heuristics.coarse_work } else { Effort::MAX };
+            self.work_within(problem, span, incumbent, corpora, (most, &spell));
+            // The caches are only a small part of a wide gap.
+            let has_gained = !incumbent.should_stop()
+                && (self.is_near(incumbent) || self.is_exhausted(incumbent))
+                && self.proof.retime(span, incumbent.best(), budget).is_some();
+            incumbent.lower(self.proof.bound());
+            if !std::mem::take(&mut is_resumed) && !has_gained {
+                return;
+            }
+        }
+    }
+
+    /// [`Attempt::work`], within a part of the incumbent's budget.
+    fn work_within(
+        &self,
+        problem: &Problem,
+        span: Span,
+        incumbent: &Incumbent,
+        corpora: &mut [Corpus],
+        (most, budget): (Effort, &Budget),
+    ) {
         let (proof, jobs) = (&self.proof, incumbent.budget.jobs.max(1));
         let reader = Reader::new(problem, &proof.dag, &proof.execution, &[]);
         let enumeration = Enumeration::of(proof, incumbent.budget);
-        let is_spent = || incumbent.budget.is_spent() || incumbent.is_content();
+        let is_spent = || budget.is_spent() || incumbent.is_content();
         let is_over = || is_spent() || self.is_exhausted(incumbent);
         let mut corpora: Vec<_> = corpora.iter_mut().map(Some).collect();
         corpora.resize_with(jobs, || None);
@@ -279,6 +319,8 @@ impl Attempt {
     }
 }
 
+/// Proving leaves this share of the time for timing the graph again.
+const RETIMING_SHARE: f64 = 0.3;
 /// The share of the exits while refuting them may still bring a bound.
 const HOPEFUL: Effort = 16;
 /// Most small problems are settled with less, and need no search for new branches.

@@ -291,6 +291,9 @@ impl<'a> Search<'a> {
         }
         let has_room = !matches!(self.halt, Some(Halt::OutOfMemory));
         let most = if may_close && has_room { Effort::MAX } else { heuristics.coarse_work };
+        if most == Effort::MAX {
+            attempt.work_and_retime(problem, span, incumbent, &mut self.corpora);
+        }
         attempt.work(problem, span, incumbent, &mut self.corpora, most);
         attempt.settle_exits(problem, span, incumbent, heuristics.hazard_work);
     }

@@ -17,12 +17,24 @@ const MOST_FILES: usize = 64;
 impl Target {
     /// The built-in target of this name or part number, or else the YAML file at this path.
     pub fn load(name_or_path: &str) -> Result<Self, TargetError> {
+        Self::load_without(name_or_path, None)
+    }
+
+    /// Enough to compare it with an image. Its latencies take as long to read as all the rest.
+    pub(crate) fn outline(name: &str) -> Result<Self, TargetError> {
+        Self::load_without(name, Some("latencies"))
+    }
+
+    fn load_without(name_or_path: &str, section: Option<&str>) -> Result<Self, TargetError> {
         let is_part = |source: &Source| matches!(source, Source::BuiltIn(it) if it.is_part());
         let source = Source::find(name_or_path, Path::new("")).filter(|found| !is_part(found));
         let source = source.ok_or_else(|| TargetError::unknown(name_or_path))?;
         let mut layers = Layers::default();
         layers.add(&source)?;
-        let merged = layers.merged();
+        let mut merged = layers.merged();
+        if let (Some(section), Some(sections)) = (section, merged.as_mapping_mut()) {
+            sections.remove(section);
+        }
         let timing = layers.timing(&merged)?;
         let is_excused = |keys: &[String]| layers.is_overruled(keys);
         let built = file::build(source.name(), &merged, timing, &is_excused);

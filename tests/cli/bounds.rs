@@ -122,6 +122,25 @@ fn the_shares_of_a_bound_add_up_and_the_busiest_function_has_the_most() {
 }
 
 #[test]
+fn the_account_leaves_out_a_callee_that_the_solver_has_ruled_out() {
+    let bench = built(
+        r#"#define WAIT(n) __attribute__((noipa)) void wait##n(unsigned x) { while (x--) __asm volatile("nop"); }
+        WAIT(1) WAIT(2)
+        __attribute__((noipa)) void step(void) {
+            volatile unsigned x = REGISTER(0x40012440);
+            if ((x * x & 3) == 2) wait1(300);
+            if (x & 4) wait2(3000000);
+        }
+        int main(void) { for (;;) step(); }"#,
+        "-mcpu=cortex-m3",
+    );
+    let found = bench
+        .json("wcet program.elf step --target stm32f407 --wait-states 5 --jobs 1 --timeout 10s");
+    let loops = found["bound_loops"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(loops.iter().map(|it| &it["function"])), ["wait2"], "{found:#}");
+}
+
+#[test]
 fn a_return_through_any_stack_still_gives_a_result() {
     let bench = built(
         r#"struct task { unsigned *top; } tasks[2], *volatile current;

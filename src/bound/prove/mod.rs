@@ -32,6 +32,7 @@ const TERMS_PER_EFFORT: usize = 100;
 const WEIGHTY_TERMS_PER_EFFORT: usize = 8;
 const FIRST_ALLOWANCE: Effort = 60;
 const MOST_ALLOWANCE: Effort = 1 << 24;
+const FIRST_WIDTH: usize = 16;
 const MOST_WIDTH: usize = 1 << 12;
 /// The most nodes that a graph is split into, as far as its width decides.
 const MOST_SPLITS: usize = 1 << 23;
@@ -57,6 +58,10 @@ struct Learnt {
     conflicts: Vec<Vec<EdgeId>>,
     /// By the hash of a stretch of path. A collision can only make a stretch be passed over.
     stretches: FxHashMap<u64, Standing>,
+    /// The heaviest path that the conflicts have been found to leave, with its weight.
+    heaviest: Option<(Weight, Vec<EdgeId>)>,
+    /// The widest that a prover has found it needs to [split](Conflicts::avoided) the graph.
+    width: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +80,34 @@ impl SharedConflicts {
 
     pub(super) fn all(&self) -> Vec<Vec<EdgeId>> {
         self.lock().conflicts.clone()
+    }
+
+    pub(super) fn heaviest_path(&self) -> Option<Vec<EdgeId>> {
+        self.lock().heaviest.as_ref().map(|(_, path)| path.clone())
+    }
+
+    /// See [`Conflicts::avoided`].
+    pub(super) fn avoided(
+        &self,
+        dag: &Dag,
+        timed: &Weighted,
+        to_beat: Weight,
+        stop: &dyn Fn() -> bool,
+    ) -> Option<Weighted> {
+        let mut conflicts = Conflicts::new(dag);
+        self.all().iter().for_each(|conflict| _ = conflicts.add(conflict));
+        conflicts.avoided(dag, timed, to_beat, self.width(), stop)
+    }
+
+    fn width(&self) -> usize {
+        self.lock().width.max(FIRST_WIDTH)
+    }
+
+    pub(super) fn note_heaviest(&self, graph: &Weighted) {
+        let (weight, known) = (graph.heaviest(), &mut self.lock().heaviest);
+        if weight != NO_PATH && known.as_ref().is_none_or(|it| weight < it.0) {
+            *known = Some((weight, graph.heaviest_path()));
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, Learnt> {
@@ -141,7 +174,7 @@ impl<'a> Prover<'a> {
             session_began: 0,
             conflicts: Conflicts::new(dag),
             conflicts_read: 0,
-            width: 16,
+            width: shared_conflicts.width(),
             skip_ties: true,
             allowance: FIRST_ALLOWANCE,
             threshold: Threshold { allowance: 2 * FIRST_ALLOWANCE, spent: 0, halvings: 0 },
@@ -172,6 +205,7 @@ impl<'a> Prover<'a> {
             return;
         };
         self.graph_work += self.timed.len() + 2 * graph.links.len();
+        self.shared_conflicts.note_heaviest(&graph);
         referee.proved(graph.heaviest().max(to_beat));
         if was_forgotten {
             self.widen(&graph);
@@ -224,6 +258,8 @@ impl<'a> Prover<'a> {
     fn widen(&mut self, graph: &Weighted) {
         if graph.len() < MOST_SPLITS / 4 {
             self.width = (2 * self.width).min(MOST_WIDTH);
+            let widest = &mut self.shared_conflicts.lock().width;
+            *widest = self.width.max(*widest);
         }
     }
 

@@ -3,14 +3,13 @@
 //! A line's age is the number of other places of its set that were used since its own. Both of its
 //! limits are kept, so sure hits and sure misses are found (Ferdinand's must and may analyses).
 
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::{Geometry, Store, lines_from, nearness};
 use crate::timing::access::Line;
 use crate::timing::context::{NEAR_LINES, Question};
-use crate::timing::{Cycles, Event, Model};
+use crate::timing::{Cycles, Event, Model, Settings};
 
 /// The age of a line that is not in the cache.
 const GONE: u8 = u8::MAX;
@@ -39,76 +38,86 @@ impl Known {
         let Some(line) = line else { return Age { least: 0, most: GONE } };
         match self.listed().binary_search_by_key(&line, |&(line, _)| line) {
             Ok(index) => self.listed()[index].1,
-            Err(_) => Age { least: if self.is_complete { GONE } else { 0 }, most: GONE },
+            Err(_) => self.unlisted(),
         }
     }
 
+    fn unlisted(&self) -> Age {
+        Age { least: if self.is_complete { GONE } else { 0 }, most: GONE }
+    }
+
     /// Lists `ages`, which are in order, less those that say nothing.
-    fn list(ages: impl Iterator<Item = (Line, Age)>, is_complete: bool) -> Self {
-        let ages: Vec<_> = match is_complete {
-            true => ages.filter(|(_, age)| age.least != GONE).collect(),
-            false => ages
-                .filter(|(_, age)| age.most != GONE)
-                .map(|(line, age)| (line, Age { least: 0, ..age }))
-                .collect(),
-        };
+    fn list(mut ages: Vec<(Line, Age)>, is_complete: bool) -> Self {
+        ages.retain_mut(|(_, age)| {
+            age.least = if is_complete { age.least } else { 0 };
+            GONE != if is_complete { age.least } else { age.most }
+        });
         Self { ages: (!ages.is_empty()).then(|| Arc::new(ages)), is_complete }
+    }
+
+    /// Each line that either lists, in order, with its age in both.
+    fn beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Line, [Age; 2])> {
+        let mut lists = [self, other].map(|it| (it.listed(), it.unlisted()));
+        std::iter::from_fn(move || {
+            let line = lists.iter().filter_map(|it| Some(it.0.first()?.0)).min()?;
+            let ages = lists.each_mut().map(|(rest, unlisted)| match **rest {
+                [(first, age), ..] if first == line => {
+                    *rest = &rest[1..];
+                    age
+                }
+                _ => *unlisted,
+            });
+            Some((line, ages))
+        })
     }
 
     fn join(&self, other: &Self) -> Self {
         if self == other {
             return self.clone();
         }
-        let lines = self.listed().iter().chain(other.listed()).map(|&(line, _)| line);
-        let ages: BTreeMap<Line, Age> = lines
-            .map(|line| {
-                let (a, b) = (self.age(Some(line)), other.age(Some(line)));
-                (line, Age { least: a.least.min(b.least), most: a.most.max(b.most) })
-            })
-            .collect();
-        Self::list(ages.into_iter(), self.is_complete && other.is_complete)
+        let ages = self.beside(other).map(|(line, [a, b])| {
+            (line, Age { least: a.least.min(b.least), most: a.most.max(b.most) })
+        });
+        Self::list(ages.collect(), self.is_complete && other.is_complete)
     }
 
     /// Uses a line, or some line, and gives the least and the most misses that this can cause.
     fn touch(&mut self, geometry: Geometry, line: Option<Line>) -> (u8, u8) {
         let Geometry { sets, ways, is_lru, .. } = geometry;
-        let own = self.age(line);
+        let (own, group) = (self.age(line), line.map(|it| geometry.group(it)));
+        let mut ages = Vec::with_capacity(self.listed().len() + 1);
+        ages.extend_from_slice(self.listed());
         // A place is there if any of its lines is, and is as old as that one.
-        let shares =
-            |other: Line| line.is_some_and(|it| geometry.group(it) == geometry.group(other));
-        let sharing = self.listed().iter().filter(|(other, _)| shares(*other));
-        let used = sharing.fold(own, |place, (_, age)| Age {
+        let first = ages.partition_point(|it| Some(geometry.group(it.0)) < group);
+        let count =
+            ages[first..].iter().take_while(|it| Some(geometry.group(it.0)) == group).count();
+        let sharing = first..first + count;
+        let used = ages[sharing.clone()].iter().fold(own, |place, (_, age)| Age {
             least: place.least.min(age.least),
             most: place.most.min(age.most),
         });
         let older = |age: u8| if u32::from(age) + 1 < ways { age + 1 } else { GONE };
-        let others = self.listed().iter().filter(|(other, _)| Some(*other) != line);
-        let mut ages: Vec<_> = others
-            .map(|&(other, mut age)| {
-                if shares(other) {
-                    return (
-                        other,
-                        Age { least: 0, most: if age.most == GONE { GONE } else { 0 } },
-                    );
-                }
-                if line.is_some_and(|it| geometry.group(it) % sets != geometry.group(other) % sets)
-                {
-                    return (other, age);
-                }
-                if is_lru {
-                    age.most = if age.most < used.most { older(age.most) } else { age.most };
-                    age.least = if age.least <= used.least { older(age.least) } else { age.least };
-                } else if used.most == GONE {
-                    age.most = GONE;
-                }
-                (other, age)
-            })
-            .collect();
-        if let Some(line) = line {
-            let place = ages.partition_point(|&(other, _)| other < line);
-            ages.insert(place, (line, Age { least: 0, most: 0 }));
+        let set = group.filter(|_| sets > 1).map(|it| it % sets);
+        for (index, (other, age)) in ages.iter_mut().enumerate() {
+            if sharing.contains(&index) {
+                *age = Age { least: 0, most: if age.most == GONE { GONE } else { 0 } };
+            } else if set.is_some_and(|it| it != geometry.group(*other) % sets) {
+                continue;
+            } else if is_lru {
+                age.most = if age.most < used.most { older(age.most) } else { age.most };
+                age.least = if age.least <= used.least { older(age.least) } else { age.least };
+            } else if used.most == GONE {
+                age.most = GONE;
+            }
         }
-        *self = Self::list(ages.into_iter(), self.is_complete && line.is_some());
+        if let Some(line) = line {
+            let latest = (line, Age { least: 0, most: 0 });
+            match ages.binary_search_by_key(&line, |it| it.0) {
+                Ok(place) => ages[place] = latest,
+                Err(place) => ages.insert(place, latest),
+            }
+        }
+        *self = Self::list(ages, self.is_complete && line.is_some());
         ((own.least == GONE).into(), (own.most == GONE).into())
     }
 }
@@ -142,6 +151,22 @@ impl KnownCaches {
         }
         let stores = std::array::from_fn(|store| self.stores[store].join(&other.stores[store]));
         Self { stores, phase: self.phase % period, period }
+    }
+
+    /// About how many cycles of sure hits these would lose by a join with `other`. A line that grows older
+    /// counts in part.
+    pub fn loss_to(&self, other: &Self, model: &Model, settings: Settings) -> u64 {
+        let of_store = |store: Store| {
+            let [own, theirs] = [self, other].map(|it| &it.stores[store as usize]);
+            let ways = store.geometry(model).ways;
+            let aged = own.beside(theirs).map(|(_, ages)| {
+                let [before, after] = ages.map(|it| u32::from(it.most).min(ways));
+                u64::from(after.saturating_sub(before))
+            });
+            let price = u64::from(model.price_of_miss(settings, store));
+            (aged.sum::<u64>() * price).div_ceil(ways.into())
+        };
+        [Store::Instructions, Store::Data, Store::Buffer].into_iter().map(of_store).sum()
     }
 
     /// Lets time pass that no transition accounts for.
