@@ -54,6 +54,7 @@ impl Program for Interpreter<'_> {
     ) -> Result<Box<State>, Halt> {
         let world = &mut self.progress.world;
         world.note_unresolved(by, at);
+        world.footprint.iter_mut().for_each(|it| it.is_partial = true);
         if by.gives_up && world.follows_wild(by) {
             world.leak_functions();
             return self.wild_call(by, state);
@@ -67,6 +68,7 @@ impl Program for Interpreter<'_> {
         forget_results(&mut state);
         state.loaded.clear();
         if !world.follows_wild(by) {
+            world.footprint.iter_mut().for_each(|it| it.is_partial = true);
             return Ok(state);
         }
         let uses = world.wild.uses

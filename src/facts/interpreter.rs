@@ -28,7 +28,7 @@ const PROBING_WORK: u64 = 100_000;
 /// The analysis is given up after so many instructions, and so many more for each byte of the image.
 const MOST_WORK: (u64, u64) = (4_000_000, 40);
 /// A program with a kernel, a heap or a USB stack takes about this many for each byte of its code, or more.
-const USUAL_WORK_PER_BYTE: u64 = 8;
+const USUAL_WORK_PER_BYTE: u64 = 9;
 /// A guess gets this many in all.
 const GUESSING_WORK: u64 = 150_000;
 

@@ -183,10 +183,11 @@ impl Moment {
         let declared = std::mem::replace(&mut world.declared, declared);
         world.footprint = Some(Footprint::default());
         let thread = self.by.thread;
-        // The footprint only says what to look at first, so one that is cut short does no harm.
-        self.facts.interpret(&mut progress, stop, |this| this.probe(thread, place, state));
+        let halt =
+            self.facts.interpret(&mut progress, stop, |this| this.probe(thread, place, state));
         progress.world.declared = declared;
         self.footprint = progress.world.footprint.take().unwrap_or_default();
+        self.footprint.is_partial |= halt.is_some();
         let heaps = progress.world.heap.extents(&progress.world.domain.values);
         for accessed in [&mut self.footprint.loaded, &mut self.footprint.stored] {
             if accessed.iter().any(|(space, _)| space.is_site()) {

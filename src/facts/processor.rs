@@ -141,6 +141,7 @@ impl<'a> Core<'a> {
             });
         }
         self.world.values().effort += targets.places.len() as u64;
+        self.world.footprint.iter_mut().for_each(|it| it.is_partial |= targets.is_unresolved);
         self.world.note_called(self.by, &targets.called);
         let places = targets.places.iter().filter(|it| it.0 == Space::Memory);
         for address in

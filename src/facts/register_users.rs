@@ -23,6 +23,10 @@ pub struct RegisterUse {
 
 impl Core<'_> {
     pub fn note_register_use(&mut self, access: Access, addresses: Range) {
+        self.world
+            .footprint
+            .iter_mut()
+            .for_each(|it| it.is_partial |= addresses.single().is_none());
         self.world.threads[self.by.thread].registers.known.insert((access, addresses.unsigned()));
     }
 }

@@ -73,6 +73,18 @@ pub struct Footprint {
     pub registers_read: BTreeSet<Address>,
     pub registers_written: BTreeSet<Address>,
     pub functions: BTreeSet<Address>,
+    /// The probe was cut short, or met a call or an access that it could not follow.
+    pub is_partial: bool,
+}
+
+impl Footprint {
+    pub fn may_read(&self, register: Address) -> bool {
+        self.is_partial || self.registers_read.contains(&register)
+    }
+
+    pub fn may_write(&self, register: Address) -> bool {
+        self.is_partial || self.registers_written.contains(&register)
+    }
 }
 
 /// What is done through wild pointers.

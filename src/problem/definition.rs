@@ -206,8 +206,7 @@ impl Problem {
     pub fn handler_to(&self, place: Address) -> Option<u16> {
         let (any, is_main) =
             (&self.known.any, self.image.symbol("main").is_some_and(|it| it.address == self.entry));
-        let pends =
-            [ICSR, NVIC_ISPR, STIR].iter().any(|it| any.footprint.registers_written.contains(it));
+        let pends = [ICSR, NVIC_ISPR, STIR].into_iter().any(|it| any.footprint.may_write(it));
         let there = (is_main || pends)
             .then(|| any.facts().arriving(self.function_at(place), &self.start))?;
         let (callers, may_switch) = (there.exceptions(), is_main && there.is_in_task());

@@ -27,7 +27,8 @@ use std::time::{Duration, Instant};
 const FACTS_SHARE: f64 = 0.5;
 /// They end after this share if they are not likely to be complete within that one.
 const TRIAL_SHARE: f64 = 0.15;
-/// Without them, so much goes to guessing what else the state can be, and as much to what the entry loads.
+/// Without them, so much goes to guessing what else the state can be, and as much to what the entry loads,
+/// as it does if the entry is isolated.
 const GUESS_SHARE: f64 = 0.1;
 /// The members of a range are listed if they are no more than this: of a number, and of a pointer.
 const MOST_NUMBERS: u64 = 32;
@@ -202,7 +203,8 @@ impl Known {
         let unset = leaves
             .filter(|named| options.state() != StateMode::Boot && is_unset(&any, startup, named));
         let unset = extents(unset.map(|named| named.place).collect::<Vec<_>>());
-        let share = if incomplete.is_some() { GUESS_SHARE } else { FACTS_SHARE };
+        let is_rough = incomplete.is_some() || options.environment.isolated;
+        let share = if is_rough { GUESS_SHARE } else { FACTS_SHARE };
         any.probe(entry, &unset, &share_of(options, share));
         let heaps = any.heaps();
         Self {
@@ -227,6 +229,10 @@ impl Known {
         options: &Options,
         entry: Address,
     ) {
+        if self.any.footprint.is_partial {
+            self.callers = Some(self.any.clone());
+            return;
+        }
         let mut given = given(startup, stubs, options);
         let stored = self.any.footprint.stored.iter().filter(|(space, _)| *space == Space::Memory);
         given.inputs =

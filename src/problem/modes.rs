@@ -24,7 +24,7 @@ impl Problem {
         let (mut code, footprint) = (self.code(), &self.known.any.footprint);
         let own: Vec<_> =
             footprint.functions.iter().chain([&self.entry]).map(|&at| code.function(at)).collect();
-        let reads_status = footprint.registers_read.contains(&ICSR);
+        let reads_status = footprint.may_read(ICSR);
         drop(code);
         for (mode, bits, allowed) in self.varying_modes() {
             if mode == Mode::Ipsr && reads_status && matches!(self.shape, Shape::Function { .. }) {

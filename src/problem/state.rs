@@ -503,7 +503,7 @@ impl Freeing<'_> {
     pub fn register(&mut self, word: Address) {
         use crate::machine::register::{AIRCR, CPACR, FPCCR};
         let (program, chip) = (self.names.program, self.names.program.state.chip());
-        let is_read = self.known.any.footprint.registers_read.contains(&word);
+        let is_read = self.known.any.footprint.may_read(word);
         let is_new = !self.state.taken.meets(word, 4);
         self.state.taken.insert(word, 4);
         let Some(moment) = self.start_moment().filter(|_| is_new && self.known.isolated.is_none())

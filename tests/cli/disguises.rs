@@ -446,3 +446,20 @@ fn a_stack_that_ends_with_its_array_keeps_its_return_addresses() {
         int main(void) { START; __asm volatile("mov sp, %0\n1: bl step\nb 1b" :: "r"(stack + 64)); }"#;
     comes_to_slow(&format!("{TICKING}{source}"), "-mcpu=cortex-m4", "cortex-m4");
 }
+
+#[test]
+fn a_register_is_free_though_only_an_index_leads_to_it() {
+    let source = "KEPT void step(void) { for (int i = 0; i < 200; i++) if (((volatile char *)0xe000e400)[i]) slow(); }
+        LOOP(, if (IN) *(volatile char *)0xe000e455 = 0x40)";
+    comes_to_slow(source, "-mcpu=cortex-m4", "cortex-m4");
+}
+
+#[test]
+fn a_register_is_free_however_late_it_is_read() {
+    let source = r#"KEPT void padding(int n) { OUT = n; __asm volatile(".rept 25000\nnop\n.endr"); }
+        KEPT void last(void) { if (AT(0xe000e014) == 3) for (int i = 0; i < 100; i++) slow(); }
+        KEPT void step(void) { padding(1), padding(2), padding(3), padding(4), padding(5), last(), OUT = 0; }
+        LOOP(AT(0xe000e014) = 1, if (IN) AT(0xe000e014) = 3)"#;
+    let found = built(source, "-mcpu=cortex-m4").json("wcet program.elf step --target cortex-m4");
+    assert!(found["bound_cycles"].as_u64() > Some(5 * 25_000 + 100 * SLOW), "{found:#}");
+}
