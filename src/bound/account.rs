@@ -37,8 +37,7 @@ impl Account {
         iterations: u32,
         stop: &dyn Fn() -> bool,
     ) -> Option<Self> {
-        let timed = proof.timed.as_ref()?;
-        let path = proof.shared_conflicts.heaviest_path().unwrap_or_else(|| timed.heaviest_path());
+        let path = proof.heaviest_path()?;
         let start = Context { state: proof.execution.first, caches: KnownCaches::unknown() };
         let (dag, automaton) = (&proof.dag, &mut proof.execution.automaton);
         let is_rough = proof.execution.findings.is_modular;

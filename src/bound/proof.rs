@@ -5,7 +5,7 @@
 
 use super::asker::Asker;
 use super::budget::Budget;
-use super::dag::{Dag, Note};
+use super::dag::{Dag, EdgeId, Note};
 use super::exits::{Exits, Show};
 use super::prove::SharedConflicts;
 use super::proved::Bound;
@@ -37,6 +37,8 @@ pub struct Proof {
     pub(super) ceiling: AtomicI64,
     /// The graph cannot rule out a path this heavy, whatever its input replays to.
     pub(super) floor: AtomicI64,
+    /// The heaviest path that a model has taken, with its weight.
+    pub(super) model_path: Mutex<Option<(Weight, Vec<EdgeId>)>>,
     /// The batches of a sweep, or the limbs of a tree: how many are taken, and how many done.
     pub(super) batches: [AtomicU64; 2],
     pub(super) is_tree_too_wide: AtomicBool,
@@ -46,7 +48,7 @@ impl Proof {
     /// It has no ceiling until it is [timed](Proof::time).
     pub fn new(problem: &Problem, dag: Dag, execution: Execution, sense: Sense) -> Self {
         let exits = Exits::new(&dag);
-        let (shared_conflicts, batches, is_tree_too_wide) = Default::default();
+        let (shared_conflicts, model_path, batches, is_tree_too_wide) = Default::default();
         Self {
             ceiling: dag.end.map_or(NO_PATH, |_| BEYOND_COUNT).into(),
             floor: NO_PATH.into(),
@@ -60,6 +62,7 @@ impl Proof {
             is_hasty: false,
             timing_time: Duration::ZERO,
             shared_conflicts,
+            model_path,
             batches,
             is_tree_too_wide,
         }
@@ -94,6 +97,14 @@ impl Proof {
     /// What the bound would be if no path could get to a gap.
     pub fn ceiling(&self) -> Weight {
         self.ceiling.load(Relaxed)
+    }
+
+    /// The path that the ceiling is of, or else the heaviest that no conflict has been found to rule out.
+    pub(super) fn heaviest_path(&self) -> Option<Vec<EdgeId>> {
+        let of_model = self.model_path.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let of_model = of_model.filter(|it| it.0 == self.ceiling()).map(|it| it.1);
+        let of_graph = || self.timed.as_ref().map(Weighted::heaviest_path);
+        of_model.or_else(|| self.shared_conflicts.heaviest_path()).or_else(of_graph)
     }
 
     /// Whether no path can get to anything that could not be followed.

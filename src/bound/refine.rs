@@ -14,6 +14,7 @@ use super::sweep::{Scratch, Sweep};
 use super::tree::{TooWide, Tree, Walker};
 use super::weight::{NO_PATH, Weight};
 use crate::value::{Assignment, Evaluator};
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 /// Operations on lanes that a millisecond buys.
@@ -203,8 +204,12 @@ impl Referee for Findings<'_> {
     fn propose(&mut self, model: &Assignment) {
         let Proof { dag, execution, timed, floor, .. } = self.proof;
         let mut values = Evaluator::new(&execution.terms, model);
-        let is_taken = |edge| values.value(dag.edge(edge).condition) != 0;
-        let weight = timed.as_ref().map_or(NO_PATH, |timed| timed.along(is_taken));
+        let mut is_taken = |edge| values.value(dag.edge(edge).condition) != 0;
+        let weight = timed.as_ref().map_or(NO_PATH, |timed| timed.along(&mut is_taken));
+        if let Some(timed) = timed.as_ref().filter(|_| weight > floor.load(Relaxed)) {
+            let path = (weight, timed.among(is_taken).heaviest_path());
+            *self.proof.model_path.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+        }
         self.inputs.propose(model, weight, weight > floor.load(Relaxed));
         floor.fetch_max(weight, Relaxed);
     }

@@ -79,6 +79,12 @@ impl Weighted {
         self.remaining[0]
     }
 
+    /// The paths through only the edges that are `taken`.
+    pub fn among(&self, mut taken: impl FnMut(EdgeId) -> bool) -> Self {
+        let links = self.links.iter().copied().filter(|link| taken(link.edge)).collect();
+        Self::new(self.origins.clone(), links, self.end)
+    }
+
     pub fn heaviest_path(&self) -> Vec<EdgeId> {
         let next = |node| self.leaving(node).iter().find(|link| self.slack(link) == 0);
         std::iter::successors(next(0), |link| next(link.to)).map(|link| link.edge).collect()

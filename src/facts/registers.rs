@@ -53,7 +53,7 @@ impl Core<'_> {
         };
         self.note_register_use(Access::Read, Range::exactly(address));
         if let Some(footprint) = &mut self.world.footprint {
-            footprint.registers_read.insert(field.word);
+            footprint.registers_read.extend(chip.peripherals.system.holders(field.word));
         }
         let word = field.load(self, |this, word, _| chip.peripherals.read(this, word));
         let is_declared =

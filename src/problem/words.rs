@@ -63,7 +63,7 @@ impl Problem {
         !self.decided(address).any(|state| state.unmaskable.meets(address, size.bytes()))
     }
 
-    /// What code that preempts the iteration can leave in a peripheral's register, if it writes it.
+    /// What code that preempts the iteration can leave in a register, if it writes it.
     pub fn register_change(&self, word: Address) -> Option<Range> {
         let part = Place::memory(word, 0, 32).parts().next()?;
         let writers = self.known.writers(part, &self.scripted_handlers())?;

@@ -463,3 +463,32 @@ fn a_register_is_free_however_late_it_is_read() {
     let found = built(source, "-mcpu=cortex-m4").json("wcet program.elf step --target cortex-m4");
     assert!(found["bound_cycles"].as_u64() > Some(5 * 25_000 + 100 * SLOW), "{found:#}");
 }
+
+#[test]
+fn a_handler_may_write_a_register_of_the_core_in_mid_iteration() {
+    for (tick, step) in [
+        ("AT(0xe000e014) = 3000", "AT(0xe000e014) = 999; if (AT(0xe000e014) == 3000)"),
+        ("AT(0xe000e180) = 2", "AT(0xe000e100) = 2; if (!(AT(0xe000e100) & 2))"),
+        ("AT(0xe000e180) = 2", "AT(0xe000e100) = 2; if (!(AT(0xe000e180) & 2))"),
+        ("AT(0xe000ed10) ^= 4", "if (AT(0xe000ed10) != AT(0xe000ed10))"),
+    ] {
+        let source = format!(
+            "{TICKING}void tick(void) {{ {tick}; }} KEPT void step(void) {{ {step} slow(); }} LOOP(START, )"
+        );
+        comes_to_slow(&source, "-mcpu=cortex-m4", "cortex-m4");
+    }
+}
+
+#[test]
+fn what_the_core_stores_is_free_whichever_register_shows_it() {
+    for (test, set) in [
+        ("AT(0xe000e180) & 2", "AT(0xe000e100) = 2"),
+        ("AT(0xe000eda0) & 2", "AT(0xe000eda0) = 2"),
+        ("AT(0xe000ed04) & 1 << 28", r#"{ __asm("cpsid i"); AT(0xe000ed04) = 1 << 28; }"#),
+    ] {
+        let source = format!(
+            "KEPT void step(void) {{ if ({test}) slow(); }} LOOP(, if (AT(0x40020010)) {set})"
+        );
+        comes_to_slow(&source, "-mcpu=cortex-m4", "stm32f407");
+    }
+}

@@ -8,6 +8,7 @@ mod mpu;
 pub mod register;
 
 use register::*;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Bank, Protection};
 use crate::image::Address;
@@ -17,7 +18,8 @@ use crate::timing::SERIAL_ISSUE;
 use crate::value::{Binary, Compare, Domain};
 
 /// The bits of ICSR that an interrupt may change at any moment.
-const ICSR_OUTSIDE: u32 = 1 << ICSR_PENDSTSET | 1 << ICSR_ISRPENDING | 0x1ff << 12;
+const ICSR_OUTSIDE: u32 =
+    1 << ICSR_PENDSVSET | 1 << ICSR_PENDSTSET | 1 << ICSR_ISRPENDING | 0x1ff << 12;
 /// Exception numbers, and their bits in SHCSR.
 const SHCSR_ACTIVE: [(u32, u32); 6] = [(4, 0), (5, 1), (6, 3), (11, 7), (14, 10), (15, 11)];
 const SHCSR_PENDING: [(u32, u32); 4] = [(6, 12), (4, 13), (5, 14), (11, 15)];
@@ -192,6 +194,16 @@ impl System {
         let count = u32::from(self.interrupts()).saturating_sub(offset * 8);
         let present = u32::MAX.checked_shl(count).map_or(u32::MAX, |rest| !rest);
         (NVIC_ISER..=NVIC_IABR).contains(&array).then_some((array, offset, present))
+    }
+
+    /// The words that store what a read of this register gives.
+    pub fn holders(&self, register: Address) -> SmallVec<[Address; 1]> {
+        match self.bit_array(register) {
+            Some((NVIC_ICER, offset, _)) => smallvec![NVIC_ISER.plus(offset)],
+            Some((NVIC_ICPR, offset, _)) => smallvec![NVIC_ISPR.plus(offset)],
+            _ if self.mpu.shows_region(register) => self.mpu.words().chain([MPU_RNR]).collect(),
+            _ => smallvec![register],
+        }
     }
 
     pub(super) fn read<B: Bank>(&self, bank: &mut B, register: Address) -> B::Word {

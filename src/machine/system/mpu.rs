@@ -44,6 +44,11 @@ impl Mpu {
         self.regions > 0 && (MPU_CTRL..MPU_MAIR.plus(8)).contains(&register)
     }
 
+    /// Whether this is one of the pair of registers that show the selected region, or an alias of it.
+    pub fn shows_region(&self, register: Address) -> bool {
+        self.owns(register) && (MPU_RBAR..MPU_RBAR.plus(32)).contains(&register)
+    }
+
     /// The stored words that say what it allows.
     pub fn words(&self) -> impl Iterator<Item = Address> + use<> {
         let regions = (0..2 * u32::from(self.regions)).map(|index| MPU_REGIONS.plus(4 * index));
@@ -61,7 +66,7 @@ impl Mpu {
 
     /// For the pair of registers or an alias of it: the number of the region, and which word of it.
     fn selected<B: Bank>(&self, bank: &mut B, register: Address) -> Option<(B::Word, u32)> {
-        let offset = register.0.checked_sub(MPU_RBAR.0).filter(|offset| *offset < 32)?;
+        let offset = self.shows_region(register).then(|| register.0 - MPU_RBAR.0)?;
         let mut number = bank.stored(MPU_RNR);
         if self.is_v8 && offset >= 8 {
             let alias = bank.word(offset / 8);

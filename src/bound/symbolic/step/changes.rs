@@ -8,7 +8,7 @@ use crate::bound::dag::Note;
 use crate::bound::symbolic::sharing::Running;
 use crate::image::Address;
 use crate::isa::Size;
-use crate::machine::{Bank, Kind};
+use crate::machine::Bank;
 use crate::problem::{Allowed, Port};
 use crate::value::{Domain, Range, Value};
 
@@ -45,15 +45,15 @@ impl Symbolic<'_, '_> {
         let is_open = self.state.trail.iteration.is_some()
             && !self.is_masked()
             && self.records.running == Running::Program;
-        if !is_open || self.graph.chip.map.kind_at(word) != Kind::Device {
-            return;
-        }
-        let known = self.records.learned.register_changes.entry(word);
-        if let Some(written) = *known.or_insert_with(|| problem.register_change(word)) {
-            let (coin, written) = (self.graph.fresh(Range::BIT), self.graph.fresh(written));
-            let (is_written, held) = (self.test(coin, 0), self.stored(word));
-            let now = self.select(is_written, written, held);
-            self.keep(word, now);
+        for word in self.graph.chip.peripherals.system.holders(word).into_iter().filter(|_| is_open)
+        {
+            let known = self.records.learned.register_changes.entry(word);
+            if let Some(written) = *known.or_insert_with(|| problem.register_change(word)) {
+                let (coin, written) = (self.graph.fresh(Range::BIT), self.graph.fresh(written));
+                let (is_written, held) = (self.test(coin, 0), self.stored(word));
+                let now = self.select(is_written, written, held);
+                self.keep(word, now);
+            }
         }
     }
 
