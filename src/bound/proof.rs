@@ -32,6 +32,8 @@ pub struct Proof {
     /// It was [timed in haste](super::timing::Clock::is_hasty).
     pub(super) is_hasty: bool,
     pub(super) timing_time: Duration,
+    /// Its ceiling owes something to [timing it again](Proof::retime), in this run or an earlier one.
+    pub(super) is_retimed: bool,
     pub(super) shared_conflicts: SharedConflicts,
     /// No complete path is heavier.
     pub(super) ceiling: AtomicI64,
@@ -60,6 +62,7 @@ impl Proof {
             sense,
             timed: None,
             is_hasty: false,
+            is_retimed: false,
             timing_time: Duration::ZERO,
             shared_conflicts,
             model_path,

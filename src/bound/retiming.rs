@@ -15,7 +15,7 @@ const SLOWER: u32 = 5;
 
 impl Proof {
     pub fn has_conflicts(&self) -> bool {
-        !self.shared_conflicts.all().is_empty()
+        !self.shared_conflicts.is_empty()
     }
 
     /// How long it would take, if it may lower the ceiling.
@@ -39,7 +39,7 @@ impl Proof {
         self.shared_conflicts.note_heaviest(&after);
         let ceiling = self.ceiling().min(after.heaviest().max(best));
         (self.timed, self.ceiling, self.floor) = (Some(timed), ceiling.into(), best.into());
-        self.batches = Default::default();
+        (self.batches, self.is_retimed) = (Default::default(), true);
         Some(())
     }
 }

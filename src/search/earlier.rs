@@ -60,7 +60,7 @@ impl Earlier {
         &mut self,
         problem: &Problem,
         span: Span,
-        attempt: &Attempt,
+        attempt: &mut Attempt,
         incumbent: &Incumbent,
     ) {
         self.graphs += 1;

@@ -214,7 +214,7 @@ impl<'a> Search<'a> {
                 incumbent.confine(confined);
                 if let Some(earlier) = &mut self.earlier {
                     self.attempt.iter().for_each(|last| earlier.leave(last));
-                    earlier.resume(problem, span, &attempt, incumbent);
+                    earlier.resume(problem, span, &mut attempt, incumbent);
                 }
                 incumbent.lower(attempt.proof.bound());
             }

@@ -82,6 +82,10 @@ impl SharedConflicts {
         self.lock().conflicts.clone()
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.lock().conflicts.is_empty()
+    }
+
     pub(super) fn heaviest_path(&self) -> Option<Vec<EdgeId>> {
         self.lock().heaviest.as_ref().map(|(_, path)| path.clone())
     }
@@ -136,7 +140,6 @@ pub struct Prover<'a> {
     session_began: Effort,
     conflicts: Conflicts,
     conflicts_read: usize,
-    width: usize,
     skip_ties: bool,
     allowance: Effort,
     threshold: Threshold,
@@ -174,7 +177,6 @@ impl<'a> Prover<'a> {
             session_began: 0,
             conflicts: Conflicts::new(dag),
             conflicts_read: 0,
-            width: shared_conflicts.width(),
             skip_ties: true,
             allowance: FIRST_ALLOWANCE,
             threshold: Threshold { allowance: 2 * FIRST_ALLOWANCE, spent: 0, halvings: 0 },
@@ -199,8 +201,8 @@ impl<'a> Prover<'a> {
             self.conflicts_read += 1;
         }
         let to_beat = referee.to_beat();
-        let stop = || self.asker.should_stop();
-        let Some(graph) = self.conflicts.avoided(self.dag, self.timed, to_beat, self.width, &stop)
+        let (width, stop) = (self.shared_conflicts.width(), || self.asker.should_stop());
+        let Some(graph) = self.conflicts.avoided(self.dag, self.timed, to_beat, width, &stop)
         else {
             return;
         };
@@ -257,9 +259,8 @@ impl<'a> Prover<'a> {
     /// Has the next graph forget fewer conflicts than `graph` did.
     fn widen(&mut self, graph: &Weighted) {
         if graph.len() < MOST_SPLITS / 4 {
-            self.width = (2 * self.width).min(MOST_WIDTH);
-            let widest = &mut self.shared_conflicts.lock().width;
-            *widest = self.width.max(*widest);
+            let wider = (2 * self.shared_conflicts.width()).min(MOST_WIDTH);
+            self.shared_conflicts.lock().width = wider;
         }
     }
 

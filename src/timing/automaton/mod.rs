@@ -76,6 +76,12 @@ impl Automaton {
         self.states[state.0 as usize].clone()
     }
 
+    /// All that a span's time depends on, besides the model and the state.
+    pub fn content(&self, span: SpanId) -> impl std::hash::Hash {
+        let (block, events) = &self.spans[span.0 as usize];
+        (&self.blocks[block.0 as usize], events)
+    }
+
     pub fn settings(&self, state: StateId) -> Settings {
         self.states[state.0 as usize].settings
     }
