@@ -254,7 +254,7 @@ impl Beam<'_> {
         let (saved, latest) = (runner.save(), iteration.cycles);
         if is_new {
             runner.restore(&branch.runner);
-            runner.iterate(&stimulus, &mut Loads(problem, &mut self.pool));
+            runner.iterate(&stimulus, &mut Loads::new(problem, &mut self.pool));
             if self.library.len() >= MOST_KEPT {
                 self.library.swap_remove(self.rng.usize(..MOST_KEPT));
             }

@@ -283,7 +283,7 @@ impl Walk<'_> {
         runner.set_limit(self.limit);
         let iteration = match self.trouble {
             0 => runner.iterate(wish, &mut ()),
-            _ => runner.iterate(wish, &mut Loads(problem, &mut self.pool)),
+            _ => runner.iterate(wish, &mut Loads::new(problem, &mut self.pool)),
         };
         self.instructions += iteration.instructions + iteration.waiting.0;
         let is_complete = iteration.end == End::Completed;

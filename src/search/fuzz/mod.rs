@@ -19,12 +19,13 @@ use super::incumbent::{Incumbent, Submitter};
 use crate::bound::{Asker, Effort, NO_PATH, Weight};
 use crate::image::Address;
 use crate::isa::Size;
-use crate::problem::{InputId, Problem, Span, Stimulus};
+use crate::problem::{InputId, Port, Problem, Span, Stimulus};
 use crate::replay::{Candidate, End, Observer, Position, Replayed, Replayer};
 use fastrand::Rng;
 use legal::Admitter;
 use mutator::{Choice, Mutator, Pool};
 use repair::{Refusal, Repairer};
+use rustc_hash::FxHashMap;
 
 const EDGES: usize = 1 << 14;
 const MOST_KEPT: usize = 512;
@@ -37,6 +38,8 @@ const RUN_OVERHEAD: u64 = 100;
 const READ_OVERHEAD: u64 = 20;
 /// Indices stay inside their arrays until nothing has been gained for this long.
 const INSIDE_ARRAYS: Effort = 200;
+/// After this much, one change in so many is a store of other code in mid-iteration.
+const BEFORE_INTERFERING: (Effort, u8) = (500, 8);
 
 /// What a fuzzer has found. It outlives the fuzzer, which lasts for one spell of work.
 #[derive(Clone)]
@@ -172,16 +175,32 @@ impl Observer for Counts {
 }
 
 /// Adds the inputs that a run loads to the pool.
-struct Loads<'a>(&'a Problem, &'a mut Pool);
+struct Loads<'a> {
+    problem: &'a Problem,
+    pool: &'a mut Pool,
+    counts: FxHashMap<Port, usize>,
+}
+
+impl<'a> Loads<'a> {
+    fn new(problem: &'a Problem, pool: &'a mut Pool) -> Self {
+        Self { problem, pool, counts: FxHashMap::default() }
+    }
+}
 
 impl Observer for Loads<'_> {
-    fn load(&mut self, _: Address, address: Address, size: Size, _: u32) {
-        self.uncounted_load(address, size);
+    fn load(&mut self, at: Address, variable: Address, size: Size, _: u32) {
+        self.uncounted_load(variable, size);
+        if self.problem.change(variable, size).is_some() {
+            let port = Port::Changed { at, variable };
+            let count = self.counts.entry(port).and_modify(|it| *it += 1).or_insert(1);
+            self.pool.add_shared(port, size, *count);
+        }
     }
 
     fn uncounted_load(&mut self, address: Address, _: Size) {
-        let inputs = self.0.inputs_in(address.word());
-        inputs.filter(|&id| !self.0.input(id).each_read).for_each(|id| self.1.add(id));
+        let Self { problem, pool, .. } = self;
+        let inputs = problem.inputs_in(address.word());
+        inputs.filter(|&id| !problem.input(id).each_read).for_each(|id| pool.add(id));
     }
 }
 
@@ -251,6 +270,7 @@ impl<'a> Fuzzer<'a> {
     }
 
     fn step(&mut self, child: &mut Candidate) {
+        let may_interfere = self.span.iterations == 1 && self.corpus.spent() > BEFORE_INTERFERING.0;
         let Corpus { rng, pool, kept, instructions, .. } = &mut *self.corpus;
         *instructions += RUN_OVERHEAD;
         if self.steps_left == 0 && !kept.is_empty() {
@@ -265,9 +285,12 @@ impl<'a> Fuzzer<'a> {
         let Some((parent, weight)) = &self.walker else { return };
         let (weight, mate) = (*weight, rng.choice(kept.iter()).map_or(parent, |(mate, _)| mate));
         child.clone_from(parent);
+        let interferes = may_interfere && rng.u8(..BEFORE_INTERFERING.1) == 0;
         let changes = 1 + rng.u32(..).trailing_ones().min(6);
         let mut mutator =
             Mutator { problem: self.problem, runner: &self.submitter.replayer.runner, pool, rng };
+        let interferes = interferes && mutator.interfere(&mut child.stimuli[0]).is_some();
+        let changes = if interferes { 0 } else { changes };
         let choices: smallvec::SmallVec<[Choice; 8]> =
             (0..changes).filter_map(|_| mutator.change(child, mate)).collect();
         if !child.before.inputs.is_empty() && rng.bool() {
@@ -291,7 +314,8 @@ impl<'a> Fuzzer<'a> {
         if let ([choice], true) = (&choices[..], found != weight && found != NO_PATH) {
             pool.praise(*choice, rng);
         }
-        if found >= weight
+        // No rig can play such a store, so it has to gain something.
+        if (found > weight || found == weight && !interferes)
             && let Some(walker) = &mut self.walker
         {
             std::mem::swap(&mut walker.0, child);
@@ -380,7 +404,7 @@ impl<'a> Fuzzer<'a> {
     fn keep(&mut self, candidate: &Candidate, weight: Weight) {
         let Corpus { rng, pool, kept, .. } = &mut *self.corpus;
         let mut spelt = candidate.clone();
-        self.submitter.enter(self.incumbent, &mut spelt, &mut Loads(self.problem, pool));
+        self.submitter.enter(self.incumbent, &mut spelt, &mut Loads::new(self.problem, pool));
         spelt.stimuli.extend(candidate.stimuli.iter().skip(spelt.stimuli.len()).cloned());
         if weight == NO_PATH {
             // It may have read a register a million times on its way to nowhere.

@@ -1,9 +1,12 @@
 //! Which part of a candidate to change, and changes that span several parts.
 
 use crate::environment::StateId;
+use crate::isa::Size;
 use crate::problem::{Cell, InputId, Port, Problem, Reading, Stimulus, allowed_at, mutated};
 use crate::replay::{Candidate, Runner};
 use fastrand::Rng;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 /// How many of the choices that have changed a run's time are remembered.
 const LIVELY: usize = 256;
@@ -19,6 +22,8 @@ pub enum Choice {
 pub struct Pool {
     /// Sorted.
     inputs: Vec<InputId>,
+    /// The loads of variables that other code stores to, each with its size and how often a run has made it.
+    shared: IndexMap<Port, (Size, usize), FxBuildHasher>,
     lively: Vec<Choice>,
     pub hints: Vec<u32>,
 }
@@ -47,6 +52,11 @@ impl Pool {
         if let Err(index) = self.inputs.binary_search(&id) {
             self.inputs.insert(index, id);
         }
+    }
+
+    pub fn add_shared(&mut self, port: Port, size: Size, count: usize) {
+        let (_, most) = self.shared.entry(port).or_insert((size, 0));
+        *most = count.max(*most);
     }
 
     pub fn praise(&mut self, choice: Choice, rng: &mut Rng) {
@@ -102,6 +112,23 @@ impl Mutator<'_, '_> {
                 .for_each(|to| lend(choice, &earlier[at], to));
         }
         Some(choice)
+    }
+
+    /// Has one load find the same store of other code each time, or from some time on.
+    pub fn interfere(&mut self, stimulus: &mut Stimulus) -> Option<()> {
+        let (&port, &(size, count)) = self.rng.choice(&self.pool.shared)?;
+        let Port::Changed { variable, .. } = port else { return None };
+        let allowed = self.problem.change(variable, size)?.allowed;
+        let mut value = allowed.nth(self.rng.u64(..allowed.count()));
+        if self.rng.bool() {
+            let bits = 8 * size.bytes() as u8;
+            value =
+                allowed.nearest(mutated(self.rng, value, bits, Reading::Unknown, &self.pool.hints));
+        }
+        let values = stimulus.reads.entry(port).or_default();
+        values.truncate(self.rng.usize(..=values.len()) * usize::from(self.rng.bool()));
+        values.resize(count.max(values.len() + 1), value as u32);
+        Some(())
     }
 
     fn set(&self, stimulus: &mut Stimulus, id: InputId, value: u64) {
