@@ -35,6 +35,8 @@ pub enum Gap {
     Unsupported,
     /// A function of the boot ROM, which only has a stand-in. Fix: a stub, or a copy of the ROM.
     MissingRom,
+    /// A store programs or erases the flash, and the core stalls meanwhile. Fix: a stub.
+    FlashProgramming,
     /// The code at this place may have been overwritten.
     ChangedCode,
     /// A store here can land anywhere, and that is too much to follow.
@@ -75,7 +77,7 @@ pub enum Reason {
         inputs: Vec<String>,
     },
     /// The bound's path was not refuted, yet its input replays to another count: the search
-    /// over-approximates a loop, a wide table, or flash contents that no input sets.
+    /// over-approximates a loop, a wide table, or a state of the caches or the core that no input sets.
     Approximated,
     /// The sequence has too many different states to follow them all.
     TooManyNodes,

@@ -52,6 +52,10 @@ impl Facts {
         self.progress().world.mode_setters.clone()
     }
 
+    pub fn sets_process_stack(&self) -> bool {
+        self.progress().world.sets_process_stack
+    }
+
     /// Whether some run from reset may come to the block that starts here.
     pub fn covers(&self, block: Address) -> bool {
         self.progress().world.run.contains(&block)

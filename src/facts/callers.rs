@@ -60,6 +60,11 @@ impl Moment {
         })
     }
 
+    /// Whether the code from here on may come to a floating-point instruction.
+    pub fn uses_floats(&self) -> bool {
+        self.footprint.is_partial || self.with_world(|it| it.threads[self.by.thread].uses_floats)
+    }
+
     /// Whether a task comes here, which runs once a handler has returned to it.
     pub fn is_in_task(&self) -> bool {
         self.with_world(|world| {

@@ -93,7 +93,8 @@ impl Facts {
     /// Whether any code but the handler of `exception` can come to a floating-point instruction.
     pub fn uses_floats_besides(&self, exception: u16) -> bool {
         let world = &self.progress().world;
-        world.threads.iter().any(|(_, one)| one.uses_floats && one.role != Role::Handler(exception))
+        let is_other = |role| role != Role::Handler(exception) && !matches!(role, Role::Probe(_));
+        world.threads.iter().any(|(_, one)| one.uses_floats && is_other(one.role))
     }
 }
 

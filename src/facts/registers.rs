@@ -11,7 +11,7 @@ use crate::image::Address;
 use crate::isa::Size;
 use crate::machine::{Bank, Exception, Field, Kind, register};
 use crate::target::Access;
-use crate::value::Range;
+use crate::value::{Domain, Range};
 
 /// The bytes of each of the NVIC's arrays of bits that a core can have.
 const NVIC_ARRAY: u32 = 32;
@@ -55,7 +55,13 @@ impl Core<'_> {
         if let Some(footprint) = &mut self.world.footprint {
             footprint.registers_read.extend(chip.peripherals.system.holders(field.word));
         }
-        let word = field.load(self, |this, word, _| chip.peripherals.read(this, word));
+        let word = field.load(self, |this, word, _| {
+            let (system, read) = (&chip.peripherals.system, chip.peripherals.read(this, word));
+            match system.unknown_bits(word) | system.lazy_bits(word) {
+                0 => read,
+                unknown => this.blend(read, Word::of(Value::ANY), unknown),
+            }
+        });
         let is_declared =
             EXCEPTION_STATUS.iter().any(|registers| registers.contains(&field.word.0))
                 || self.may_be_left_over(field.word)

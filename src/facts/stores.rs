@@ -16,6 +16,8 @@ use crate::value::Range;
 
 /// A handler that stores to this word of the exception's frame has other code go on, as a kernel does.
 const RETURN_ADDRESS: u32 = EXCEPTION_STACK + 24;
+/// So much flash is taken to be erased together where no symbol tells its objects apart.
+const PAGE: u32 = 2048;
 
 impl Core<'_> {
     pub fn store_through(&mut self, address: Word, size: Size, word: Word) {
@@ -115,6 +117,9 @@ impl Core<'_> {
         }
         let is_own = space == Space::Frame(self.by.frame);
         let is_flash = space == Space::Memory && self.world.objects().kind(address) == Kind::Flash;
+        if is_flash {
+            self.erase_around(address);
+        }
         let is_local = (is_own || self.by.is_inlined() && !space.is_site())
             && !is_flash
             && !(is_weak && space != Space::Memory);
@@ -155,6 +160,19 @@ impl Core<'_> {
             && domain.values.keeping_all(|values| spills.add(values, location, store))
         {
             frame_readers.wake(location, location, stale);
+        }
+    }
+
+    /// Flash is erased a page at a time before it is written, which takes the whole of the object.
+    fn erase_around(&mut self, address: u32) {
+        let objects = self.world.objects();
+        let (object, page) = (objects.object(address), Extent::of(address & !(PAGE - 1), PAGE));
+        let is_named = objects.chip.image.object_at(Address(address)).is_some();
+        let words = object.clip(Range::with_bits(3, 0));
+        let words = if is_named { words } else { words.and_then(|it| page.clip(it)) };
+        if let Some(words) = words.filter(|_| objects.is_filled(Extent::of(address, 1))) {
+            let erased = Store { size: Size::Word, value: Value::Exact(u32::MAX), counts: false };
+            self.add_store(Space::Memory, words, erased);
         }
     }
 

@@ -216,6 +216,8 @@ impl<'a, P: Program> Walk<'a, P> {
             let sets_mode = |one: &&Instruction| Mode::ALL.iter().any(|&it| one.sets_mode(it));
             let setters = block.instructions.iter().filter(sets_mode);
             world.mode_setters.extend(setters.map(|&one| (block.start, one)));
+            world.sets_process_stack |=
+                block.instructions.iter().any(Instruction::sets_process_stack);
         }
         if !world.is_probe(self.by.thread) {
             world.run.insert(block.start);

@@ -142,6 +142,7 @@ pub struct World {
     pub visited: FxHashSet<Address>,
     /// Their instructions that set a special register, each after the start of its block.
     pub mode_setters: Vec<(Address, Instruction)>,
+    pub sets_process_stack: bool,
     /// The blocks that a run comes to, and not only a probe.
     pub run: FxHashSet<Address>,
     /// The functions that are not followed block by block.
@@ -227,6 +228,7 @@ impl World {
             wild: Wild::default(),
             visited: FxHashSet::default(),
             mode_setters: Vec::new(),
+            sets_process_stack: false,
             run: FxHashSet::default(),
             taken_whole: BTreeSet::new(),
             taken_functions: BTreeSet::new(),

@@ -122,6 +122,13 @@ impl Instruction {
         matches!(self.operation, Operation::ReadSpecial { special, .. } if special.mode() == Some(mode))
     }
 
+    pub fn sets_process_stack(&self) -> bool {
+        matches!(
+            self.operation,
+            Operation::WriteSpecial { special: super::Special::ProcessStack, .. }
+        )
+    }
+
     /// Whether it can give the register another value than it has after reset.
     pub fn sets_mode(&self, mode: Mode) -> bool {
         match self.operation {

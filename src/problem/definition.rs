@@ -109,6 +109,7 @@ pub struct Problem {
     pub unsettled_modes: Vec<Mode>,
     /// See [`Problem::protection`].
     pub(super) protection: std::sync::OnceLock<Option<crate::machine::Protection>>,
+    pub(super) flash_commands: std::sync::OnceLock<Vec<Address>>,
     /// What it was built from.
     pub options: Options,
     pub startup: Startup,

@@ -100,7 +100,8 @@ impl Problem {
             .collect()
     }
 
-    pub(super) fn free_state(&mut self, arguments: Arguments, is_call: bool) {
+    pub(super) fn free_state(&mut self, mut arguments: Arguments, is_call: bool) {
+        self.free_lazy_stacking(&mut arguments.spare);
         let (stack, is_reached) = (self.program().stack_pointer(), self.startup.reached_entry);
         self.known.frames = Frames::new(stack, arguments.spare.clone());
         let is_trip = !is_call && is_reached;

@@ -11,6 +11,7 @@ mod assumed;
 mod assumption;
 mod changes;
 mod clock;
+mod context;
 mod declared;
 mod definition;
 mod devices;

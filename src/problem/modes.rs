@@ -67,17 +67,18 @@ impl Problem {
             Allowed::values(9, exceptions.into_iter().map(u64::from)).filter(|_| has_others);
         let mut varying = Vec::from_iter(numbers.map(|numbers| (Mode::Ipsr, ACTIVE, numbers)));
         let setters = self.known.any.facts().mode_setters();
+        let is_handler = matches!(self.shape, Shape::Handler { .. });
         let fields = [
             (Mode::Primask, 0..=0),
             (Mode::Faultmask, 0..=0),
             (Mode::Basepri, 0..=7),
-            (Mode::Control, 0..=1),
+            (Mode::Control, 0..=u8::from(!is_handler)),
             (Mode::Fpscr, 22..=26),
         ];
-        // A handler can preempt code that masks less urgent ones.
+        // A handler can preempt code that masks less urgent ones, or that has no privilege.
         let may_vary = |mode: Mode| match self.shape {
             Shape::Function { .. } => true,
-            Shape::Handler { .. } => mode == Mode::Basepri,
+            Shape::Handler { .. } => matches!(mode, Mode::Basepri | Mode::Control),
             _ => false,
         };
         for (mode, bits) in fields.into_iter().filter(|field| may_vary(field.0)) {

@@ -190,6 +190,7 @@ impl Draft {
             passed: Vec::new(),
             unsettled_modes: Vec::new(),
             protection: std::sync::OnceLock::new(),
+            flash_commands: std::sync::OnceLock::new(),
             interrupts,
             options: options.clone(),
             startup: Startup { reached_entry: reached, ..startup.clone() },

@@ -28,9 +28,6 @@ const DEEPEST_FRAMES: u32 = 4096;
 const MOST_OBJECTS: usize = 1024;
 const LONGEST_CHAIN: usize = 4;
 
-/// The bits of AIRCR that it keeps.
-const PRIORITY_GROUPING: u32 = 0x700;
-
 /// What has been decided so far.
 #[derive(Default)]
 pub struct State {
@@ -501,7 +498,6 @@ impl Freeing<'_> {
 
     /// Frees the bits that a register stores, as far as they differ from one run to another.
     pub fn register(&mut self, word: Address) {
-        use crate::machine::register::{AIRCR, CPACR, FPCCR};
         let (program, chip) = (self.names.program, self.names.program.state.chip());
         let is_read = self.known.any.footprint.may_read(word);
         let is_new = !self.state.taken.meets(word, 4);
@@ -513,9 +509,8 @@ impl Freeing<'_> {
         let (settings, place) = (chip.model.setting_bits(word), Place::device(word, 0, 32));
         let mut mask = match program.kind(word) {
             Kind::Device if settings == 0 || is_read => chip.peripherals.devices.kept_mask(word),
-            Kind::System if is_read && word == AIRCR => PRIORITY_GROUPING,
-            // These two change as the core stacks floats, which `give_float_context` covers.
-            Kind::System if is_read && ![CPACR, FPCCR].contains(&word) => u32::MAX,
+            // The core itself goes by these, whether or not the code reads them.
+            Kind::System => chip.peripherals.system.setting_bits(word, is_read) | settings,
             _ => settings,
         };
         if !self.startup.is_from_reset {

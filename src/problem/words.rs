@@ -106,6 +106,13 @@ impl Problem {
         self.protection.get_or_init(fixed).as_ref()
     }
 
+    /// The registers by which the program may have the flash programmed.
+    pub fn flash_commands(&self) -> &[Address] {
+        let is_written = |&word: &Address| self.known.any.facts().is_written(word);
+        self.flash_commands
+            .get_or_init(|| self.target.flash_commands().filter(is_written).collect())
+    }
+
     pub fn heaps(&self) -> &Heaps {
         &self.known.heaps
     }

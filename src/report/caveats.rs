@@ -61,7 +61,7 @@ impl Subject<'_> {
                 ("precision was given up to stay within the memory limit", "raise --memory")
             }
             Reason::Approximated => (
-                "the bound over-approximates a loop, a wide table or the contents of the flash cache",
+                "the bound over-approximates a loop, a wide table, the flash cache or a state of the core",
                 "narrow the inputs, or use the bound as it is",
             ),
             Reason::TooManyNodes => (
@@ -157,6 +157,12 @@ impl Subject<'_> {
             Gap::MissingRom => Note::with_fix(
                 format!("`{function}` is in the chip's boot ROM, whose code is not known"),
                 "give it a cost under `stubs`, or give a copy of the ROM as the target's `boot_rom_file`",
+            ),
+            Gap::FlashProgramming => Note::with_fix(
+                format!(
+                    "the store at {place} programs or erases the flash, which stalls the core for a time that is not known"
+                ),
+                format!("give `{function}` a cost under `stubs`, from the chip's data sheet"),
             ),
             Gap::OtherCallers => Note::with_fix(
                 format!(

@@ -132,6 +132,7 @@ fn reason_count(reason: &Reason, number: u64) -> String {
                 Gap::UnknownJump => "unknown jump",
                 Gap::Unsupported => "unsupported instruction",
                 Gap::MissingRom => "boot ROM call",
+                Gap::FlashProgramming => "flash write",
                 Gap::ChangedCode => "overwritten instruction",
                 Gap::UnknownSetting => "unknown system setting",
                 Gap::UnfinishedStartUp => "unfinished start-up",

@@ -5,7 +5,8 @@ use super::incumbent::Submitter;
 use super::minimise::minimised;
 use super::outcome::{Outcome, Status};
 use crate::bound::symbolic::Halt;
-use crate::bound::{Account, Gap, HazardFound, NO_PATH, Reason, Sense, Until};
+use crate::bound::{Account, Gap, Hazard, HazardFound, NO_PATH, Reason, Sense, Until};
+use crate::isa::Fault;
 use crate::problem::{Problem, Stimulus};
 use crate::replay::{Candidate, Replayer, Witness};
 use std::time::Duration;
@@ -91,6 +92,15 @@ impl Search<'_> {
         } else if !incumbent.is_settled() {
             outcome.reasons = self.reasons(problem, &outcome);
         }
+        // A replay cannot program the flash, which is no fault of the program's.
+        let programs = |reason: &Reason| match *reason {
+            Reason::Gap { gap: Gap::FlashProgramming, at, .. } => Some(at),
+            _ => None,
+        };
+        let programming = Vec::from_iter(outcome.reasons.iter().filter_map(programs));
+        outcome.hazards.retain(|it| {
+            it.hazard != Hazard::Fault(Fault::ReadOnly) || !programming.contains(&it.at)
+        });
         // An exact bound's path is its input's, unless that is too long to profile.
         let is_wanted = incumbent.sense == Sense::Worst
             && match outcome.status() {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::error::{Located, Mistake};
 use super::file::Node;
-use super::{Core, Peripheral, lookup};
+use super::{Core, Peripheral, Target, lookup};
 use crate::image::Address;
 
 pub(super) const KEYS: &[&str] = &[
@@ -21,6 +21,8 @@ pub(super) const KEYS: &[&str] = &[
     "atomic_aliases",
     "no_dma",
     "dma_from_starts",
+    "flash_controller",
+    "erasing",
 ];
 
 /// How far apart a register and its three atomic aliases lie.
@@ -74,6 +76,10 @@ pub struct Equipment {
     no_dma: Vec<String>,
     /// No descriptor gives a buffer by its end.
     pub dma_from_starts: bool,
+    /// A register of the flash's controller, if that is not the one with the wait states.
+    pub(super) flash_controller: Option<Address>,
+    /// The registers whose writing halts the core until the flash has been erased.
+    pub erasing: Range<Address>,
 }
 
 impl Equipment {
@@ -98,6 +104,11 @@ impl Equipment {
                 priority: named("priority")?,
             })
         };
+        let extent = |node: Node| {
+            node.allow_only(&["start", "size"])?;
+            let (start, size) = (node.require("start")?.word()?, node.require("size")?.word()?);
+            Ok::<_, Located>(Address(start)..Address(start.saturating_add(size)))
+        };
         let mut equipment = Self {
             secure: root.flag("secure")? && core.is_v8(),
             coprocessors: root.get("coprocessors").map(|it| it.choice("rp2350")).transpose()?,
@@ -109,6 +120,9 @@ impl Equipment {
             second_core: root.get("second_core").map(second_core).transpose()?,
             dma_from_starts: root.flag("dma_from_starts")?,
             divider: root.get("divider").map(register).transpose()?,
+            flash_controller: root.get("flash_controller").map(register).transpose()?,
+            atomic_aliases: root.get("atomic_aliases").map(extent).transpose()?.unwrap_or_default(),
+            erasing: root.get("erasing").map(extent).transpose()?.unwrap_or_default(),
             ..Self::default()
         };
         if let Some(node) = root.get("no_dma") {
@@ -119,11 +133,6 @@ impl Equipment {
                 count @ 0..=16 => count as u8,
                 count => return Err(node.wrong(Mistake::expected("0 to 16", count.to_string()))),
             };
-        }
-        if let Some(node) = root.get("atomic_aliases") {
-            node.allow_only(&["start", "size"])?;
-            let (start, size) = (node.require("start")?.word()?, node.require("size")?.word()?);
-            equipment.atomic_aliases = Address(start)..Address(start.saturating_add(size));
         }
         Ok(equipment)
     }
@@ -140,5 +149,21 @@ impl Equipment {
         let has_them =
             self.atomic_aliases.contains(&register) && register.0 & (3 * ALIAS_STEP) == 0;
         has_them.then(|| [1, 2, 3].map(|index| register.plus(index * ALIAS_STEP)))
+    }
+}
+
+impl Target {
+    /// Whether this word is of the flash's controller, and not the one with the wait states.
+    pub fn is_flash_command(&self, word: Address) -> bool {
+        self.flash_commands().any(|it| it == word)
+    }
+
+    /// All those words.
+    pub fn flash_commands(&self) -> impl Iterator<Item = Address> {
+        let settings = self.timing.flash.wait_states.register().map(Address);
+        let controller = self.equipment.flash_controller.or(settings);
+        let controller = controller.and_then(|it| self.peripheral_at(it)).into_iter();
+        let words = controller.flat_map(|it| (0..it.size).step_by(4).map(|by| it.base.plus(by)));
+        words.filter(move |&word| Some(word) != settings)
     }
 }

@@ -25,6 +25,14 @@ impl Target {
             "additionalProperties": false,
         }));
         let needs = named(json!({"type": ["integer", "string", "null"]}));
+        let extent = object(json!({"start": number, "size": number}));
+        let requests = named(object(json!({
+            "every": number, "usually": number, "restarted_by": name, "cleared_by": name,
+        })));
+        let flag = object(json!({
+            "within": number, "is": number, "needs": needs, "after": name,
+            "unless_read": name, "unless_written": name,
+        }));
         let mut inline =
             SchemaSettings::default().with(|it| it.inline_subschemas = true).into_generator();
         let mut schema = object(json!({
@@ -40,9 +48,11 @@ impl Target {
             "boot_rom_file": {"type": ["string", "null"]},
             "second_core": object(json!({"outbox": name, "inbox": name, "id": name, "priority": name})),
             "divider": {"type": ["string", "null"]},
-            "atomic_aliases": object(json!({"start": number, "size": number})),
+            "atomic_aliases": extent,
             "no_dma": {"type": ["array", "null"], "items": {"type": "string"}},
             "dma_from_starts": {"type": "boolean"},
+            "flash_controller": {"type": ["string", "null"]},
+            "erasing": extent,
             "priority_bits": {"type": "integer", "minimum": 2, "maximum": 8},
             "bit_banding": {"enum": [true, false, "unknown"]},
             "systick_divider": number,
@@ -67,13 +77,8 @@ impl Target {
             "latencies": named(json!({
                 "description": "A formula, or a peripheral's flags and formulas",
                 "type": ["integer", "string", "object", "null"],
-                "properties": {"like": {"type": "string"}, "needs": needs, "requests": named(object(json!({
-                    "every": number, "usually": number, "restarted_by": {"type": "string"}, "cleared_by": {"type": "string"},
-                })))},
-                "patternProperties": {"\\.": object(json!({
-                    "within": number, "is": number, "needs": needs, "after": {"type": "string"},
-                    "unless_read": {"type": "string"}, "unless_written": {"type": "string"},
-                }))},
+                "properties": {"like": {"type": "string"}, "needs": needs, "requests": requests},
+                "patternProperties": {"\\.": flag},
                 "additionalProperties": {"type": ["integer", "string", "null"]},
             })),
             "timing": inline.subschema_for::<TimingSpec>(),

@@ -6,7 +6,6 @@ use crate::image::Address;
 use crate::isa::Size;
 use crate::machine::{Access, Control, Exception, Hooks, Limits, Machine, Stop};
 use crate::problem::{Startup, rate_of};
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 const LONGEST_TICK: u64 = 20_000;
@@ -80,18 +79,9 @@ impl Firmware {
 
     /// Whether the function here, or one of its callers, drives the flash's controller.
     pub fn programs_flash(&self, at: Address, calls: &[Address]) -> bool {
-        let (target, settings) = (&self.startup.target, RefCell::new(Vec::new()));
-        target.timing.flash.wait_states.value(|register| {
-            settings.borrow_mut().push(Address(register));
-            0
-        });
-        let settings = settings.into_inner();
-        let controllers: Vec<_> =
-            settings.iter().filter_map(|&it| target.peripheral_at(it)).collect();
         let functions =
             calls.iter().rev().take(2).chain([&at]).filter_map(|&it| self.program().holding(it));
         let mut words = functions.flat_map(|it| &it.accesses).map(|it| it.1.address.word());
-        words
-            .any(|word| !settings.contains(&word) && controllers.iter().any(|it| it.contains(word)))
+        words.any(|word| self.startup.target.is_flash_command(word))
     }
 }

@@ -8,6 +8,7 @@ use crate::value::Binary;
 
 /// S0 to S15 and FPSCR.
 pub(super) const CONTEXT_WORDS: usize = 17;
+pub const LAZY_BYTES: u32 = 4 * CONTEXT_WORDS as u32;
 
 pub(super) fn store_context<P: Processor>(p: &mut P, at: P::Word) -> Result<(), P::Stop> {
     for index in 0..CONTEXT_WORDS {

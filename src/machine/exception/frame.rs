@@ -24,11 +24,50 @@ const IT_BITS: u32 = 0x0600_fc00;
 const RETURN_ALWAYS: u32 = 0xffff_ffe1;
 /// The bits that ARMv8-M clears outside its Secure state.
 const RETURN_SECURE: u32 = 1 << 6 | 1;
-const RETURN_PROCESS_STACK: u32 = 1 << 2;
+pub const RETURN_PROCESS_STACK: u32 = 1 << 2;
 const RETURN_THREAD: u32 = 1 << 3;
 const RETURN_BASIC: u32 = 1 << 4;
 
 const SP: usize = Register::SP.index();
+
+/// The offsets in a frame of the return address and of xPSR.
+pub const RETURN_WORDS: [u32; 2] = [0x18, 0x1c];
+
+/// What `EXC_RETURN` tells of the code that an exception has interrupted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interrupted {
+    pub under: Option<Exception>,
+    pub process_stack: bool,
+    pub floats: bool,
+}
+
+impl Interrupted {
+    /// Makes a thread such code. If it moves to the process stack, the main one goes on below the frame.
+    pub fn suppose<P: Processor + Bank>(self, p: &mut P) -> Result<(), P::Stop> {
+        let (control, sp) = (p.registers().control, p.registers().general[SP]);
+        match (is_set(p, control, CONTROL_SPSEL)?, self.process_stack) {
+            (true, false) => swap_stacks(p),
+            (false, true) => {
+                p.registers().other_stack = p.binary_with(Binary::Sub, sp, 2 * EXTENDED_FRAME)
+            }
+            _ => {}
+        }
+        set_control(p, self.process_stack, self.floats);
+        if let Some(exception) = self.under {
+            set_active(p, exception, true);
+            become_current(p, exception, true);
+        }
+        Ok(())
+    }
+
+    /// Ends the exception that it was supposed to be under.
+    pub fn withdraw<P: Processor + Bank>(self, p: &mut P) {
+        if let Some(exception) = self.under {
+            set_active(p, exception, false);
+            become_current(p, Exception(0), true);
+        }
+    }
+}
 
 /// Where an entry leads.
 #[derive(Clone, Copy, Debug)]

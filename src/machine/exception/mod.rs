@@ -13,8 +13,11 @@ mod priority;
 
 use std::fmt;
 
-pub use floating::use_floating_point;
-pub use frame::{Entered, chain, enter, is_exception_return, leave};
+pub use floating::{LAZY_BYTES, use_floating_point};
+pub use frame::{
+    Entered, Interrupted, RETURN_PROCESS_STACK, RETURN_WORDS, chain, enter, is_exception_return,
+    leave,
+};
 pub use priority::{escalate, may_interrupt, priority};
 pub(super) use priority::{is_enabled, most_urgent, preempts, set_pending};
 

@@ -18,8 +18,10 @@ use crate::timing::SERIAL_ISSUE;
 use crate::value::{Binary, Compare, Domain};
 
 /// The bits of ICSR that an interrupt may change at any moment.
-const ICSR_OUTSIDE: u32 =
-    1 << ICSR_PENDSVSET | 1 << ICSR_PENDSTSET | 1 << ICSR_ISRPENDING | 0x1ff << 12;
+const ICSR_OUTSIDE: u32 = 1 << ICSR_PENDSTSET | 1 << ICSR_ISRPENDING | 0x1ff << 12;
+const PRIORITY_GROUPING: u32 = 0x700;
+/// The variant and the revision in CPUID, which differ among the chips of one part number.
+const REVISION: u32 = 0x00f0_000f;
 /// Exception numbers, and their bits in SHCSR.
 const SHCSR_ACTIVE: [(u32, u32); 6] = [(4, 0), (5, 1), (6, 3), (11, 7), (14, 10), (15, 11)];
 const SHCSR_PENDING: [(u32, u32); 4] = [(6, 12), (4, 13), (5, 14), (11, 15)];
@@ -201,8 +203,65 @@ impl System {
         match self.bit_array(register) {
             Some((NVIC_ICER, offset, _)) => smallvec![NVIC_ISER.plus(offset)],
             Some((NVIC_ICPR, offset, _)) => smallvec![NVIC_ISPR.plus(offset)],
+            _ if [ICSR, SHCSR].contains(&register) => smallvec![register, SYSTEM_PENDING],
             _ if self.mpu.shows_region(register) => self.mpu.words().chain([MPU_RNR]).collect(),
             _ => smallvec![register],
+        }
+    }
+
+    /// Whether this word stores which exceptions are pending.
+    pub fn holds_pending(word: Address) -> bool {
+        (SYSTEM_PENDING..NVIC_ICPR).contains(&word)
+    }
+
+    /// The bits of a stored word that are as the program has set them. What is pending counts only
+    /// if it `is_read`.
+    pub fn setting_bits(&self, word: Address, is_read: bool) -> u32 {
+        match word {
+            AIRCR => PRIORITY_GROUPING,
+            FPCCR => !self.lazy_bits(word),
+            FPCAR | ICSR => 0,
+            _ if (SYSTEM_ACTIVE..NVIC_IPR).contains(&word) => 0,
+            _ if Self::holds_pending(word) && !is_read => 0,
+            _ => u32::MAX,
+        }
+    }
+
+    /// The bits that the core changes as it puts off the stacking of floats.
+    pub fn lazy_bits(&self, register: Address) -> u32 {
+        match register {
+            FPCCR => self.writable(register) & !(1 << FPCCR_ASPEN | 1 << FPCCR_LSPEN),
+            FPCAR => self.writable(register),
+            _ => 0,
+        }
+    }
+
+    /// The bits that the target does not describe, and those that tell of earlier faults.
+    pub fn unknown_bits(&self, register: Address) -> u32 {
+        match register {
+            CPUID => REVISION,
+            SYST_CALIB => 3 << 30 | SYST_MASK,
+            CFSR | HFSR | MMFAR | BFAR if !self.is_baseline() => u32::MAX,
+            _ => 0,
+        }
+    }
+
+    /// The bits that differ by whether these exceptions are active.
+    pub fn active_bits(&self, register: Address, active: impl IntoIterator<Item = u16>) -> u32 {
+        let mut active = active.into_iter().map(u32::from);
+        match (register, self.bit_array(register)) {
+            _ if self.is_baseline() => 0,
+            (ICSR, _) => u32::from(active.next().is_some()) << ICSR_RETTOBASE,
+            (SHCSR, _) => {
+                let bit = |number| SHCSR_ACTIVE.iter().find(|it| it.0 == number);
+                active.filter_map(bit).fold(0, |all, it| all | 1 << it.1)
+            }
+            (_, Some((NVIC_IABR, offset, present))) => {
+                let bits =
+                    active.filter_map(|it| 1u32.checked_shl(it.checked_sub(16 + 8 * offset)?));
+                bits.fold(0, |all, bit| all | bit) & present
+            }
+            _ => 0,
         }
     }
 
@@ -280,7 +339,7 @@ impl System {
             AIRCR => {
                 let key = bank.extract(ones, 16, 16);
                 let unlocked = bank.compare_with(Compare::Equal, key, 0x05fa);
-                let grouping = if self.is_baseline() { 0 } else { 0x700 };
+                let grouping = if self.is_baseline() { 0 } else { PRIORITY_GROUPING };
                 let old = bank.stored(register);
                 let new = bank.blend(old, value, mask & (grouping | 1 << AIRCR_SYSRESETREQ));
                 let new = bank.select(unlocked, new, old);

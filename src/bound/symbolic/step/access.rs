@@ -372,10 +372,10 @@ impl Symbolic<'_, '_> {
             let is_privileged = chip.peripherals.system.is_privileged(self);
             privileged = self.decide(is_privileged)?;
         }
-        let route = chip
-            .map
-            .route(at, size, Intent { write, aligned, privileged })
-            .map_err(|fault| self.fault(fault))?;
+        let route =
+            chip.map.route(at, size, Intent { write, aligned, privileged }).map_err(|it| {
+                if it == Fault::ReadOnly { self.store_to_flash() } else { self.fault(it) }
+            })?;
         self.effects.events.push(event(0, chip.model.access_class(at, size)));
         if let Route::Device(field) = route {
             self.sight(Sight::Register(field.word));
@@ -422,7 +422,7 @@ impl Symbolic<'_, '_> {
         self.records.purity.access(many.area.kind, low, high.saturating_add(size.bytes() - 1));
         match many.area.kind {
             Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
-            Kind::Flash if write => return Err(self.fault(Fault::ReadOnly)),
+            Kind::Flash if write => return Err(self.store_to_flash()),
             Kind::Flash => self.sight(Sight::Lookup(address.term)),
             _ => {}
         }

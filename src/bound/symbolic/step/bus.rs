@@ -16,6 +16,10 @@ impl Symbolic<'_, '_> {
         match route {
             Route::Memory(address) => {
                 let value = self.load_memory(address, size);
+                let value = match self.in_any_context(address.word(), value) {
+                    other if other != value => self.binary_with(Binary::And, other, size.mask()),
+                    _ => value,
+                };
                 let at = self.word(address.0);
                 self.changed(at, &[(address.0, address)], size, value)
             }
@@ -29,6 +33,7 @@ impl Symbolic<'_, '_> {
             Route::Device(field) => field.load(self, |this, word, mask| {
                 this.let_change(word);
                 let value = this.graph.chip.peripherals.read(this, word);
+                let value = this.in_any_context(word, value);
                 this.records.polls.push(word);
                 this.note_register_read(word);
                 let read = this.with_devices(word, |this, words| {
@@ -68,6 +73,9 @@ impl Symbolic<'_, '_> {
             }
             Route::Device(field) => {
                 let chip = self.graph.chip;
+                if chip.target.equipment.erasing.contains(&field.word) {
+                    return Err(Gap::FlashProgramming.into());
+                }
                 // A wait may feed a watchdog.
                 match value.range.single() {
                     Some(_) => self.records.signals.push(field.word),
@@ -90,6 +98,7 @@ impl Symbolic<'_, '_> {
                 if chip.model.controls(field.word) {
                     let settings = self.settings()?;
                     self.effects.events.push(Event::configure(0, settings));
+                    self.let_settings_change(field.word)?;
                 }
             }
         }

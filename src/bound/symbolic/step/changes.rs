@@ -8,9 +8,10 @@ use crate::bound::dag::Note;
 use crate::bound::symbolic::sharing::Running;
 use crate::image::Address;
 use crate::isa::Size;
-use crate::machine::Bank;
+use crate::machine::exception::RETURN_WORDS;
+use crate::machine::{Bank, System};
 use crate::problem::{Allowed, Port};
-use crate::value::{Domain, Range, Value};
+use crate::value::{Binary, Domain, Range, Value};
 
 impl Symbolic<'_, '_> {
     fn is_masked(&self) -> bool {
@@ -42,11 +43,19 @@ impl Symbolic<'_, '_> {
     /// says when, so only the bound covers that.
     pub fn let_change(&mut self, word: Address) {
         let problem = self.graph.problem;
-        let is_open = self.state.trail.iteration.is_some()
-            && !self.is_masked()
-            && self.records.running == Running::Program;
-        for word in self.graph.chip.peripherals.system.holders(word).into_iter().filter(|_| is_open)
+        if self.state.trail.iteration.is_none()
+            || self.is_masked()
+            || self.records.running != Running::Program
         {
+            return;
+        }
+        for word in self.graph.chip.peripherals.system.holders(word) {
+            // What is pending may be taken.
+            if System::holds_pending(word) {
+                let (pending, left) = (self.stored(word), self.graph.fresh(Range::FULL));
+                let now = self.binary(Binary::And, pending, left);
+                self.keep(word, now);
+            }
             let known = self.records.learned.register_changes.entry(word);
             if let Some(written) = *known.or_insert_with(|| problem.register_change(word)) {
                 let (coin, written) = (self.graph.fresh(Range::BIT), self.graph.fresh(written));
@@ -55,6 +64,22 @@ impl Symbolic<'_, '_> {
                 self.keep(word, now);
             }
         }
+    }
+
+    /// What a read of this word can give where the snapshot's context gives `value`. No input says
+    /// what else the core is in the middle of, so only the bound covers that.
+    pub fn in_any_context(&mut self, word: Address, value: Value) -> Value {
+        let is_stacked = |frame: u32| RETURN_WORDS.contains(&word.0.wrapping_sub(frame));
+        let bits = match self.records.interrupted.is_some_and(is_stacked) {
+            true => u32::MAX,
+            false if System::owns(word) => self.graph.problem.unsettled_bits(word),
+            false => 0,
+        };
+        if bits == 0 || self.state.trail.iteration.is_none() {
+            return value;
+        }
+        let any = self.graph.fresh(Range::FULL);
+        self.blend(value, any, bits)
     }
 
     /// What a load from `address` finds if memory holds `value` there. `addresses` has each that it

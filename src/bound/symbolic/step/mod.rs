@@ -4,6 +4,7 @@ mod access;
 mod block;
 mod bus;
 mod changes;
+mod flash;
 mod followed;
 mod heap;
 mod jumps;

@@ -6,8 +6,8 @@ use crate::bound::symbolic::graph::candidates;
 use crate::image::Address;
 use crate::isa::Processor;
 use crate::machine::Bank;
-use crate::timing::Settings;
-use crate::value::{Binary, Compare, Domain, Value};
+use crate::timing::{Event, Settings};
+use crate::value::{Binary, Compare, Domain, Logic, Value};
 use std::collections::BTreeSet;
 
 /// The state splits by no more combinations of the registers' values than this.
@@ -65,10 +65,32 @@ impl Symbolic<'_, '_> {
             return Ok([self.settings()?].into());
         }
         let choices = self.choices(MOST_COMBINED).ok_or(Gap::UnknownSetting)?;
-        let combinations = choices.iter().fold(vec![Vec::new()], |some, choice| {
-            let with = |&value| some.iter().map(move |values| [&values[..], &[value]].concat());
-            choice.listed.iter().flat_map(with).collect()
-        });
-        Ok(combinations.iter().map(|values| self.settings_of(&choices, values)).collect())
+        Ok(combinations(&choices).iter().map(|values| self.settings_of(&choices, values)).collect())
     }
+
+    /// Lets a handler or a task overwrite what has just been stored to this register.
+    pub fn let_settings_change(&mut self, register: Address) -> Result<(), Stop> {
+        let own = self.stored(register);
+        self.let_change(register);
+        if self.stored(register) == own {
+            return Ok(());
+        }
+        let choices = self.choices(MOST_SPLITS).ok_or(Gap::UnknownSetting)?;
+        let events = combinations(&choices).into_iter().map(|values| {
+            let holds = choices.iter().zip(&values).fold(Value::TRUE, |all, (choice, &value)| {
+                let is_it = self.compare_with(Compare::Equal, choice.value, value);
+                self.logic(Logic::And, all, is_it)
+            });
+            (holds, Event::configure(0, self.settings_of(&choices, &values)))
+        });
+        let events = events.collect();
+        self.emit_one_of(events)
+    }
+}
+
+fn combinations(choices: &[Choice]) -> Vec<Vec<u32>> {
+    choices.iter().fold(vec![Vec::new()], |some, choice| {
+        let with = |&value| some.iter().map(move |values| [&values[..], &[value]].concat());
+        choice.listed.iter().flat_map(with).collect()
+    })
 }

@@ -80,6 +80,8 @@ pub struct Records<'a> {
     pub running: Running,
     /// The byte that a handler of the prelude is being given.
     pub delivering: Option<Delivery>,
+    /// The frame of the code that the entry has interrupted, which may have been anywhere.
+    pub interrupted: Option<u32>,
     /// The registers and the handlers' variables that were read, in order.
     pub polls: Vec<Address>,
     /// The accesses that have been seen to index a frame, each with the start of that.
@@ -113,6 +115,7 @@ impl<'a> Records<'a> {
             scouting,
             running,
             delivering,
+            interrupted: None,
             polls,
             in_frames,
             walks: Walks::default(),

@@ -19,8 +19,6 @@ use smallvec::SmallVec;
 /// The bytes that an exception stacks: at least, and with floats and padding.
 const BASIC_FRAME: u32 = 32;
 const LARGEST_FRAME: u32 = 108;
-/// The bit of EXC_RETURN that says the frame is on the process stack.
-const PROCESS_STACK: u32 = 1 << 2;
 const MOST_STACKS: u64 = 1 << 16;
 
 impl Stepper<'_, '_> {
@@ -236,7 +234,7 @@ impl Stepper<'_, '_> {
     fn leave_exception(&mut self, state: Box<State>, code: u32) -> Vec<(Box<State>, Event)> {
         let (system, at) = (&self.graph.chip.peripherals.system, state.pc);
         let (mut left, registers) = (Vec::new(), &state.registers);
-        let stack = if code & PROCESS_STACK == 0 {
+        let stack = if code & exception::RETURN_PROCESS_STACK == 0 {
             registers.general[Register::SP.index()]
         } else {
             registers.other_stack
@@ -246,8 +244,11 @@ impl Stepper<'_, '_> {
             self.graph.exit(state, Cause::Gap(Gap::UnknownJump), at, None);
             return left;
         }
-        for (state, resumed) in self.attempt(state, at, |core| exception::leave(core, system, code))
-        {
+        // The one return address of the snapshot stands for all.
+        let interrupted = self.records.interrupted.take();
+        let sides = self.attempt(state, at, |core| exception::leave(core, system, code));
+        self.records.interrupted = interrupted;
+        for (state, resumed) in sides {
             for (mut state, address) in self.by_value(state, resumed.address, at) {
                 state.pc = Address::of_code(address);
                 if resumed.it.is_active()

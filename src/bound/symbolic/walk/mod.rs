@@ -7,6 +7,7 @@ mod executor;
 mod explore;
 mod fences;
 mod finite;
+mod handlers;
 mod kept;
 mod latency;
 mod lemma;

@@ -15,6 +15,7 @@ use crate::image::Address;
 use crate::isa::fpscr;
 use crate::isa::{Register, Registers, Size};
 use crate::machine::Exception;
+use crate::machine::register::CONTROL_SPSEL;
 use crate::problem::{Action, Between, Cell, Role, Shape};
 use crate::timing::Cycles;
 use crate::value::{Compare, Domain, Logic, Range, Term, Value};
@@ -167,9 +168,16 @@ impl Executor<'_> {
         let bit = |_: &mut Builder, bit| if bit { Value::TRUE } else { Value::FALSE };
         let (problem, graph) = (self.graph.problem, &mut self.graph);
         let mut registers = problem.start.registers().map(graph, Builder::constant, bit);
+        // Few entries look at what earlier code left, so a run that is otherwise concrete stays so.
+        let was_concrete = graph.meter.is_concrete;
+        for register in problem.leftover_registers() {
+            registers.general[register.index()] = graph.fresh(Range::FULL);
+        }
+        let is_on_main_stack = problem.start.registers().control >> CONTROL_SPSEL & 1 == 0;
+        if is_on_main_stack && problem.process_stack_varies() {
+            registers.other_stack = graph.fresh(Range::with_bits(3, 0));
+        }
         if problem.flags_vary() {
-            // Few entries look at them, so a run that is otherwise concrete stays so.
-            let was_concrete = graph.meter.is_concrete;
             let mut values = values_of(&mut registers);
             for index in FLAGS {
                 *values[index] = graph.fresh_register(index, &Outline::Within(Range::BIT));
@@ -177,8 +185,8 @@ impl Executor<'_> {
             drop(values);
             registers.greater_equal = graph.fresh(Range::between(0, 0xf));
             registers.fpscr.exceptions = graph.fresh(Range::with_bits(!fpscr::EXCEPTIONS, 0));
-            graph.meter.is_concrete = was_concrete;
         }
+        graph.meter.is_concrete = was_concrete;
         registers
     }
 
@@ -318,7 +326,7 @@ impl Executor<'_> {
         let Some(state) = self.graph.merge_all(begun) else { return Ok(None) };
         let done = match self.graph.problem.shape {
             Shape::Until(until) => self.run_to(state, until, false)?,
-            Shape::Handler { exception } => self.run_handler(state, Exception(exception))?,
+            Shape::Handler { exception } => self.interrupt_any(state, Exception(exception))?,
             Shape::Function { returns_to } => self.run_call(state, returns_to)?,
         };
         Ok(done.map(|mut state| {
@@ -373,7 +381,7 @@ impl Executor<'_> {
     }
 
     /// Runs until control gets to `end`: with `by_return` only as a return does, else in any way.
-    fn run_to(
+    pub fn run_to(
         &mut self,
         state: Box<State>,
         end: Address,
@@ -402,20 +410,6 @@ impl Executor<'_> {
             running = self.merge_by_address(running);
         }
         Ok(self.graph.merge_all(arrived))
-    }
-
-    pub fn run_handler(
-        &mut self,
-        state: Box<State>,
-        exception: Exception,
-    ) -> Result<Option<Box<State>>, Halt> {
-        let (resume, mut done) = (state.pc, Vec::new());
-        for (mut state, event) in self.stepper().enter_exception(state, exception) {
-            let step = self.stepper().span_of(&[], &[event]);
-            state.trail.steps.push(step);
-            done.extend(self.run_to(state, resume, true)?);
-        }
-        Ok(self.graph.merge_all(done))
     }
 
     fn act(&mut self, action: &Action, mut state: Box<State>) -> Result<Option<Box<State>>, Halt> {
