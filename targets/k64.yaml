@@ -9,7 +9,7 @@ fpu: true
 priority_bits: 4
 bit_banding: true
 dma_from_starts: true
-flash_controller: FTFE.FSTAT
+flash_controller: FTFE
 no_dma: [GPIO, PORT, SIM, FTM, PIT]
 memory:
   flash: {start: 0, size: 1M, kind: flash}

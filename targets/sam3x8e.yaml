@@ -10,6 +10,7 @@ priority_bits: 4
 bit_banding: true
 systick_divider: 8
 dma_from_starts: true
+flash_controller: EFC0
 no_dma: [PIO, PMC, TC]
 memory:
   flash: {start: 0x00080000, size: 512K, kind: flash}

@@ -7,6 +7,7 @@ description: Microchip SAM D21
 known_as: [atsamd21, samr21, atsamr21]
 core: m0plus
 priority_bits: 2
+flash_controller: NVMCTRL
 memory:
   flash: {start: 0, size: 256K, kind: flash}
   # Only some parts have this flash, which can be written while the other is read.

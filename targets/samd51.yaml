@@ -9,6 +9,7 @@ known_as: [atsamd51, same51, same53, same54, atsame51, atsame53, atsame54]
 core: m4
 fpu: true
 priority_bits: 3
+flash_controller: NVMCTRL
 memory:
   flash: {start: 0, size: 1M, kind: flash}
   calibration: {start: 0x00800000, size: 16K, kind: factory}

@@ -43,8 +43,11 @@ impl Dma {
                 _ if is_memory || piece.space != Space::Memory || piece.is_wild() => {
                     buffers.push(piece)
                 }
-                Some(at) => _ = self.registers.insert(Extent::of(at & !3, 4)),
-                None => _ = self.registers.insert(values.objects.object(at)),
+                // One that is not described may be a window on the others, as a timer's for bursts is.
+                Some(at) if values.is_described(Address(at)) => {
+                    _ = self.registers.insert(Extent::of(at & !3, 4))
+                }
+                _ => _ = self.registers.insert(values.objects.object(at)),
             }
         }
         let buffers = values.make(buffers, Value::NOTHING);

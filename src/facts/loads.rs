@@ -33,17 +33,18 @@ pub struct Reader<'a> {
     pub reading: Reading,
 }
 
-/// The layers of stores that an activation sees.
+/// The layers of stores that an activation sees. In flash, start-up finds those of earlier runs too.
 fn layers<'w>(
     (threads, stores): (&'w Threads, &'w Layer),
     by: &Activation,
     started: ThreadSet,
+    is_flash: bool,
 ) -> impl Iterator<Item = &'w Layer> + use<'w> {
+    let is_in_order = by.is_inlined() && !is_flash;
     let own = &threads[by.thread];
     let is_probe = matches!(own.role, Role::Probe(_));
-    let each = by.is_inlined().then(|| started.iter().map(|thread| &threads[thread].stores));
-    let all =
-        (!by.is_inlined()).then_some(stores).into_iter().chain(is_probe.then_some(&own.stores));
+    let each = is_in_order.then(|| started.iter().map(|thread| &threads[thread].stores));
+    let all = (!is_in_order).then_some(stores).into_iter().chain(is_probe.then_some(&own.stores));
     each.into_iter().flatten().chain(all)
 }
 
@@ -95,7 +96,7 @@ impl Reader<'_> {
     fn sees(&self, is_marked: fn(&Layer) -> bool) -> bool {
         let World { threads, stores, .. } = &*self.world;
         self.by.job == JobId::QUERY
-            || layers((threads, stores), self.by, self.state.started).any(is_marked)
+            || layers((threads, stores), self.by, self.state.started, false).any(is_marked)
     }
 
     /// Whether these bytes are in the blob, and a wild store may have been made.
@@ -151,7 +152,7 @@ impl Reader<'_> {
             || matches!(threads[self.by.thread].role, Role::Probe(_))
         {
             overlaps.truncate(known);
-            layers((threads, stores), self.by, self.state.started)
+            layers((threads, stores), self.by, self.state.started, is_flash)
                 .for_each(|layer| layer.overlaps(values, place, self.reading, &mut overlaps));
         }
         overlaps.retain(|it| !self.reading.passes_over(size, (Some(it.1), it.2)));
@@ -182,7 +183,7 @@ impl Reader<'_> {
     pub fn is_stored_straight(&mut self, word: Location, size: Size) -> bool {
         self.note(word.space(), Extent::of(word.address(), size.bytes()));
         let World { threads, stores, .. } = &*self.world;
-        layers((threads, stores), self.by, self.state.started)
+        layers((threads, stores), self.by, self.state.started, false)
             .any(|it| it.parts_of(word).next().is_some())
     }
 
@@ -228,9 +229,11 @@ impl Reader<'_> {
 
     fn held_among(&mut self, space: Space, addresses: Range, extent: Extent, size: Size) -> Value {
         let base = self.spread(space, addresses, extent, size);
+        let is_flash =
+            space == Space::Memory && self.world.objects().kind(extent.first) == Kind::Flash;
         let is_spilled = space != Space::Memory && !self.is_local(space);
         let World { threads, stores, spills, domain, .. } = &mut *self.world;
-        let layers = layers((threads, stores), self.by, self.state.started)
+        let layers = layers((threads, stores), self.by, self.state.started, is_flash)
             .chain(is_spilled.then_some(&*spills));
         let stored = layers.flat_map(|layer| layer.within(&domain.values, space, extent));
         let stored = stored.filter(|&it| !self.reading.passes_over(size, it));

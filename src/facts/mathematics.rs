@@ -7,7 +7,7 @@ use super::analysis::Facts;
 use super::expression::Word;
 use super::interpreter::Interpreter;
 use super::library::is_soft_float;
-use super::piece::{Space, Value};
+use super::piece::Value;
 use super::program::{Returns, forget_results};
 use super::progress::Progress;
 use super::state::{Activation, State};
@@ -52,9 +52,7 @@ impl Interpreter<'_> {
         let singles = (0..4).filter(|it| singles >> it & 1 == 1);
         let arguments =
             Vec::from_iter(core.chain(singles.map(|it| state.registers.single[it].value)));
-        if arguments.iter().all(|it| it.exact().is_some())
-            || arguments.iter().any(|&it| self.points_into_ram(it))
-        {
+        if arguments.iter().all(|it| it.exact().is_some()) {
             return None;
         }
         let (world, computation) =
@@ -73,15 +71,6 @@ impl Interpreter<'_> {
         world.footprint.iter_mut().for_each(|it| it.functions.extend(&computation.functions));
         state.registers.fpscr.exceptions = Word::of(Value::ANY);
         Some(Returns { to_caller: SmallVec::from_iter([state]), ..Returns::default() })
-    }
-
-    fn points_into_ram(&mut self, argument: Value) -> bool {
-        let pointers = self.progress.world.values().pointers(argument);
-        pointers.iter().any(|it| match it.space {
-            Space::Memory => self.progress.world.objects().is_in_use(it.source().address),
-            Space::Frame(_) => true,
-            Space::Entry(_) => false,
-        })
     }
 
     /// `None` if it names a variable, as one that sets `errno` does, or has a part that is asked about. A

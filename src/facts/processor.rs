@@ -411,6 +411,13 @@ impl Processor for Core<'_> {
             Request::SupervisorCall(number) => {
                 self.world.supervisor_calls.insert(number);
                 self.world.start(Role::Handler(Exception::SV_CALL.0), self.by, self.state);
+                // With no handler of the image's own it goes to other code, such as a radio stack.
+                if !self.world.objects().has_own_handler(Exception::SV_CALL.0) {
+                    for passed in self.state.general().into_iter().take(4) {
+                        let passed = self.world.values().without_settings(passed);
+                        self.world.store_wild(self.by, self.state, self.instruction, passed);
+                    }
+                }
                 // The handler finds its arguments in the frame, and may leave results there.
                 for (slot, register) in (0..).zip([0, 1, 2, 3, 12].map(Register::new)) {
                     let at =

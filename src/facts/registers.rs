@@ -53,7 +53,7 @@ impl Core<'_> {
         };
         self.note_register_use(Access::Read, Range::exactly(address));
         if let Some(footprint) = &mut self.world.footprint {
-            footprint.registers_read.extend(chip.peripherals.system.holders(field.word));
+            footprint.registers_read.extend(chip.peripherals.holders(field.word));
         }
         let word = field.load(self, |this, word, _| {
             let (system, read) = (&chip.peripherals.system, chip.peripherals.read(this, word));
@@ -110,6 +110,8 @@ impl Core<'_> {
         let chip = self.world.objects().chip.clone();
         if chip.target.equipment.second_core.is_some_and(|it| it.outbox == field.word) {
             self.send(field.word, value.value);
+        } else if chip.is_flash_command(field.word) {
+            self.command_flash(value.value);
         } else if self.world.objects().kind(field.word.0) == Kind::Device {
             self.hand_over(field.word, value.value);
         }
@@ -122,6 +124,24 @@ impl Core<'_> {
             this.control_exceptions(word, bits, mask);
             chip.peripherals.write(this, word, value, mask);
         });
+    }
+
+    /// The flash's controller may erase or program a constant whose address it is given.
+    fn command_flash(&mut self, value: Value) {
+        let (chip, values) = (self.world.objects().chip.clone(), self.world.values());
+        let mut pointers = values.pointers(value);
+        pointers.extend(values.computed_from(value));
+        // A bit of a command may look like the flash's first address.
+        let is_table = |at| chip.image.vector_tables().iter().any(|it| it.address == at);
+        for pointer in pointers.iter().filter(|it| it.space == Space::Memory && !it.is_wild()) {
+            let at = Address(pointer.source().address);
+            if chip.map.kind_at(at) == Kind::Flash
+                && chip.image.object_at(at).is_some()
+                && !is_table(at)
+            {
+                self.erase_around(chip.map.canonical(at).0);
+            }
+        }
     }
 
     /// Notes the exceptions that a write of one of `bits` to a register can enable, pend or disable.

@@ -18,6 +18,7 @@ use crate::flow::Block;
 use crate::image::Address;
 use crate::isa::{Flow, Register, RegisterSet, Size};
 use crate::machine::{Kind, Machine};
+use crate::target::Medium;
 use std::collections::BTreeSet;
 
 /// Start-up inlines its calls until it has taken this many instructions, and this deep.
@@ -48,13 +49,14 @@ impl Interpreter<'_> {
         state.started.insert(ThreadId::RESET);
         state.set(Register::SP, Value::Exact(table.stack.0));
         state.registers.fpscr.control = Word::of(Value::Exact(0));
-        // What the image loads into RAM is there from the start.
-        for segment in image
-            .segments()
-            .iter()
-            .filter(|segment| world.objects().kind(segment.load.0) == Kind::Ram)
-            .collect::<Vec<_>>()
-        {
+        // What the image loads into RAM is there from the start, but into EEPROM only at the first.
+        let chip = world.objects().chip.clone();
+        let is_loaded = |at: Address| {
+            let region = chip.target.region_at(at);
+            chip.map.kind_at(at) == Kind::Ram
+                && !region.is_some_and(|it| matches!(it.medium, Medium::Eeprom | Medium::Backup))
+        };
+        for segment in image.segments().iter().filter(|segment| is_loaded(segment.load)) {
             for (offset, &byte) in (0..).zip(&segment.bytes) {
                 let location = Location::new(
                     Space::Memory,

@@ -164,7 +164,7 @@ impl Core<'_> {
     }
 
     /// Flash is erased a page at a time before it is written, which takes the whole of the object.
-    fn erase_around(&mut self, address: u32) {
+    pub fn erase_around(&mut self, address: u32) {
         let objects = self.world.objects();
         let (object, page) = (objects.object(address), Extent::of(address & !(PAGE - 1), PAGE));
         let is_named = objects.chip.image.object_at(Address(address)).is_some();

@@ -21,6 +21,11 @@ pub struct View {
 pub fn unwritten(values: &mut Values, location: Location, size: Size) -> Value {
     let address = location.address();
     match (location.space(), values.objects.kind(address)) {
+        (Space::Memory, Kind::Device)
+            if values.objects.chip.target.outlasts_reset(Address(address)) =>
+        {
+            Value::ANY
+        }
         (Space::Memory, Kind::Device | Kind::System) => {
             Value::Exact(values.objects.chip.peripherals.reset_value(Address(address)))
         }

@@ -20,6 +20,12 @@ pub struct Chip {
 }
 
 impl Chip {
+    /// Whether this is a register of the flash's controller, and none that the timing depends on.
+    pub fn is_flash_command(&self, word: Address) -> bool {
+        self.target.flash_controller().is_some_and(|it| it.contains(word))
+            && !self.model.controls(word)
+    }
+
     pub(super) fn new(image: Arc<Image>, target: Arc<Target>) -> Self {
         let map = MemoryMap::new(&target);
         // Where address 0 does not show the image's table, a boot loader would have pointed VTOR there.

@@ -4,6 +4,7 @@ use super::devices::{Bank, Devices};
 use super::system::System;
 use crate::image::Address;
 use crate::value::{Binary, Domain};
+use smallvec::SmallVec;
 
 /// The chip's devices and the core's own registers.
 pub struct Peripherals {
@@ -19,6 +20,17 @@ impl Peripherals {
         } else {
             self.devices.reset_value(register)
         }
+    }
+
+    /// The words that store what a read of this register gives.
+    pub fn holders(&self, register: Address) -> SmallVec<[Address; 1]> {
+        if System::owns(register) {
+            return self.system.holders(register);
+        }
+        let mut words: SmallVec<_> = self.devices.holders(register).collect();
+        words.sort_unstable();
+        words.dedup();
+        words
     }
 
     pub fn read<B: Bank>(&self, bank: &mut B, register: Address) -> B::Word {

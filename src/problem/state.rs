@@ -508,7 +508,7 @@ impl Freeing<'_> {
         };
         let (settings, place) = (chip.model.setting_bits(word), Place::device(word, 0, 32));
         let mut mask = match program.kind(word) {
-            Kind::Device if settings == 0 || is_read => chip.peripherals.devices.kept_mask(word),
+            Kind::Device if settings == 0 || is_read => chip.peripherals.devices.state_mask(word),
             // The core itself goes by these, whether or not the code reads them.
             Kind::System => chip.peripherals.system.setting_bits(word, is_read) | settings,
             _ => settings,

@@ -108,9 +108,13 @@ impl Problem {
 
     /// The registers by which the program may have the flash programmed.
     pub fn flash_commands(&self) -> &[Address] {
-        let is_written = |&word: &Address| self.known.any.facts().is_written(word);
-        self.flash_commands
-            .get_or_init(|| self.target.flash_commands().filter(is_written).collect())
+        self.flash_commands.get_or_init(|| {
+            let controller = self.target.flash_controller().into_iter();
+            let words =
+                controller.flat_map(|it| (0..it.size).step_by(4).map(|by| it.base.plus(by)));
+            let (chip, facts) = (self.start.chip(), self.known.any.facts());
+            words.filter(|&it| chip.is_flash_command(it) && facts.is_written(it)).collect()
+        })
     }
 
     pub fn heaps(&self) -> &Heaps {

@@ -22,7 +22,7 @@ pub(super) const KEYS: &[&str] = &[
     "no_dma",
     "dma_from_starts",
     "flash_controller",
-    "erasing",
+    "outlast_reset",
 ];
 
 /// How far apart a register and its three atomic aliases lie.
@@ -76,10 +76,8 @@ pub struct Equipment {
     no_dma: Vec<String>,
     /// No descriptor gives a buffer by its end.
     pub dma_from_starts: bool,
-    /// A register of the flash's controller, if that is not the one with the wait states.
-    pub(super) flash_controller: Option<Address>,
-    /// The registers whose writing halts the core until the flash has been erased.
-    pub erasing: Range<Address>,
+    flash_controller: Option<String>,
+    outlast_reset: Vec<Range<Address>>,
 }
 
 impl Equipment {
@@ -120,13 +118,21 @@ impl Equipment {
             second_core: root.get("second_core").map(second_core).transpose()?,
             dma_from_starts: root.flag("dma_from_starts")?,
             divider: root.get("divider").map(register).transpose()?,
-            flash_controller: root.get("flash_controller").map(register).transpose()?,
+            flash_controller: root.get("flash_controller").map(|it| it.text()).transpose()?,
             atomic_aliases: root.get("atomic_aliases").map(extent).transpose()?.unwrap_or_default(),
-            erasing: root.get("erasing").map(extent).transpose()?.unwrap_or_default(),
             ..Self::default()
         };
         if let Some(node) = root.get("no_dma") {
             equipment.no_dma = node.choice("a list of names, such as [GPIO, TIM]")?;
+        }
+        if let Some(node) = root.get("outlast_reset") {
+            // A family's list names some that not all of its chips have.
+            for name in node.choice::<Vec<String>>("a list of names, such as [RTC, RCC.BDCR]")? {
+                let whole = peripherals.iter().find(|it| it.name.eq_ignore_ascii_case(&name));
+                let one = || lookup::find(peripherals, &name).map(|it| (it.address, 4));
+                let found = whole.map(|it| (it.base, it.size)).or_else(one);
+                equipment.outlast_reset.extend(found.map(|(start, size)| start..start.plus(size)));
+            }
         }
         if let Some(node) = root.get("mpu_regions") {
             equipment.mpu_regions = match node.word()? {
@@ -153,17 +159,13 @@ impl Equipment {
 }
 
 impl Target {
-    /// Whether this word is of the flash's controller, and not the one with the wait states.
-    pub fn is_flash_command(&self, word: Address) -> bool {
-        self.flash_commands().any(|it| it == word)
+    /// The peripheral that programs the flash.
+    pub fn flash_controller(&self) -> Option<&Peripheral> {
+        self.peripheral(self.equipment.flash_controller.as_deref().unwrap_or("FLASH"))
     }
 
-    /// All those words.
-    pub fn flash_commands(&self) -> impl Iterator<Item = Address> {
-        let settings = self.timing.flash.wait_states.register().map(Address);
-        let controller = self.equipment.flash_controller.or(settings);
-        let controller = controller.and_then(|it| self.peripheral_at(it)).into_iter();
-        let words = controller.flat_map(|it| (0..it.size).step_by(4).map(|by| it.base.plus(by)));
-        words.filter(move |&word| Some(word) != settings)
+    /// Whether this register may hold at reset what an earlier run has left there.
+    pub fn outlasts_reset(&self, word: Address) -> bool {
+        self.equipment.outlast_reset.iter().any(|it| it.contains(&word))
     }
 }

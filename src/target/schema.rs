@@ -52,7 +52,7 @@ impl Target {
             "no_dma": {"type": ["array", "null"], "items": {"type": "string"}},
             "dma_from_starts": {"type": "boolean"},
             "flash_controller": {"type": ["string", "null"]},
-            "erasing": extent,
+            "outlast_reset": {"type": ["array", "null"], "items": {"type": "string"}},
             "priority_bits": {"type": "integer", "minimum": 2, "maximum": 8},
             "bit_banding": {"enum": [true, false, "unknown"]},
             "systick_divider": number,

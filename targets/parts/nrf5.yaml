@@ -4,9 +4,7 @@
 # the rules here allow that and more. Otherwise no manual was consulted: the rules were compared with
 # the field descriptions and access rights in each chip's SVD file.
 dma_from_starts: true
-flash_controller: NVMC.CONFIG
-# From ERASEPAGE to ERASEPAGEPARTIAL.
-erasing: {start: 0x4001e508, size: 20}
+flash_controller: NVMC
 no_dma: [GPIO, GPIOTE, P0, P1, TIMER, RTC]
 memory:
   flash: {start: 0, kind: flash}

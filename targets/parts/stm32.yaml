@@ -21,6 +21,8 @@ systick_divider: 8
 # The bus matrix serves its masters in turn (RM0008 13.3, RM0090 2.1.9).
 dma_share: 50
 dma_from_starts: true
+# The backup domain has a reset of its own.
+outlast_reset: [RCC.BDCR, RCC.CSR, RTC, TAMP, BKP]
 no_dma: [GPIO, AFIO, EXTI, RCC, PWR, SYSCFG, TIM, LPTIM, USART, UART, LPUART, SPI, I2C, CAN, ADC, DAC, CRC,
   FLASH, IWDG, WWDG, RTC, DBGMCU, OTG_FS]
 memory:

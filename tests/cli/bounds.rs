@@ -397,6 +397,20 @@ fn a_sine_of_any_angle_is_bounded_by_the_arrays_of_its_argument_reduction() {
     assert!(2000 < worst && worst <= bound && bound < 8 * worst, "{worst}, {bound}");
 }
 
+/// Its caller leaves an address in a register that it only pushes.
+#[test]
+fn so_is_one_in_double_precision() {
+    let bench = built(
+        "double sin(double); volatile float angle;
+        ENTRY void step(void) { angle = sin(angle); }
+        int main(void) { REGISTER(0xe000ed88) |= 0xf << 20; for (;; angle = *(volatile float *)0x40000000) step(); }",
+        &format!("{WITH_FPU} -Wl,-u,sin,--gc-sections -lm -lc"),
+    );
+    let found = bench.json("wcet program.elf step --target cortex-m4 --jobs 1 --timeout 25s");
+    let [worst, bound] = ["worst_cycles", "bound_cycles"].map(|key| number(&found[key]));
+    assert!(5000 < worst && worst <= bound, "{worst}, {bound}");
+}
+
 /// The index is narrow only by a relation, so its range takes in what lies after the table.
 #[test]
 fn a_table_of_functions_is_not_mixed_with_the_shared_words_after_it() {

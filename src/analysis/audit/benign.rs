@@ -82,6 +82,6 @@ impl Firmware {
         let functions =
             calls.iter().rev().take(2).chain([&at]).filter_map(|&it| self.program().holding(it));
         let mut words = functions.flat_map(|it| &it.accesses).map(|it| it.1.address.word());
-        words.any(|word| self.startup.target.is_flash_command(word))
+        words.any(|word| self.startup.snapshot.chip().is_flash_command(word))
     }
 }

@@ -40,6 +40,8 @@ pub struct Devices {
     models: FxHashMap<Address, Model>,
     /// Bits, as a mask and a value, whose usual value is not the one that the rules give.
     usual: FxHashMap<Address, (u32, u32)>,
+    /// The bits of each word that the reads of some word go by.
+    sources: FxHashMap<Address, u32>,
     divider: Option<divider::Divider>,
 }
 
@@ -66,8 +68,13 @@ impl Devices {
         });
         let aliases: Vec<_> = aliases.flatten().collect();
         models.extend(aliases);
+        let mut sources = FxHashMap::<Address, u32>::default();
+        for field in models.values().flat_map(Model::sources) {
+            *sources.entry(field.address).or_default() |= field.mask();
+        }
         Self {
             models,
+            sources,
             usual: FxHashMap::default(),
             divider: target.equipment.divider.map(divider::Divider),
         }
@@ -91,6 +98,23 @@ impl Devices {
     /// The bits of this word that can be relied on to hold what was stored, under some setting.
     pub fn kept_mask(&self, address: Address) -> u32 {
         self.models.get(&address).map_or(0, Model::kept_mask)
+    }
+
+    /// The bits of this word whose stored value some read goes by.
+    pub fn state_mask(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(0, Model::state_mask)
+            | self.sources.get(&address).copied().unwrap_or(0)
+    }
+
+    /// The words that store what a read of this one gives.
+    pub fn holders(&self, address: Address) -> impl Iterator<Item = Address> {
+        let sources = self.models.get(&address).into_iter().flat_map(Model::sources);
+        [address].into_iter().chain(sources.map(|it| it.address))
+    }
+
+    /// The bits of this word that start something, and clear themselves when that is done.
+    pub fn commands(&self, address: Address) -> u32 {
+        self.models.get(&address).map_or(0, |model| model.self_clearing)
     }
 
     /// The bits of this word that no rule describes, or that are only known to be volatile.

@@ -20,7 +20,7 @@ pub(super) struct Model {
     likenesses: Vec<(Bits, Bits)>,
     volatile: u32,
     writable: u32,
-    self_clearing: u32,
+    pub self_clearing: u32,
     /// What is stored of a lock is what its next read gives.
     locks: u32,
     cleared_by_one: u32,
@@ -150,6 +150,19 @@ impl Model {
 
     pub fn kept_mask(&self) -> u32 {
         !self.outside_mask() | (self.volatile & self.gated_mask())
+    }
+
+    /// The bits whose stored value a read of this word goes by.
+    pub fn state_mask(&self) -> u32 {
+        let followers = self.followers.iter().fold(0, |all, it| all | it.own.mask());
+        self.kept_mask() | self.self_clearing | self.latched() | followers
+    }
+
+    /// The fields, of this word or another, that a read goes by too.
+    pub fn sources(&self) -> impl Iterator<Item = Bits> {
+        let twins = self.twins.iter().filter(|it| it.readback).map(|it| it.on);
+        let gates = self.gated.iter().map(|it| it.1);
+        self.followers.iter().map(|it| it.source).chain(twins).chain(gates)
     }
 
     fn gated_mask(&self) -> u32 {

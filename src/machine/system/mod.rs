@@ -199,7 +199,7 @@ impl System {
     }
 
     /// The words that store what a read of this register gives.
-    pub fn holders(&self, register: Address) -> SmallVec<[Address; 1]> {
+    pub(super) fn holders(&self, register: Address) -> SmallVec<[Address; 1]> {
         match self.bit_array(register) {
             Some((NVIC_ICER, offset, _)) => smallvec![NVIC_ISER.plus(offset)],
             Some((NVIC_ICPR, offset, _)) => smallvec![NVIC_ISPR.plus(offset)],

@@ -28,6 +28,8 @@ pub enum Own {
     ReturnSite,
     /// One if the iteration has started what the target's latency of this index waits for.
     Started(usize),
+    /// The store that has begun to erase the flash, until a wait has seen that through. Else zero.
+    Erasing,
 }
 
 impl Own {
@@ -45,6 +47,7 @@ impl Own {
             Self::Variable(index) => (5, index),
             Self::Outside(index) => (0, 3 + index),
             Self::Started(index) => (6, index),
+            Self::Erasing => (7, 0),
             Self::Preemptions => (0, 1),
             Self::ReturnSite => (0, 2),
         };
@@ -73,6 +76,10 @@ impl Builder<'_> {
 
     pub fn started(&mut self, state: &mut State, latency: usize) -> Value {
         self.get(state, Own::Started(latency).key(0), 0, Size::Word)
+    }
+
+    pub fn erasing(&mut self, state: &mut State) -> Value {
+        self.get(state, Own::Erasing.key(0), 0, Size::Word)
     }
 
     pub fn forget_start(&mut self, state: &mut State, latency: usize) {

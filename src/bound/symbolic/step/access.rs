@@ -367,6 +367,9 @@ impl Symbolic<'_, '_> {
         let at = Address(only.unwrap_or_default());
         self.records.purity.access(chip.map.kind_at(at), at.0, at.0.saturating_add(low_bits));
         self.heed_protection(address, (at.0, at.0), size, write)?;
+        if write {
+            self.heed_programming(at.0)?;
+        }
         let mut privileged = true;
         if chip.map.kind_at(at) == Kind::System {
             let is_privileged = chip.peripherals.system.is_privileged(self);
@@ -424,6 +427,7 @@ impl Symbolic<'_, '_> {
             Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
             Kind::Flash if write => return Err(self.store_to_flash()),
             Kind::Flash => self.sight(Sight::Lookup(address.term)),
+            _ if write && many.listed.is_some() => self.heed_programming(low)?,
             _ => {}
         }
         let mut events: Vec<(Value, Event)> = Vec::new();

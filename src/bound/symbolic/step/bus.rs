@@ -73,9 +73,8 @@ impl Symbolic<'_, '_> {
             }
             Route::Device(field) => {
                 let chip = self.graph.chip;
-                if chip.target.equipment.erasing.contains(&field.word) {
-                    return Err(Gap::FlashProgramming.into());
-                }
+                let placed = self.binary_with(Binary::ShiftLeft, value, field.low_bit);
+                self.heed_flash_command(field.word, placed)?;
                 // A wait may feed a watchdog.
                 match value.range.single() {
                     Some(_) => self.records.signals.push(field.word),

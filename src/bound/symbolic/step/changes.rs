@@ -49,7 +49,7 @@ impl Symbolic<'_, '_> {
         {
             return;
         }
-        for word in self.graph.chip.peripherals.system.holders(word) {
+        for word in self.graph.chip.peripherals.holders(word) {
             // What is pending may be taken.
             if System::holds_pending(word) {
                 let (pending, left) = (self.stored(word), self.graph.fresh(Range::FULL));

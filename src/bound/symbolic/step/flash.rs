@@ -1,11 +1,16 @@
-//! Stores that program or erase the flash. The core then stalls for a time that is not modelled.
+//! Programming and erasing the flash. The core stalls at its next fetch until that is done.
+//!
+//! That time is only known as the latency of a wait. So an erase has to be followed by such a wait, and
+//! all else is a gap.
 
 use super::processor::{Stop, Symbolic};
 use crate::bound::ending::{Gap, Hazard};
-use crate::bound::symbolic::graph::Key;
+use crate::bound::symbolic::graph::{Key, Own};
 use crate::image::Address;
-use crate::isa::Fault;
+use crate::isa::{Fault, Processor};
 use crate::machine::Kind;
+use crate::target::Medium;
+use crate::value::{Binary, Compare, Domain, Value};
 
 impl Symbolic<'_, '_> {
     /// What comes of a store to flash. It is meant, and no fault, if the iteration has written to the
@@ -22,5 +27,36 @@ impl Symbolic<'_, '_> {
             true => Gap::FlashProgramming.into(),
             false => Hazard::Fault(Fault::ReadOnly).into(),
         }
+    }
+
+    /// Looks at a store to EEPROM or option bytes, which the machine takes like one to RAM. It programs
+    /// nothing unless some code unlocks the controller.
+    pub fn heed_programming(&self, address: u32) -> Result<(), Stop> {
+        let medium = self.graph.chip.target.region_at(Address(address)).map(|it| it.medium);
+        let programs = matches!(medium, Some(Medium::Factory | Medium::Eeprom))
+            && self.state.trail.iteration.is_some()
+            && !self.graph.problem.flash_commands().is_empty();
+        if programs { Err(Gap::FlashProgramming.into()) } else { Ok(()) }
+    }
+
+    /// Looks at a write of `value` to a register, that is about to be made.
+    pub fn heed_flash_command(&mut self, word: Address, value: Value) -> Result<(), Stop> {
+        let chip = self.graph.chip;
+        if self.state.trail.iteration.is_none() || !chip.is_flash_command(word) {
+            return Ok(());
+        } else if !chip.target.latencies.iter().any(|it| chip.is_flash_command(it.flag.address)) {
+            return Err(Gap::FlashProgramming.into());
+        }
+        let commands = chip.peripherals.devices.commands(word);
+        let given = self.binary_with(Binary::And, value, commands);
+        let is_idle = self.compare_with(Compare::Equal, given, 0);
+        if !self.decide(is_idle)? {
+            if self.graph.erasing(self.state).range.single() != Some(0) {
+                return Err(Gap::FlashProgramming.into());
+            }
+            let here = self.word(self.state.pc.0);
+            self.graph.hold_word(self.state, Own::Erasing, here);
+        }
+        Ok(())
     }
 }

@@ -329,12 +329,24 @@ impl Executor<'_> {
             Shape::Handler { exception } => self.interrupt_any(state, Exception(exception))?,
             Shape::Function { returns_to } => self.run_call(state, returns_to)?,
         };
-        Ok(done.map(|mut state| {
+        Ok(done.and_then(|state| self.unless_erasing(state)).map(|mut state| {
             self.graph.note(&mut state, Note::Finish);
             self.graph.close(&mut state, 1);
             state.trail.iteration = None;
             state
         }))
+    }
+
+    /// Ends the paths on which no wait has counted the time of an erase.
+    fn unless_erasing(&mut self, mut state: Box<State>) -> Option<Box<State>> {
+        let store = self.graph.erasing(&mut state);
+        let is_done = state.tracker(&mut self.graph.terms).compare_with(Compare::Equal, store, 0);
+        let [done, stalled] = self.graph.fork(state, is_done, Label::Other);
+        if let Some(state) = stalled {
+            let at = Address(store.range.unsigned().1);
+            self.graph.exit(state, Cause::Gap(Gap::FlashProgramming), at, None);
+        }
+        done
     }
 
     /// Runs the entry to its return. A caller may call it from several places, so where it returns

@@ -6,7 +6,7 @@ use crate::bound::dag::Basis;
 use crate::bound::dag::{Cause, NodeId, Note, Repeat};
 use crate::bound::ending::{Gap, Hazard};
 use crate::bound::symbolic::execution::Halt;
-use crate::bound::symbolic::graph::{Context, State};
+use crate::bound::symbolic::graph::{Context, Own, State};
 use crate::bound::symbolic::induction::{
     Change, Invariant, Limit, Trial, absorb, at_spot, find_limit, generalise, limit_by_range,
     new_variables, sharpen, stops_at,
@@ -54,6 +54,8 @@ pub struct Traits {
     pub skipped_a_store: bool,
     /// Some path writes a constant to a register.
     pub signals: bool,
+    /// It is a wait that lasts for as long as the flash is busy.
+    pub awaits_flash: bool,
     /// Some path cannot be followed.
     pub has_gap: bool,
     /// The first gap that ends a path. The invariant leaves out what that path would go on to do.
@@ -174,7 +176,15 @@ impl Executor<'_> {
                 horizon,
             };
             let (leaves, signals) = (pending.count() > 0, self.records.signals.len() > signals);
-            let traits = Traits { leaves, stops, skipped_a_store, signals, has_gap, cut_at };
+            let traits = Traits {
+                leaves,
+                stops,
+                skipped_a_store,
+                signals,
+                awaits_flash: false,
+                has_gap,
+                cut_at,
+            };
             Some((
                 Trial { general, again, trips: Some(trips), staying },
                 traits,
@@ -391,6 +401,9 @@ impl Executor<'_> {
         if let Some((gap, at)) = induction.traits.cut_at {
             let node = self.graph.close(&mut state, 1);
             self.graph.record_exit(node, state.guard, Cause::Gap(gap), at, None);
+        }
+        if induction.traits.awaits_flash {
+            self.graph.hold_word(&mut state, Own::Erasing, Value::FALSE);
         }
         // What is watched may first happen in a later iteration.
         let is_watched = self.graph.plan.watch.is_some() || self.graph.is_preemptible();

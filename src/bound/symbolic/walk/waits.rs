@@ -153,9 +153,13 @@ impl Executor<'_> {
         found.per_trip = found.per_trip.max(costliest);
         found.has_timeout |= induction.limit.is_some()
             || (polls.len() > 1 && induction.polled.iter().any(|shared| shared.is_tick));
+        let polls_flash = polls.iter().any(|&word| self.graph.chip.is_flash_command(word));
         extend_sorted(&mut found.polls, polls);
         extend_sorted(&mut found.wait.variables, induction.polled.clone());
         let allowance = allowances.into_iter().min_by_key(|it| it.trips);
+        // While the core is stalled, neither a counter nor the tick runs out.
+        induction.traits.awaits_flash = polls_flash
+            && allowance.is_none_or(|it| matches!(it.source, Source::Flag(_) | Source::Declared));
         Ok(Some(Waiting { induction, allowance, lack }))
     }
 
