@@ -23,6 +23,10 @@ pub(super) const MANY_CYCLES: crate::bound::Weight = 1 << 20;
 /// Fuzzing before a search with no bound is broken off may take this share, and looks at the clock so often.
 const FUZZING_SHARE: f64 = 0.05;
 const FUZZING_SLICE: Effort = 6;
+/// With less time left than so many times what the facts took, the first graph is as coarse as can be.
+const SHORT: u32 = 3;
+/// A finer graph whose bound is so many times the last one's does not take its place.
+const MUCH_WORSE: crate::bound::Weight = 4;
 /// Timing the first closed graph leaves some time for a conditional bound.
 const FIRST_TIMING_SHARE: f64 = 0.6;
 /// If a modular graph can be had instead it gets this share, once it has had this long.
@@ -159,11 +163,15 @@ impl<'a> Search<'a> {
     /// Makes graphs, each finer than the last, while that may help.
     fn execute(&mut self, problem: &Problem, most_work: u64) {
         let (span, incumbent) = (self.span, self.incumbent);
+        let (allowance, needed) =
+            (incumbent.budget.heuristics.allowance, SHORT * problem.facts_time());
+        let is_short = incumbent.budget.remaining().is_some_and(|left| left < needed);
         let mut plan = Plan {
+            allowance: if is_short { allowance.div_ceil(10) } else { allowance },
             from_any_state: span.from_any_state,
             most_work,
             hurry_after: incumbent.budget.heuristics.hurry_after,
-            modular_after: if problem.incomplete().is_some() {
+            modular_after: if problem.incomplete().is_some() || is_short {
                 0
             } else {
                 incumbent.budget.heuristics.modular_after
@@ -180,6 +188,7 @@ impl<'a> Search<'a> {
             let first = if is_unlikely { 0.6 } else { 0.75 };
             let share = if self.attempt.is_some() { 0.5 } else { first };
             let Some(mut attempt) = self.attempt(problem, &mut plan, share) else { break };
+            plan.allowance = plan.allowance.max(allowance);
             // Other confinements start the figures over, so a bound is only given up for another.
             let confined = self.learned.confined(&attempt.proof.dag);
             if incumbent.ceiling().is_none() {
@@ -209,6 +218,12 @@ impl<'a> Search<'a> {
                         plan.modular_after = 0;
                         continue;
                     }
+                    break;
+                }
+                if incumbent
+                    .ceiling()
+                    .is_some_and(|it| attempt.proof.ceiling() / MUCH_WORSE > it.abs())
+                {
                     break;
                 }
                 incumbent.confine(confined);

@@ -77,6 +77,11 @@ pub fn execute<T>(
         (plan.confine_stores, plan.confine_to_frames) =
             (true, plan.confine_to_frames || needs_frames);
         plan.modular_after /= if is_modular { 32 } else { 1 };
+        // A walk that is unrolled as far as before has left its array by the time that it is summarised.
+        if is_modular && needs_frames {
+            plan.modular_after = 0;
+            learned.loops.clear();
+        }
     }
 }
 
