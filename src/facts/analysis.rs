@@ -78,6 +78,18 @@ impl Facts {
         self.progress().world.landings.of(at)
     }
 
+    /// Whether the image has nothing at this address, which is no null pointer's either.
+    pub fn is_blank(&self, Address(at): Address) -> bool {
+        let progress = self.progress();
+        let objects = progress.world.objects();
+        !objects.is_near_null(at) && !objects.is_filled(Extent::of(at, 1))
+    }
+
+    /// The most that SysTick's reload value is ever set to, in start-up too.
+    pub fn greatest_reload(&self) -> u32 {
+        self.progress().world.greatest_reload
+    }
+
     /// The symbol in RAM that holds this byte, unless a table has gathered it. A heap counts whole.
     pub fn variable_at(&self, address: u32) -> Option<Extent> {
         let progress = self.progress();

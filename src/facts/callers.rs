@@ -11,9 +11,28 @@ use crate::isa::{Flow, Size};
 use smallvec::SmallVec;
 use std::collections::BTreeSet;
 
+const START_UP: [ThreadId; 2] = [ThreadId::RESET, ThreadId::CALLS];
+
 impl Facts {
     /// Whether the code at `place` can return to more than one call.
     pub fn has_several_callers(&self, place: Address) -> bool {
+        self.calls_to(place).is_none_or(|calls| calls.len() > 1)
+    }
+
+    /// The calls that the code at `place` runs under, innermost first, if they are always the same.
+    pub fn only_calls_to(&self, place: Address) -> Option<Vec<Address>> {
+        let mut chain = Vec::new();
+        loop {
+            match Vec::from_iter(self.calls_to(*chain.last().unwrap_or(&place))?)[..] {
+                [] => return Some(chain),
+                [call] if !chain.contains(&call) => chain.push(call),
+                _ => return None,
+            }
+        }
+    }
+
+    /// The calls that the code at `place` can return to. `None` if a computed jump may lead to it.
+    fn calls_to(&self, place: Address) -> Option<BTreeSet<Address>> {
         let Progress { world, routines, .. } = &*self.progress();
         let holds = |function: &Address| {
             routines
@@ -39,11 +58,11 @@ impl Facts {
                 Flow::IndirectCall { .. } if may_go_there(last.address) => {
                     _ = calls.insert(last.address)
                 }
-                Flow::IndirectJump { .. } if may_go_there(last.address) => return true,
+                Flow::IndirectJump { .. } if may_go_there(last.address) => return None,
                 _ => {}
             }
         }
-        calls.len() > 1
+        Some(calls)
     }
 }
 
@@ -72,6 +91,11 @@ impl Moment {
         })
     }
 
+    /// Whether start-up comes here before it is in a loop that it never leaves.
+    pub fn is_in_start_up(&self) -> bool {
+        START_UP.iter().any(|&id| self.own.contains(id))
+    }
+
     /// Whether a thread that comes here stores to these bytes once start-up is over.
     pub fn own_threads_store(&self, location: Location, size: Size) -> bool {
         self.with_world(|world| {
@@ -85,9 +109,7 @@ impl Moment {
                 );
                 !found.is_empty()
             };
-            let mut steady =
-                self.own.iter().filter(|&id| id != ThreadId::RESET && id != ThreadId::CALLS);
-            steady.any(stores)
+            self.own.iter().filter(|id| !START_UP.contains(id)).any(stores)
         })
     }
 }

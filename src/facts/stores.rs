@@ -11,6 +11,7 @@ use super::view::{Joined, unwritten};
 use super::world::{EXCEPTION_FRAME, EXCEPTION_STACK, World};
 use crate::image::Address;
 use crate::isa::{Register, Size};
+use crate::machine::register::SYST_RVR;
 use crate::machine::{Field, Kind};
 use crate::value::Range;
 
@@ -67,6 +68,7 @@ impl Core<'_> {
             }
             if self.is_register(space, addresses) {
                 self.note_register_use(crate::target::Access::Write, addresses);
+                self.note_reload(addresses, value);
                 // Outside start-up's course, the same store again changes nothing.
                 if !self.by.is_inlined()
                     && !self.world.register_stores.insert((
@@ -99,6 +101,14 @@ impl Core<'_> {
             }
         }
         self.is_weak = false;
+    }
+
+    fn note_reload(&mut self, addresses: Range, value: Value) {
+        if addresses.contains(SYST_RVR.0) && self.world.footprint.is_none() {
+            let each = self.world.values().pieces(value).into_iter();
+            let each = each.map(|it| it.words().unsigned().1);
+            self.world.greatest_reload = each.fold(self.world.greatest_reload, u32::max);
+        }
     }
 
     /// Stores to one place, or with `is_weak` perhaps to it.

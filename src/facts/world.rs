@@ -185,6 +185,8 @@ pub struct World {
     pub spreads: FxHashMap<Spread, (u32, Value)>,
     /// The stores to registers that the running job has made.
     pub register_stores: FxHashSet<(Option<Address>, Range, Size, Value)>,
+    /// Of SysTick.
+    pub greatest_reload: u32,
     /// Instructions analysed.
     pub work: u64,
     /// Stores outside the frame of the function that made them.
@@ -249,6 +251,7 @@ impl World {
             footprint: None,
             spreads: FxHashMap::default(),
             register_stores: FxHashSet::default(),
+            greatest_reload: 0,
             has_semihosting: false,
             work: 0,
             writes: 0,

@@ -18,6 +18,8 @@ use crate::machine::register::VTOR;
 
 /// r4 to r11.
 const CALLEE_SAVED: u32 = 0xff0;
+/// s16 to s31.
+const CALLEE_SAVED_SINGLES: u32 = 0xffff_0000;
 
 impl Problem {
     /// Lets `decide` add to `state`, and gives the inputs that it frees, less what is declared.
@@ -141,25 +143,12 @@ impl Problem {
         }
         let mut carried = is_trip.then(|| self.program().carried_at(self.entry));
         // The caller is run between iterations, with the locals that each start-up leaves it.
-        if let (Shape::Function { returns_to }, Some(first)) =
-            (self.shape, self.known.first.clone())
+        if let Shape::Function { returns_to } = self.shape
+            && self.known.first.is_some()
             && is_reached
         {
-            for Pointer { named, .. } in &arguments.pointers {
-                let (Cell::Core(register), to) =
-                    (named.place.cell, self.program().value(named.place))
-                else {
-                    continue;
-                };
-                self.known.first_frames.lay_under(
-                    &first,
-                    first.register(register),
-                    to as u32,
-                    false,
-                );
-            }
-            let live = self.program().read_from(returns_to).0;
-            carried = Some((RegisterSet(live.0 & CALLEE_SAVED), 0));
+            let (live, singles) = self.program().read_from(returns_to);
+            carried = Some((RegisterSet(live.0 & CALLEE_SAVED), singles & CALLEE_SAVED_SINGLES));
         }
         let settings: Vec<Address> = self.start.chip().model.setting_registers().collect();
         let (mut known, mut kept) = (self.known.clone(), std::mem::take(&mut self.kept));
@@ -295,14 +284,21 @@ impl Problem {
         {
             self.known.frames.lay_under(&self.known.any, held, present as u32, false);
         }
-        match passed {
-            Some(_)
-                if self.state == StateMode::Boot
-                    && is_reached
-                    && (self.between == Between::Caller || self.known.first.is_none()) => {}
-            Some(passed) => {
-                let size =
-                    if let Scalar::Pointer(to) = named.scalar { self.image.size_of(to) } else { 0 };
+        let size = if let Scalar::Pointer(to) = named.scalar { self.image.size_of(to) } else { 0 };
+        let is_boot = self.state == StateMode::Boot && is_reached;
+        let in_first_call = match (self.known.first.clone(), named.place.cell) {
+            (Some(first), Cell::Core(register)) if is_reached => {
+                let value = first.register(register);
+                self.known.first_frames.lay_under(&first, value, present as u32, false);
+                self.known.pointer(true, value, size).filter(|_| !first.may_be_number(value))
+            }
+            _ => None,
+        };
+        // The caller passes the later ones.
+        match (passed, in_first_call.filter(|_| is_boot && self.between == Between::Caller)) {
+            (Some(_), _) if is_boot && self.known.first.is_none() => {}
+            (Some(_), Some(found)) => values.extend(found),
+            (Some(passed), None) => {
                 may_be_number = self.known.any.may_be_number(passed);
                 match self.known.pointer(false, passed, size) {
                     // There is none where the entry never looks at it.
@@ -315,7 +311,7 @@ impl Problem {
                     }
                 }
             }
-            None if !is_reached && !self.is_declared_behind(&named.name) => {
+            (None, _) if !is_reached && !self.is_declared_behind(&named.name) => {
                 let others = all
                     .iter()
                     .filter(|other| other.may_alias(pointer) && !self.known.any.is_reached());
@@ -326,7 +322,7 @@ impl Problem {
                 );
                 values.extend(self.known.any.is_tested_for_null(held).then_some(0));
             }
-            None => {}
+            (None, _) => {}
         }
         let is_unknown =
             self.incomplete().is_some() || self.kept.unknown.contains_key(&named.place.cell);

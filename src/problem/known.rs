@@ -2,6 +2,7 @@
 
 use super::allowed::{Allowed, low_mask};
 use super::declared;
+use super::definition::Between;
 use super::frames::Frames;
 use super::input::{Cell, Part, Place};
 use super::names::{Named, Names};
@@ -57,6 +58,8 @@ pub struct Known {
     callers: Option<Arc<Moment>>,
     /// If the environment leaves the rest of the program out, the state that stands for it.
     pub isolated: Option<Snapshot>,
+    /// Whether start-up goes on between two calls. Its stores are not listed, so any may be made.
+    is_start_up_between: bool,
     /// See [`Options::invariants`].
     pub invariants: Vec<(Place, Allowed)>,
 }
@@ -216,6 +219,7 @@ impl Known {
             frames: Frames::default(),
             first_frames: Frames::default(),
             callers: None,
+            is_start_up_between: false,
             isolated: options.environment.isolated.then(|| startup.snapshot.clone()),
             invariants: options.invariants.clone(),
         }
@@ -227,8 +231,10 @@ impl Known {
         startup: &Startup,
         stubs: &[Stub],
         options: &Options,
-        entry: Address,
+        (entry, between): (Address, Between),
     ) {
+        self.is_start_up_between = self.any.is_in_start_up()
+            && (between == Between::Caller || self.any.facts().only_calls_to(entry).is_none());
         if self.any.footprint.is_partial {
             self.callers = Some(self.any.clone());
             return;
@@ -292,8 +298,8 @@ impl Known {
         let (address, size) = around(word, part);
         let each = self.frames.meanings(address).into_iter();
         let of_caller = |location| {
-            let stores =
-                self.callers.as_ref().is_some_and(|it| it.own_threads_store(location, size));
+            let stores = self.is_start_up_between
+                || self.callers.as_ref().is_some_and(|it| it.own_threads_store(location, size));
             stores.then_some(Writers {
                 preempting: Value::NOTHING,
                 counts: false,
@@ -352,7 +358,7 @@ impl Known {
                 Space::Frame(frame) if Arc::ptr_eq(moment.facts(), self.any.facts()) => {
                     self.frames.place(moment, frame, addresses)?
                 }
-                Space::Frame(frame) => Frames::default().place(moment, frame, addresses)?,
+                Space::Frame(frame) => self.first_frames.place(moment, frame, addresses)?,
                 _ => addresses,
             };
             let most = if size > 8 { MOST_STRUCTURES } else { MOST_ADDRESSES };

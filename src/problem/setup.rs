@@ -232,7 +232,7 @@ impl Draft {
                 &problem.startup,
                 &problem.stubs,
                 &problem.options,
-                problem.entry,
+                (problem.entry, problem.between),
             );
         }
         problem.free_state(arguments, is_call);

@@ -176,6 +176,26 @@ fn stacks_are_those_that_the_compiler_reports() {
 }
 
 #[test]
+fn the_stack_of_a_main_loop_covers_every_way_into_it() {
+    let shared =
+        "KEPT void deep(void) { volatile char room[1000]; room[0] = 1; } KEPT void use(void *it) {}
+        KEPT void app(void) { for (;;) if (IN) deep(); }";
+    let need = |main: &str| {
+        let bench = crate::disguises::built(&format!("{shared} {main}"), "-mcpu=cortex-m4");
+        bench.json("audit program.elf --target cortex-m4")["images"][0]["stack"]["bytes"].as_u64()
+    };
+    let service = "KEPT void service(void) { volatile char room[600]; room[0] = 1; app(); room[1] = 1; }
+        int main(void) { if (IN) service(); app(); }";
+    assert!(need(service) > Some(1600));
+    for main in [
+        "int main(void) { char room[IN ? 600 : 8]; for (;;) use(room), deep(); }",
+        "int main(void) { for (int n = 0;;) if (IN && n < 20) n++, use(__builtin_alloca(100)); }",
+    ] {
+        assert!(need(main).is_none_or(|bytes| bytes > 1600), "{main}");
+    }
+}
+
+#[test]
 fn the_stack_of_start_up_covers_a_callback_that_a_handler_sets() {
     let source = "void (*volatile hook)(void);
         void deep(void) { volatile char room[400]; room[0] = 0; }

@@ -1,5 +1,6 @@
 //! What an entry's callers decide besides its arguments: special registers, and stores between calls.
 
+use crate::disguises::{SLOW, WITH_FPU, built};
 use crate::support::Bench;
 
 const PRELUDE: &str = r#"
@@ -294,5 +295,48 @@ fn a_float_that_only_a_callee_reads_is_an_input_without_debug_information() {
         for key in ["worst_cycles", "bound_cycles"] {
             assert_eq!(untyped[key], typed["worst_cycles"], "{entry}: {untyped:#}");
         }
+    }
+}
+
+#[test]
+fn a_sequence_begins_as_any_start_up_leaves_it() {
+    let state = "volatile int mode = 1; KEPT void step(void) { if (mode == 3) slow(); }";
+    let programs = [
+        (
+            3,
+            "const int a[2] = { 1, 1 }, b[2] = { 1, 3 };
+            KEPT void step(const int *it) { if (it[1] == 3) slow(); }
+            int main(void) { for (;;) step(IN == 7 ? b : a); }"
+                .to_owned(),
+        ),
+        (
+            2,
+            format!("{state} int main(void) {{ if (IN == 7) step(), mode = 3; for (;;) step(); }}"),
+        ),
+        (
+            2,
+            format!(
+                "{state} KEPT void app(void) {{ step(); OUT = 1; }}
+            int main(void) {{ if (IN == 7) app(), mode = 3; for (;;) app(); }}"
+            ),
+        ),
+        (
+            1,
+            format!(
+                "{state} int main(void) {{ step(); if (IN == 7) mode = 3, step(); for (;;); }}"
+            ),
+        ),
+        (
+            2,
+            "volatile float gain = 1; KEPT void step(void) { if (gain > 2) slow(); }
+            KEPT void app(void) { for (float kept = IN == 7 ? 3 : 1;; gain = kept) step(); }
+            int main(void) { AT(0xe000ed88) = 0xf << 20; app(); }"
+                .to_owned(),
+        ),
+    ];
+    for (slow_calls, source) in programs {
+        let found = built(&source, WITH_FPU)
+            .json("stress program.elf step --iterations 3 --target cortex-m4");
+        assert!(found["bound_cycles"].as_u64() > Some(slow_calls * SLOW), "{source}: {found:#}");
     }
 }

@@ -137,3 +137,20 @@ fn an_erase_that_is_waited_for_is_counted_once() {
     let bound = found["bound_cycles"].as_u64();
     assert!(bound.is_some_and(|it| (320_000..480_000).contains(&it)), "{found:#}");
 }
+
+#[test]
+fn a_routine_that_also_copies_to_ram_may_program_the_flash() {
+    let source = "KEPT void step(volatile int *to) { *to = 5; } int kept;
+        int main(void) { AT(0x40023c10) = 0x201; for (;;) step(AT(0x40020010) & 1 ? (int *)0x0800c000 : &kept); }";
+    let found = worst_case(&bench_for("stm32f407", source, ""), "stm32f407");
+    assert!(found["reasons"][0].as_str().unwrap().contains("programs or erases"), "{found:#}");
+}
+
+#[test]
+fn the_count_under_way_outlasts_a_lower_reload_value() {
+    let source = "volatile unsigned ticks; void tick(void) { ticks++; }
+        KEPT void step(void) { for (unsigned start = ticks; ticks - start < 1;); }
+        LOOP(AT(0xe000e014) = 99999; AT(0xe000e010) = 7; slow(); AT(0xe000e014) = 999, )";
+    let found = worst_case(&bench_for("stm32f407", &format!("{TICKING}{source}"), ""), "stm32f407");
+    assert!(found["bound_cycles"].as_u64() > Some(97_000), "{found:#}");
+}

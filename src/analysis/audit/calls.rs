@@ -56,6 +56,18 @@ impl Firmware {
         self.deepest(entry.address, self.calls_under(entry.address), 0, known)
     }
 
+    /// Whether every iteration of the main loop starts with the same stack pointer: under the same calls,
+    /// in frames of fixed sizes.
+    pub(super) fn has_one_depth(&self, entry: &Entry) -> bool {
+        let is_fixed = |at| self.program().holding(at).is_none_or(|it| it.frame_bytes.is_some());
+        self.facts.as_ref().is_none_or(|facts| {
+            // The outermost call is the reset handler's, which may set the stack pointer outright.
+            facts.only_calls_to(entry.address).is_some_and(|calls| {
+                [entry.address].into_iter().chain(calls).rev().skip(1).all(is_fixed)
+            })
+        })
+    }
+
     fn calls_under(&self, function: Address) -> Calls {
         // The facts say nothing of code that no run comes to, or of states that no run has.
         let is_told = self.options.state() != StateMode::Any

@@ -160,7 +160,10 @@ impl Firmware {
         let with_callers =
             found.stack_bytes.zip(stack_top(problem)).map(|(own, top)| own + top - start);
         found.stack_bytes = match entry.kind {
-            Kind::MainLoop => with_callers,
+            Kind::MainLoop if secrets.is_none() || self.has_one_depth(entry) => with_callers,
+            Kind::MainLoop => {
+                self.startup.image.vector_table().and_then(|it| self.stack_by_calls(it.reset))
+            }
             Kind::Task if secrets.is_none() => {
                 self.task_stack(entry).or_else(|| self.supposed_stack(entry, with_callers?))
             }

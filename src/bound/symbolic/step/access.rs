@@ -377,7 +377,7 @@ impl Symbolic<'_, '_> {
         }
         let route =
             chip.map.route(at, size, Intent { write, aligned, privileged }).map_err(|it| {
-                if it == Fault::ReadOnly { self.store_to_flash() } else { self.fault(it) }
+                if it == Fault::ReadOnly { self.store_to_flash(Some(at)) } else { self.fault(it) }
             })?;
         self.effects.events.push(event(0, chip.model.access_class(at, size)));
         if let Route::Device(field) = route {
@@ -425,7 +425,7 @@ impl Symbolic<'_, '_> {
         self.records.purity.access(many.area.kind, low, high.saturating_add(size.bytes() - 1));
         match many.area.kind {
             Kind::Unmapped => return Err(self.fault(Fault::Unmapped)),
-            Kind::Flash if write => return Err(self.store_to_flash()),
+            Kind::Flash if write => return Err(self.store_to_flash(None)),
             Kind::Flash => self.sight(Sight::Lookup(address.term)),
             _ if write && many.listed.is_some() => self.heed_programming(low)?,
             _ => {}

@@ -14,14 +14,17 @@ use crate::value::{Binary, Compare, Domain, Value};
 
 impl Symbolic<'_, '_> {
     /// What comes of a store to flash. It is meant, and no fault, if the iteration has written to the
-    /// flash's controller, or if the program does so and the store goes nowhere else.
-    pub fn store_to_flash(&mut self) -> Stop {
+    /// flash's controller, or if the program does so and the store goes nowhere else, or is `at` a place
+    /// that the image leaves blank.
+    pub fn store_to_flash(&mut self, at: Option<Address>) -> Stop {
         let (problem, map) = (self.graph.problem, &self.graph.chip.map);
         let commands = problem.flash_commands();
-        let landings = || problem.known.any.facts().stored_by(self.state.pc);
+        let facts = problem.known.any.facts();
+        let landings = || facts.stored_by(self.state.pc);
         let is_in_flash = |at: u32| map.kind_at(Address(at)) == Kind::Flash;
         let is_aimed = !commands.is_empty()
-            && landings().is_some_and(|all| all.iter().all(|it| is_in_flash(it.first)));
+            && (at.is_some_and(|at| facts.is_blank(at))
+                || landings().is_some_and(|all| all.iter().all(|it| is_in_flash(it.first))));
         let mut keys = commands.iter().map(|&it| Key::of(it));
         match is_aimed || keys.any(|it| self.graph.peek(self.state, it) != self.graph.initial(it)) {
             true => Gap::FlashProgramming.into(),

@@ -50,7 +50,10 @@ impl Executor<'_> {
             let step = self.tick_step(first, tick)?;
             if let Some(step) = step.filter(|step| step.low > 0 && step.high < quarter.into()) {
                 let periods = u64::from(span) / step.low + 1;
-                let latency = Cycles(periods * period.high + costliest.0);
+                // A new reload value only counts from the next tick on.
+                let past = self.graph.problem.known.any.facts().greatest_reload();
+                let first = period.high.max(u64::from(past.min(RELOAD.mask())) + 1);
+                let latency = Cycles(first + (periods - 1) * period.high + costliest.0);
                 return Ok(Some((latency, Source::Tick(tick.address))));
             }
         }
