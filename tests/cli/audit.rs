@@ -184,7 +184,8 @@ fn the_stack_of_a_main_loop_covers_every_way_into_it() {
         let bench = crate::disguises::built(&format!("{shared} {main}"), "-mcpu=cortex-m4");
         bench.json("audit program.elf --target cortex-m4")["images"][0]["stack"]["bytes"].as_u64()
     };
-    let service = "KEPT void service(void) { volatile char room[600]; room[0] = 1; app(); room[1] = 1; }
+    let service =
+        "KEPT void service(void) { volatile char room[600]; room[0] = 1; app(); room[1] = 1; }
         int main(void) { if (IN) service(); app(); }";
     assert!(need(service) > Some(1600));
     for main in [

@@ -154,3 +154,13 @@ fn the_count_under_way_outlasts_a_lower_reload_value() {
     let found = worst_case(&bench_for("stm32f407", &format!("{TICKING}{source}"), ""), "stm32f407");
     assert!(found["bound_cycles"].as_u64() > Some(97_000), "{found:#}");
 }
+
+#[test]
+fn an_erase_is_not_timed_by_settings_that_were_made_after_it_began() {
+    let source = "KEPT void step(void) {
+            AT(0x40023c10) = 0x202; AT(0x40023c10) |= 1 << 16; AT(0x40023c10) = 0x200;
+            while (AT(0x40023c0c) & 1 << 16);
+        } LOOP(, )";
+    let found = worst_case(&bench_for("stm32f407", source, ""), "stm32f407");
+    assert!(found["reasons"][0].as_str().unwrap().contains("programs or erases"), "{found:#}");
+}

@@ -50,13 +50,14 @@ impl Symbolic<'_, '_> {
         } else if !chip.target.latencies.iter().any(|it| chip.is_flash_command(it.flag.address)) {
             return Err(Gap::FlashProgramming.into());
         }
+        // The wait's latency goes by the settings, so they have to be those that the erase began with.
+        if self.graph.erasing(self.state).range.single() != Some(0) {
+            return Err(Gap::FlashProgramming.into());
+        }
         let commands = chip.peripherals.devices.commands(word);
         let given = self.binary_with(Binary::And, value, commands);
         let is_idle = self.compare_with(Compare::Equal, given, 0);
         if !self.decide(is_idle)? {
-            if self.graph.erasing(self.state).range.single() != Some(0) {
-                return Err(Gap::FlashProgramming.into());
-            }
             let here = self.word(self.state.pc.0);
             self.graph.hold_word(self.state, Own::Erasing, here);
         }
