@@ -63,7 +63,7 @@ impl Firmware {
         self.facts.as_ref().is_none_or(|facts| {
             // The outermost call is the reset handler's, which may set the stack pointer outright.
             facts.only_calls_to(entry.address).is_some_and(|calls| {
-                [entry.address].into_iter().chain(calls).rev().skip(1).all(is_fixed)
+                calls.into_iter().rev().skip(1).chain([entry.address]).all(is_fixed)
             })
         })
     }
